@@ -1,0 +1,1 @@
+"""The shipped players, one export a board. This file makes them travel in the wheel."""

@@ -1,0 +1,19 @@
+"""The errors that a user should see as one line, not as a traceback."""
+
+
+class FlipqError(Exception):
+    """Something the user can put right. The message names the cause."""
+
+    exit_status = 2
+
+
+class TrainingError(FlipqError):
+    """Training could not go on, though its input was sound. The last checkpoint is good."""
+
+    exit_status = 1
+
+
+def require_range(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a number outside its stated limits."""
+    if not low <= value <= high:
+        raise FlipqError(f"{name} must be from {low:,} to {high:,}, not {value}.")

@@ -1,0 +1,96 @@
+"""Sets of squares as 64-bit integers, and their conversion to moves and planes.
+
+Rows lie 8 bits apart on every board, so one engine serves every size. A *move* counts squares
+in reading order on its own board (`size * row + column`); a *bit* is `8 * row + column`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from ..arrays import Bitboards, Bits, Floats, Ints, Mask
+from ..compiled import kernel
+
+# Numba leaves unsigned arithmetic as soon as a plain integer takes part.
+NONE, ONE = np.uint64(0), np.uint64(1)
+
+
+def _instruction(name: str, *flags: bool) -> Callable[[Bits], int]:
+    """One of the processor's bit-counting instructions, for use inside kernels."""
+
+    def typed(typing: Any, bits: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, name)(*arguments, *map(cgutils.bool_t, flags))
+
+        return types.int64(types.uint64), emit
+
+    instruction: Callable[[Bits], int] = intrinsic(typed)
+    return instruction
+
+
+count = _instruction("ctpop")
+lowest_bit = _instruction("cttz", False)
+leading_zeros = _instruction("ctlz", False)
+
+
+def board_mask(size: int) -> Bits:
+    """Every square of a board."""
+    return np.uint64(sum(((1 << size) - 1) << (8 * row) for row in range(size)))
+
+
+def square_bits(size: int) -> Bitboards:
+    """The one-square set of each move."""
+    return np.array([1 << (8 * (m // size) + m % size) for m in range(size * size)], np.uint64)
+
+
+@kernel()
+def move_at(bit: int, size: int) -> int:
+    return (bit >> 3) * size + (bit & 7)
+
+
+def unpack(bitboards: Bitboards, size: int) -> Mask:
+    """(...) sets of squares as (..., squares) booleans in reading order."""
+    rows = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :size, None]
+    cells = np.unpackbits(rows, axis=-1, count=size, bitorder="little")
+    return cells.reshape(*bitboards.shape, size * size).view(np.bool_)
+
+
+@kernel()
+def list_moves(bitboards: Bitboards, size: int) -> tuple[Ints, Ints]:
+    """Every member of every set, in reading order: (index of its set, its move)."""
+    total = 0
+    for bits in bitboards:
+        total += count(bits)
+    owners, moves = np.empty(total, np.int64), np.empty(total, np.int64)
+    filled = 0
+    for index, bits in enumerate(bitboards):
+        while bits:
+            owners[filled], moves[filled] = index, move_at(lowest_bit(bits), size)
+            filled += 1
+            bits &= bits - ONE
+    return owners, moves
+
+
+# NTH_BIT[byte, n] is the place of the byte's n-th set bit.
+NTH_BIT = np.argsort(1 - (np.arange(256)[:, None] >> np.arange(8) & 1), kind="stable").astype(
+    np.int8
+)
+
+
+@kernel()
+def pick_moves(bitboards: Bitboards, draws: Floats, size: int) -> Ints:
+    """One member of each non-empty set, chosen uniformly by a draw from [0, 1)."""
+    moves = np.empty(len(bitboards), np.int64)
+    for index, bits in enumerate(bitboards):
+        skip = int(draws[index] * count(bits))
+        row = 0
+        for half in (4, 2, 1):  # bisect the rows: a loop over members mispredicts its end
+            above = count((bits >> (8 * row)) & ((ONE << (8 * half)) - ONE))
+            beyond = skip >= above
+            row += half * beyond
+            skip -= above * beyond
+        moves[index] = row * size + NTH_BIT[np.uint8(bits >> (8 * row)), skip]
+    return moves

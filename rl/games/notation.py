@@ -1,0 +1,61 @@
+"""Squares and boards as people read and write them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..arrays import Floats, Positions
+from .base import Game
+from .bitboard import unpack
+from .boards import BLACK, WHITE
+
+COLUMNS = "abcdefgh"
+DISCS = {BLACK: "X", WHITE: "O"}
+
+
+def square_name(game: Game, move: int) -> str:
+    return f"{COLUMNS[move % game.size]}{move // game.size + 1}"
+
+
+def square_names(game: Game, moves: Iterable[int]) -> str:
+    return " ".join(square_name(game, move) for move in moves)
+
+
+def parse_square(game: Game, text: str) -> int | None:
+    """The move that a name such as `d3` or `D3` stands for, if it is on this board."""
+    if not re.fullmatch("[a-hA-H][1-8]", text):
+        return None
+    row, column = int(text[1]) - 1, COLUMNS.index(text[0].lower())
+    return row * game.size + column if max(row, column) < game.size else None
+
+
+def values_by_square(game: Game, values: Floats) -> dict[str, float]:
+    """One position's values, for its legal moves."""
+    legal = np.flatnonzero(values > -np.inf).tolist()
+    return {square_name(game, move): round(float(values[move]), 4) for move in legal}
+
+
+def colours(game: Game, position: Positions, mover: int) -> list[int]:
+    """BLACK, WHITE or 0 for each square of one position, in which `mover` is to play."""
+    own, other = unpack(position, game.size).astype(int)
+    return list((mover * (own - other)).tolist())
+
+
+def diagram(game: Game, cells: list[int], labels: dict[int, str], last: int | None = None) -> str:
+    """A board in plain text, with labels on empty squares and the last move in brackets."""
+    width = max([3] + [len(label) + 1 for label in labels.values() if len(label) > 1])
+    texts = [DISCS.get(cell) or labels.get(square, ".") for square, cell in enumerate(cells)]
+    if last is not None:
+        texts[last] = f"({texts[last]})"
+    rows = [texts[start : start + game.size] for start in range(0, game.squares, game.size)]
+    table = zip(" 12345678", [list(COLUMNS[: game.size]), *rows], strict=False)
+    lines = (f"{number} " + "".join(text.center(width) for text in row) for number, row in table)
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def value_labels(values: Floats) -> dict[int, str]:
+    """One position's values as labels for `diagram`; whole numbers stay whole."""
+    legal = np.flatnonzero(values > -np.inf)
+    whole = (values[legal] % 1 == 0).all()
+    return {move: format(values[move], "+.0f" if whole else "+.2f") for move in legal.tolist()}
