@@ -1,0 +1,13 @@
+"""A multi-layer perceptron."""
+
+from torch import nn
+
+
+class MLP(nn.Sequential):
+    """`depth` hidden layers of `width` units over the flattened planes."""
+
+    def __init__(self, size: int, outputs: int, width: int, depth: int) -> None:
+        layers: list[nn.Module] = [nn.Flatten()]
+        for inputs in [4 * size * size] + [width] * (depth - 1):
+            layers += [nn.Linear(inputs, width), nn.ReLU()]
+        super().__init__(*layers, nn.Linear(width, outputs), nn.Tanh())

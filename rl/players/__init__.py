@@ -1,0 +1,1 @@
+"""Anything that chooses moves: baselines, searches, outside engines."""

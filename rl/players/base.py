@@ -1,0 +1,103 @@
+"""The contracts for choosing moves and for valuing them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask, Positions
+from ..errors import FlipqError
+from ..games import Game
+from ..games.boards import RESIGN, Boards
+from ..games.record import Record
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A batch of positions in which a player is to move. Each has a legal move."""
+
+    game: Game
+    positions: Positions
+    rng: np.random.Generator  # the only source of chance, so that a seed repeats a match
+    history: Ints | None = None  # (batch, plies): the moves so far, padded with -1, if known
+
+    @property
+    def legal(self) -> Mask:
+        """(batch, squares): true where the player may move."""
+        return self.game.legal(self.positions)
+
+
+class Player(ABC):
+    """Chooses moves, for many games at once."""
+
+    game: Game | None = None  # the only game and board that it can play, if there is one
+    deterministic = False  # the same position always gets the same move
+    one_at_a_time = False  # finishes one game before it starts the next
+    uses_search = False  # looks ahead on top of learned values
+    _name = ""
+
+    @property
+    def name(self) -> str:
+        return self._name or type(self).__name__
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+
+    @abstractmethod
+    def choose(self, turn: Turn) -> Ints:
+        """One move for each position: `size * row + column`."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of anything outside this process."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class ValuePlayer(Player):
+    """Plays the move that it values most; the first in reading order on a tie."""
+
+    game: Game
+    deterministic = True
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    @abstractmethod
+    def values(self, positions: Positions) -> Floats:
+        """(batch, squares): each move's worth to the mover, and -inf where it is illegal."""
+
+    def choose(self, turn: Turn) -> Ints:
+        return np.asarray(self.values(turn.positions).argmax(axis=1))
+
+
+def ask(player: Player, turn: Turn) -> Ints:
+    """The player's moves, checked. It may resign."""
+    moves = np.asarray(player.choose(turn))
+    if moves.shape != (len(turn.positions),) or moves.dtype.kind not in "iu":
+        raise FlipqError(f"{player.name} must choose one whole-numbered move for each position.")
+    moves = moves.astype(np.int64)
+    squares = moves.clip(0, turn.game.squares - 1)
+    legal = (turn.game.legal_bits(turn.positions) & turn.game.bits[squares]) != 0
+    wrong = ~(legal & (moves == squares)) & (moves != RESIGN)
+    if wrong.any():
+        raise FlipqError(f"{player.name} chose the illegal move {moves[wrong][0]}.")
+    return moves
+
+
+def take_turn(player: Player, boards: Boards, games: Ints, rng: np.random.Generator) -> None:
+    """Have the player move in these games."""
+    if len(games):
+        turn = Turn(boards.game, boards.positions[games], rng, boards.history[games])
+        boards.play(games, ask(player, turn))
+
+
+def next_move(player: Player, record: Record, rng: np.random.Generator) -> int:
+    """The player's move in one game."""
+    turn = Turn(record.game, record.positions[-1], rng, record.histories()[-1:])
+    return int(ask(player, turn)[0])

@@ -1,0 +1,56 @@
+"""An outside GTP engine as a player."""
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import FlipqError
+from ..games import Game, require_othello
+from ..games.boards import COLOUR_NAMES, NO_MOVE, RESIGN
+from ..games.notation import square_name
+from ..games.record import Record
+from .base import Player, Turn
+from .engine import Engine
+
+
+class GtpPlayer(Player):
+    """Sends no passes and no ids, and leaves scoring to flipq, so that any engine will do."""
+
+    game: Game
+    deterministic = True  # assumed; a match still counts the games that really differ
+    one_at_a_time = True
+
+    def __init__(self, game: Game, command: str) -> None:
+        self.game = require_othello(game, "gtp")
+        self.engine = Engine(command)
+        self.engine.send(f"boardsize {game.size}")
+        self._clear()
+
+    def choose(self, turn: Turn) -> Ints:
+        if turn.history is None:
+            raise FlipqError(f"{self.name} needs a game's moves; GTP cannot set up a position.")
+        return np.array([self._reply(moves[moves != NO_MOVE].tolist()) for moves in turn.history])
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def _clear(self) -> None:
+        self.engine.send("clear_board")
+        self.told = Record(self.game)  # the game as the engine knows it
+
+    def _reply(self, moves: list[int]) -> int:
+        if moves[: len(self.told.moves)] != self.told.moves:
+            self._clear()
+        for move in moves[len(self.told.moves) :]:
+            self.engine.send(f"play {self._colour()} {square_name(self.game, move)}")
+            self.told.play(move)
+        answer = self.engine.send(f"genmove {self._colour()}")
+        if answer.lower() == "resign":
+            return RESIGN
+        try:
+            self.told.play_named(answer)
+        except FlipqError as error:
+            raise self.engine.failure(f"moved illegally: {error}") from None
+        return self.told.moves[-1]
+
+    def _colour(self) -> str:
+        return COLOUR_NAMES[self.told.turn].lower()

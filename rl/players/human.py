@@ -1,0 +1,67 @@
+"""A person at the terminal."""
+
+import sys
+from collections.abc import Collection
+from typing import TextIO
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import FlipqError
+from ..games import Game
+from ..games.boards import COLOUR_NAMES, RESIGN
+from ..games.notation import DISCS, diagram, square_names, value_labels
+from ..games.record import Record
+from .base import Player, Turn
+
+QUIT = ("quit", "q", "exit")
+
+
+class Human(Player):
+    """Talks on standard error, so that a match's result stays alone on standard output."""
+
+    one_at_a_time = True
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def choose(self, turn: Turn) -> Ints:
+        if turn.history is None or len(turn.history) > 1:
+            raise FlipqError("human plays one game at a time. Use `flipq play` or `flipq match`.")
+        record = Record(turn.game, turn.history[0])
+        show(record, sys.stderr)
+        answer = prompt(record, ["resign"], sys.stderr)
+        return np.array([RESIGN if answer else record.moves[-1]])
+
+
+def show(record: Record, out: TextIO, values: Floats | None = None) -> None:
+    """The board, with the legal moves starred or valued and the last move in brackets."""
+    labels = dict.fromkeys(record.legal(), "*") if values is None else value_labels(values)
+    last, (black, white) = record.moves[-1] if record.moves else None, record.discs()
+    print(f"\n{diagram(record.game, record.cells(), labels, last)}", file=out)
+    print(f"Black (X) {black}, White (O) {white}", file=out)
+    if record.passed:
+        print(f"{COLOUR_NAMES[-record.turn]} has no move and passes.", file=out)
+
+
+def prompt(record: Record, commands: Collection[str], out: TextIO) -> str | None:
+    """Ask until the answer is a legal move, which is played, or a command, which is returned."""
+    side = f"{COLOUR_NAMES[record.turn]} ({DISCS[record.turn]})"
+    while True:
+        print(
+            f"{side} to move [{square_names(record.game, record.legal())}]: ",
+            end="",
+            file=out,
+            flush=True,
+        )
+        line = sys.stdin.readline()
+        answer = "".join(line.lower().split()).lstrip("\ufeff")
+        if not line or answer in QUIT:
+            raise EOFError
+        if matches := [command for command in commands if answer in (command, command[0])]:
+            return matches[0]
+        try:
+            record.play_named(answer)
+            return None
+        except FlipqError as error:
+            print(f"{error}. You can also type {', '.join(commands)} or quit.", file=out)
