@@ -1,0 +1,1 @@
+"""Learning from play: one collector, one replay buffer, one targets module, two agents."""

@@ -1,0 +1,68 @@
+"""Playing a round of games in lockstep, with one batch of Q-values a ply."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Ints
+from ..games.boards import BLACK, WHITE, Boards
+from ..players.base import Player, take_turn
+from . import targets
+from .agent import Agent
+from .exploration import Explorer
+from .replay import Transitions
+
+
+class Round(NamedTuple):
+    transitions: Transitions  # ply by ply
+    seats: Ints  # the learner's colour in each game; in self-play it has the other one too
+    margins: Ints  # for that colour
+
+
+def collect(
+    agent: Agent, opponent: Player | None, numbers: Ints, epsilon: float, rng: np.random.Generator
+) -> Round:
+    """Play the games with these numbers to their end. The learner is Black in the even ones."""
+    game, settings, count = agent.q.game, agent.q.settings, len(numbers)
+    boards, explorer = Boards(game, count), Explorer(settings, epsilon, count, rng)
+    seats = np.where(numbers % 2 == 0, BLACK, WHITE)
+    plies: list[Transitions] = []
+    rewards, best, taken = np.zeros((3, game.squares, count), np.float32)
+    signs, played = np.zeros((2, game.squares, count), np.int8)
+
+    def let_opponent_reply() -> None:
+        """Its moves are part of the learner's step, whose sign is then +1."""
+        while opponent and len(waiting := np.flatnonzero(boards.turns == -seats)):
+            take_turn(opponent, boards, waiting, rng)
+
+    let_opponent_reply()
+    while len(games := boards.unfinished()):
+        ply, positions, movers = (
+            len(plies),
+            boards.positions.take(games, axis=0),
+            boards.turns[games],
+        )
+        q = agent.q.values(positions)
+        moves = explorer.moves(boards, games, q)
+        boards.play(games, moves)
+        let_opponent_reply()
+
+        reward, sign = agent.q.rewards(boards.margins[games] * movers), movers * boards.turns[games]
+        rewards[ply, games], signs[ply, games], played[ply, games] = reward, sign, True
+        judge = agent.target.values(positions) if agent.target and settings.td_lambda else q
+        best[ply, games], taken[ply, games] = (
+            targets.best_value(q, judge),
+            targets.value_of(judge, moves),
+        )
+        after = boards.positions.take(games, axis=0)
+        plies.append(Transitions(positions, moves, reward, sign, after, returns=reward))
+
+    traces = (array[: len(plies)] for array in (rewards, signs, best, taken))
+    returns = targets.lambda_returns(*traces, settings.gamma, settings.td_lambda)
+    columns = zip(Transitions.zeros(0), *plies, strict=True)
+    transitions = Transitions._make(map(np.concatenate, columns))
+    return Round(
+        transitions._replace(returns=returns[played[: len(plies)] != 0]),
+        seats,
+        boards.margins * seats,
+    )

@@ -1,0 +1,101 @@
+"""Vector registers for kernels: `load` 32 numbers at once, work on them, `store` them.
+
+Numba keeps a short running sum in memory, which makes a sum of table rows three times slower.
+LLVM turns these 32-lane operations into whatever the processor has. Nothing checks bounds.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32
+
+operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+def _model(manager: Any, lanes: Lanes) -> Any:
+    element = manager.lookup(lanes.dtype).get_value_type()
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, LANES))
+
+
+register_model(Lanes)(_model)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = signature.args[0]
+    first = context.make_array(array)(context, builder, arguments[0]).data
+    vector = context.get_value_type(Lanes(array.dtype))
+    return builder.bitcast(builder.gep(first, [arguments[1]]), vector.as_pointer())
+
+
+@operation
+def load(typing: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + LANES]` of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=1)
+
+    return Lanes(array.dtype)(array, types.intp), emit
+
+
+@operation
+def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """`array.flat[start : start + LANES] = lanes`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+
+    return types.void(array, types.intp, Lanes(array.dtype)), emit
+
+
+@operation
+def add(typing: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return (builder.fadd if isinstance(left.dtype, types.Float) else builder.add)(*arguments)
+
+    return left(left, left), emit
+
+
+@operation
+def scale(typing: Any, lanes: Any, factor: Any) -> Any:
+    """Every lane times one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, number = arguments
+        first = builder.insert_element(vector, number, cgutils.int32_t(0))
+        zeros = ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
+        return builder.fmul(vector, builder.shuffle_vector(first, first, zeros))
+
+    return lanes(lanes, lanes.dtype), emit
+
+
+@operation
+def relu(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zeros = ir.Constant(arguments[0].type, None)
+        return builder.select(builder.fcmp_ordered("<", arguments[0], zeros), zeros, arguments[0])
+
+    return lanes(lanes), emit
+
+
+@operation
+def dot(typing: Any, left: Any, right: Any) -> Any:
+    """The sum of the lanes' products, in float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        products, number = builder.fmul(*arguments), ir.FloatType()
+        kind = ir.FunctionType(number, [number, products.type])
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        total = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(total, [number(0), products], fastmath=["reassoc"])
+
+    return types.float32(left, right), emit

@@ -1,0 +1,42 @@
+"""Schedules, as pure functions of how far a run has come."""
+
+from dataclasses import dataclass
+
+from ..settings import Settings
+
+FIRST_ROUND = 32
+
+
+@dataclass
+class Progress:
+    games: int = 0
+    moves: int = 0  # the learner's own
+    rounds: int = 0
+    seconds: float = 0.0
+
+
+def spent(settings: Settings, progress: Progress) -> float:
+    """The share of the budget that is gone, from 0 to 1."""
+    if settings.agent == "sweep":  # all its work is done before the first round
+        return 1.0
+    if settings.minutes:
+        return min(progress.seconds / (60 * settings.minutes), 1.0)
+    return min(progress.games / (settings.games or 1), 1.0)
+
+
+def learning_rate(settings: Settings, progress: Progress) -> float:
+    return settings.lr * (1 - (1 - settings.lr_decay) * spent(settings, progress))
+
+
+def epsilon(settings: Settings, progress: Progress) -> float:
+    end = settings.epsilon if settings.epsilon_end is None else settings.epsilon_end
+    steps = progress.moves // settings.epsilon_step if settings.epsilon_step else 0
+    return (settings.epsilon + (end - settings.epsilon) * spent(settings, progress)) / (1 + steps)
+
+
+def round_size(settings: Settings, progress: Progress) -> int:
+    """The next round's games, on all processes. Early rounds are small, as early values age fast."""
+    processes = settings.devices * settings.nodes
+    each = min(settings.parallel_games, max(FIRST_ROUND, progress.games // (16 * processes)))
+    left = settings.games - progress.games if settings.games else each * processes
+    return min(each * processes, left)

@@ -1,0 +1,120 @@
+"""A Q-table in flat arrays: one entry for each (position, move) that has been tried."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask, Positions, State
+from ..compiled import kernel
+from ..games import Game
+from ..players.qfunction import QFunction
+from ..settings import Settings
+
+ENTRY_BYTES = 16 + 1 + 4 + 4 + 4  # one of each array below
+MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
+
+
+class Entries(NamedTuple):
+    """Entries stand in order of arrival. Those whose positions hash alike form a chain."""
+
+    positions: Positions
+    moves: Ints
+    values: Floats
+    heads: Ints  # by hash: 1 + the newest entry of the chain, or 0
+    links: Ints  # by entry: 1 + the next older entry of its chain, or 0
+
+
+class Table(QFunction):
+    def __init__(self, game: Game, settings: Settings, capacity: int | None = None) -> None:
+        super().__init__(game, settings)
+        self.capacity = max(
+            1, settings.table_mb * 10**6 // ENTRY_BYTES if capacity is None else capacity
+        )
+        self.size = 0
+        kinds = np.int8, np.float32, np.int32, np.int32
+        columns = (np.zeros(self.capacity, kind) for kind in kinds)
+        self.entries = Entries(np.zeros((self.capacity, 2), np.uint64), *columns)
+
+    def values(self, positions: Positions) -> Floats:
+        initial = np.float32(self.settings.initial_q)
+        q = np.where(self.game.legal(positions), initial, np.float32(-np.inf))
+        _fill_known(self.entries, positions, q)
+        return q
+
+    def seen(self, positions: Positions) -> Mask:
+        """Whether any move has been tried in each position."""
+        scratch = np.zeros((len(positions), self.game.squares), np.float32)
+        return _fill_known(self.entries, positions, scratch)
+
+    def find_or_insert(self, positions: Positions, moves: Ints) -> Ints:
+        """The entry of each pair, or -1 for a new pair once the table is full."""
+        before = self.size
+        found, self.size = _find_or_insert(self.entries, self.size, positions, moves)
+        self.entries.values[before : self.size] = self.settings.initial_q
+        return found
+
+    def state(self) -> State:
+        return {name: getattr(self.entries, name)[: self.size] for name in Entries._fields[:3]}
+
+    def restore(self, state: State) -> None:
+        positions, moves, values = state["positions"], state["moves"], state["values"]
+        if positions.shape != (len(moves), 2) or not moves.shape == values.shape == (len(moves),):
+            raise ValueError("the table's arrays differ in length")
+        if positions.dtype != np.uint64 or ((moves < 0) | (moves >= self.game.squares)).any():
+            raise ValueError("the table's entries do not fit the board")
+        found = self.find_or_insert(positions, moves.astype(np.int64))
+        self.entries.values[found[found >= 0]] = values[found >= 0]
+
+
+@kernel()
+def _chain(entries: Entries, positions: Positions, index: int) -> int:
+    mixed = (
+        positions[index, 0] * MIX[0] + (positions[index, 1] ^ (positions[index, 1] >> 31)) * MIX[1]
+    )
+    return int(((mixed >> 32) * np.uint64(len(entries.heads))) >> 32)
+
+
+@kernel()
+def _holds(entries: Entries, entry: int, positions: Positions, index: int) -> bool:
+    held = entries.positions
+    return bool(held[entry, 0] == positions[index, 0] and held[entry, 1] == positions[index, 1])
+
+
+@kernel()
+def _fill_known(entries: Entries, positions: Positions, q: Floats) -> Mask:
+    """Overwrite the legal moves of `q` that have an entry. Returns which positions have any."""
+    seen = np.zeros(len(positions), np.bool_)
+    for index in range(len(positions)):
+        entry = entries.heads[_chain(entries, positions, index)] - 1
+        while entry >= 0:
+            if (
+                _holds(entries, entry, positions, index)
+                and q[index, entries.moves[entry]] > -np.inf
+            ):
+                q[index, entries.moves[entry]], seen[index] = entries.values[entry], True
+            entry = entries.links[entry] - 1
+    return seen
+
+
+@kernel()
+def _find_or_insert(
+    entries: Entries, size: int, positions: Positions, moves: Ints
+) -> tuple[Ints, int]:
+    found = np.empty(len(moves), np.int64)
+    for index, move in enumerate(moves):
+        chain = _chain(entries, positions, index)
+        entry = entries.heads[chain] - 1
+        while entry >= 0 and not (
+            entries.moves[entry] == move and _holds(entries, entry, positions, index)
+        ):
+            entry = entries.links[entry] - 1
+        if entry < 0 and size < len(entries.moves):
+            entry, size = size, size + 1
+            entries.positions[entry, 0], entries.positions[entry, 1] = (
+                positions[index, 0],
+                positions[index, 1],
+            )
+            entries.moves[entry] = move
+            entries.links[entry], entries.heads[chain] = entries.heads[chain], size
+        found[index] = entry
+    return found, size

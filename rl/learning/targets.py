@@ -1,0 +1,45 @@
+"""What a Q-value should have been: pure functions, the same for the table and the network.
+
+Values are from the mover's view. A sign is -1 if the opponent moves next, +1 if the same player
+does, and 0 at the end of the game, which is the only time that a reward is not 0.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+
+
+def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> Floats:
+    """The reward at the end, else the next position's value from this mover's view. All (batch,).
+
+    A finished game has no best move, so its value is -inf; `where` keeps that out of the sum.
+    """
+    return rewards + gamma * signs.astype(np.float32) * np.where(signs != 0, next_values, 0)
+
+
+def value_of(q: Floats, moves: Ints) -> Floats:
+    """Q(s, a): (batch, squares) and (batch,) to (batch,)."""
+    return q[np.arange(len(q)), moves]
+
+
+def best_value(q: Floats, judge: Floats) -> Floats:
+    """Double Q-learning: `judge`'s value for the move that `q` likes best. With one Q, max Q."""
+    return value_of(judge, q.argmax(axis=1))
+
+
+def lambda_returns(
+    rewards: Floats, signs: Ints, best: Floats, taken: Floats, gamma: float, td_lambda: float
+) -> Floats:
+    """The return G of every move of finished games. All (plies, games), 0 past a game's end.
+
+        y(s) = max Q(s) + λ · (G − Q(s, a))        G = backup(reward, sign, y(next s))
+
+    `best` is max Q(s) and `taken` is Q(s, a). Passing back only the surprise, G − Q(s, a), keeps
+    an exploratory move from being blamed on the position before it.
+    """
+    returns = np.zeros(rewards.shape, np.float32)
+    position_values = np.zeros(rewards.shape[1], np.float32)
+    for ply in reversed(range(len(rewards))):
+        returns[ply] = backup(rewards[ply], signs[ply], position_values, gamma)
+        position_values = np.clip(best[ply] + td_lambda * (returns[ply] - taken[ply]), -1, 1)
+    return returns

@@ -1,0 +1,183 @@
+import numpy as np
+import pytest
+import torch
+from support import QUIET, checkpoint, positions_throughout, same_arrays
+
+from flipq.models import MODELS
+from flipq.models.pattern import PatternNetwork
+from flipq.rl import grade, load_player, make_game, match, train
+from flipq.rl.games.symmetry import transform
+from flipq.rl.games.tree import levels
+from flipq.rl.learning.collector import collect
+from flipq.rl.learning.pattern_shortcut import PatternShortcut
+from flipq.rl.learning.replay import Transitions
+from flipq.rl.learning.table import Table
+from flipq.rl.recipes import resolve
+from flipq.rl.runs.agents import new_agent
+from flipq.rl.runs.metrics import read_rows
+
+
+def test_the_table_agrees_with_a_dictionary_through_collisions_and_when_full():
+    game, rng, known = make_game("othello", 6), np.random.default_rng(0), {}
+    table = Table(game, resolve({"agent": "tabular", "initial_q": 0.25}), capacity=300)
+    positions = positions_throughout(game, 6)
+    for _ in range(4):
+        moves, values = game.random_moves(positions, rng), rng.random(len(positions), np.float32)
+        for position, move, entry, value in zip(
+            positions, moves, table.find_or_insert(positions, moves), values, strict=True
+        ):
+            key = position.tobytes(), move
+            assert (entry >= 0) == (key in known or len(known) < 300)
+            if entry >= 0:
+                known[key] = table.entries.values[entry] = value
+    rows, moves = np.nonzero(game.legal(positions))
+    expected = [
+        known.get((positions[row].tobytes(), move), 0.25)
+        for row, move in zip(rows, moves, strict=True)
+    ]
+    assert table.values(positions)[rows, moves].tolist() == expected
+    assert table.size == 300
+
+
+def test_the_table_averages_duplicates_and_never_inserts_on_look_up():
+    agent = new_agent(resolve({"agent": "tabular", "board": 4}))
+    start = agent.q.game.start(3)
+    assert not agent.q.seen(start).any()
+    assert agent.q.values(start).max() == agent.q.size == 0
+    batch = Transitions.zeros(3)._replace(
+        positions=start, moves=np.array([1, 1, 4]), rewards=np.array([1, 0, -1], np.float32)
+    )
+    agent.learn(batch, lr=0.5)
+    assert agent.q.values(start)[0, [1, 4, 11]].tolist() == [0.25, -0.5, 0]
+    assert agent.q.size == 2
+
+
+def test_a_full_table_stays_within_its_cap_says_so_and_reports_unseen_positions(tmp_path, caplog):
+    run = train(tmp_path, agent="tabular", board=8, games=1500, table_mb=1, **QUIET)
+    assert caplog.text.count("The table is full") == 1
+    assert sum(array.nbytes for array in load_player(run).entries) <= 10**6
+    unseen = [row.value for row in read_rows(run / "metrics.csv") if row.metric == "table/unseen"]
+    assert 0.7 < unseen[-1] < unseen[0] == 1
+
+
+@pytest.mark.parametrize(("size", "width"), [(4, 64), (6, 32), (8, 32)])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_pattern_shortcut_equals_the_planes_path_in_values_and_gradients(size, width, threads):
+    torch.manual_seed(0)
+    game, network = make_game("othello", size), PatternNetwork(size, 1, width, 1)
+    positions = positions_throughout(game, 5)
+    weights, expected = (
+        torch.randn(len(positions), 1),
+        network(torch.from_numpy(game.planes(positions))),
+    )
+    gradients = torch.autograd.grad((weights * expected).sum(), list(network.parameters()))
+    torch.set_num_threads(threads)
+    shortcut = PatternShortcut(game, network)
+    torch.set_num_threads(1)
+    (weights * shortcut.forward(positions)).sum().backward()
+    assert shortcut.values(positions) == pytest.approx(expected.detach().numpy(), abs=1e-5)
+    for parameter, gradient in zip(network.parameters(), gradients, strict=True):
+        torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-4)
+    PatternShortcut(game, network)  # back to one thread
+
+
+def test_pattern_rows_are_exact_in_low_precision_and_the_same_in_every_mirror():
+    game, network = make_game(), PatternNetwork(8, 1, 8, 1)
+    positions = positions_throughout(game, 2)
+    rows = network.rows(torch.from_numpy(game.planes(positions))).sort().values
+    assert len(rows.unique(dim=0)) > 100
+    for symmetry in range(8):
+        planes = game.planes(transform(game, positions, np.full(len(positions), symmetry)))
+        with torch.autocast("cpu", torch.bfloat16):
+            assert torch.equal(
+                network.rows(torch.from_numpy(planes).bfloat16()).sort().values, rows
+            )
+
+
+def test_the_target_network_lags_until_it_is_copied():
+    agent = new_agent(resolve({"board": 4, "recipe": "textbook", "target_every": 3}))
+    batch = collect(agent, None, np.arange(8), 1.0, np.random.default_rng(0)).transitions
+    equal = []
+    for _ in range(4):
+        agent.learn(batch, 0.01)
+        equal.append(same_arrays(agent.q.state(), agent.target.state()))
+    assert equal == [False, False, True, False]
+
+
+LEARNERS = [
+    *({"model": model, "games": 4000} for model in MODELS),
+    {"model": "pattern", "afterstates": False, "games": 8000},
+    {"model": "pattern", "width": 20, "td_lambda": 0, "target_every": 10, "games": 4000},
+    {"recipe": "textbook", "games": 15_000},
+    {"recipe": "textbook", "td_lambda": 0.5, "games": 15_000},
+    {"agent": "tabular", "games": 40_000},
+    {
+        "agent": "tabular",
+        "td_lambda": 0.5,
+        "symmetry": True,
+        "replay_size": 50_000,
+        "replay_ratio": 4,
+        "games": 40_000,
+    },
+]
+
+
+@pytest.mark.parametrize("flags", LEARNERS, ids=str)
+def test_every_model_and_recipe_learns(flags, tmp_path):
+    # A random mover is right in 49% of the decisive positions.
+    assert grade(train(tmp_path, board=4, **flags, **QUIET)).accuracy > 0.72
+
+
+def test_the_classic_recipe_learns_to_beat_a_fixed_opponent(tmp_path):
+    run = train(tmp_path, recipe="classic", opponent="naive", games=1500, **QUIET)
+    assert match(run, "naive", opening_plies=0).score == 1
+
+
+def test_the_dqn_learns_against_a_fixed_opponent(tmp_path):
+    assert (
+        match(train(tmp_path, board=6, opponent="greedy", games=3000, **QUIET), "greedy").score
+        > 0.85
+    )
+
+
+def test_the_dqn_learns_8x8_in_seconds(tmp_path):
+    assert match(train(tmp_path, games=12_000, **QUIET), "minimax:3", games=400).score > 0.85
+
+
+@pytest.mark.parametrize(("agent", "games"), [("tabular", 300_000), ("dqn", 100_000)])
+def test_4x4_is_won_as_white_against_every_line(agent, games, tmp_path):
+    player = load_player(train(tmp_path, agent=agent, board=4, games=games, **QUIET))
+    game, positions, whites = player.game, player.game.start(1), np.array([False])
+    while len(positions):
+        parents, moves, step = game.expand(positions)
+        walked = ~whites[parents] | (moves == player.values(positions).argmax(axis=1)[parents])
+        for_white = np.where(whites[parents], step.margins, -step.margins)
+        assert (for_white[walked & (step.signs == 0)] > 0).all()
+        going = walked & (step.signs != 0)
+        positions, whites = step.positions[going], (whites[parents] ^ (step.signs < 0))[going]
+
+
+@pytest.mark.parametrize(
+    "flags", [{"agent": "tabular", "games": 100_000}, {"agent": "sweep"}], ids=str
+)
+def test_tic_tac_toe_is_never_lost(flags, tmp_path):
+    marks = grade(train(tmp_path, game="tictactoe", **flags, **QUIET))
+    assert marks.worst_as_black.margin == marks.worst_as_white.margin == 0
+
+
+def test_the_dqn_learns_tic_tac_toe(tmp_path):
+    assert match(train(tmp_path, game="tictactoe", games=5000, **QUIET), "random").score > 0.85
+
+
+def test_a_sweep_that_expects_a_helpful_opponent_can_be_beaten(tmp_path):
+    marks = grade(
+        train(tmp_path, game="tictactoe", agent="sweep", helpful_opponent=True, gamma=0.9, **QUIET)
+    )
+    assert marks.worst_as_black.margin == marks.worst_as_white.margin == -1
+
+
+def test_the_sweep_and_the_solver_agree_on_all_of_4x4(tmp_path):
+    table = load_player(train(tmp_path, agent="sweep", board=4, margin_weight=1, **QUIET))
+    positions = np.vstack([level.positions for level in levels(table.game)])
+    assert (16 * table.values(positions) == load_player("perfect", board=4).values(positions)).all()
+    assert checkpoint(tmp_path)[0].progress.games == 0
