@@ -1,0 +1,1 @@
+"""Measuring players: matches, intervals, ratings and exact grades."""

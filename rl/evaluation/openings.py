@@ -1,0 +1,48 @@
+"""Random openings that differ from each other."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import FlipqError
+from ..games import Game
+from ..games.base import distinct
+from ..games.boards import Boards
+
+MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are wanted
+
+
+def yardstick_plies(game: Game) -> int:
+    return 6 if game.size > 4 else 2
+
+
+def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generator) -> Ints:
+    """The moves of `count` openings that lead to different, unfinished positions; or of all.
+
+    Positions are drawn with the chance that random play reaches them, without replacement.
+    Following that chance down the tree, unlike drawing games, shows when there are no more.
+    """
+    positions, history, chances = game.start(1), Boards(game, 1).history, np.ones(1)
+    for ply in range(plies):
+        kept, chances = _thin(chances, max(MAX_BRANCHES, 4 * count), rng)
+        parents, moves, step = game.expand(positions[kept])
+        chances = (chances / np.bincount(parents))[parents]
+        going = np.flatnonzero(step.signs)
+        if not len(going):
+            raise FlipqError(
+                f"No game of {game} goes on after {plies} plies. Lower --opening-plies."
+            )
+        first, inverse = distinct(step.positions[going])
+        chances, lines = np.bincount(inverse, chances[going]), going[first]
+        positions, history = step.positions[lines], history[kept[parents[lines]]]
+        history[:, ply] = moves[lines]
+    arrivals = rng.exponential(size=len(chances)) / chances
+    return history[np.argsort(arrivals)[:count], :plies]
+
+
+def _thin(chances: Floats, limit: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Priority sampling: at most `limit` lines, reweighted so that each keeps its mean chance."""
+    if len(chances) <= limit:
+        return np.arange(len(chances)), chances
+    priorities = chances / (1 - rng.random(len(chances)))
+    order = np.argsort(-priorities)
+    return order[:limit], np.maximum(chances[order[:limit]], priorities[order[limit]])
