@@ -1,0 +1,47 @@
+"""Results as text."""
+
+import statistics
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..evaluation.match import MatchResult, Tally
+
+SEARCH_NOTE = "This result uses search on top of learned values."
+
+
+def counts(tally: "Tally") -> str:
+    return f"{tally.wins} won, {tally.draws} drawn, {tally.losses} lost"
+
+
+def score(result: "MatchResult") -> str:
+    low, high = result.ci95
+    return f"{result.score:.3f} (95% interval {low:.3f} to {high:.3f})"
+
+
+def shortfall(result: "MatchResult") -> str | None:
+    if result.distinct_games >= result.games_asked:
+        return None
+    why = (
+        "exist for these players and openings"
+        if result.games < result.games_asked
+        else "came up; the rest are repeats"
+    )
+    return f"Only {result.distinct_games:,} distinct games of the {result.games_asked:,} asked for {why}."
+
+
+def spread(values: Sequence[float], style: str) -> str:
+    """The mean, with the lowest and the highest."""
+    if not values:
+        return "-"
+    return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    """Columns padded to line up, the first to the left and the others to the right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in cells
+    )

@@ -1,0 +1,56 @@
+"""Play a round robin, and rate the players on the Elo scale."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from . import report
+from .options import PLAYER_HELP, add_match_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("players", nargs="+", metavar="PLAYER", help=PLAYER_HELP)
+    add_match_options(parser, games=200)
+
+
+def run(options: argparse.Namespace) -> None:
+    from ..api import tournament
+
+    result = tournament(
+        options.players,
+        games=options.games,
+        game=options.game,
+        board=options.board,
+        opening_plies=options.opening_plies,
+        seed=options.seed,
+    )
+    if options.json:
+        standings = [asdict(standing) for standing in result.standings]
+        print(
+            json.dumps({"standings": standings, "matches": [m.to_json() for m in result.matches]})
+        )
+        return
+
+    first = result.matches[0]
+    print(
+        f"{first.game}: {options.games:,} games a match, {first.opening_plies}-ply openings, seed {options.seed}\n"
+    )
+    order = sorted(range(len(result.standings)), key=lambda index: -result.standings[index].elo)
+    rows: list[list[object]] = [["player", "Elo", "95% interval", *range(1, len(order) + 1)]]
+    for place, index in enumerate(order, 1):
+        standing = result.standings[index]
+        low, high = standing.ci95
+        scores = ["-" if other == index else f"{standing.scores[other]:.3f}" for other in order]
+        rows.append(
+            [
+                f"{place} {standing.player}",
+                f"{standing.elo:+.0f}",
+                f"{low:+.0f} to {high:+.0f}",
+                *scores,
+            ]
+        )
+    print(report.table(rows))
+    if shortfall := report.shortfall(min(result.matches, key=lambda match: match.distinct_games)):
+        print(f"\nIn the narrowest match: {shortfall}")
+    if any(match.uses_search for match in result.matches):
+        print(report.SEARCH_NOTE)

@@ -1,0 +1,1 @@
+"""Many runs at once: comparisons and the classic experiments."""

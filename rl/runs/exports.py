@@ -1,0 +1,66 @@
+"""Finding learned values, in a run, an export or the package, and exporting them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import resources
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import State, nest, unnest
+from ..errors import FlipqError
+from . import storage
+from .folder import RunFolder
+
+T = TypeVar("T")
+PRETRAINED = "pretrained"
+SUFFIX = ".safetensors"
+
+
+def locate(name: str, game: str, board: int) -> Path:
+    """The path that a name stands for. `pretrained` has a file for each board."""
+    if name != PRETRAINED:
+        return Path(name).expanduser()
+    path = Path(str(resources.files("flipq.pretrained") / f"{game}-{board}x{board}{SUFFIX}"))
+    if not path.is_file():
+        raise FlipqError(f"There is no pretrained player for {board}x{board} {game}.")
+    return path
+
+
+def read(path: Path, reader: Callable[[Path], T]) -> T:
+    """`reader` of an export, or of a run's newest sound checkpoint."""
+    if not path.exists():
+        raise FlipqError(f"There is no run or export at {path}.")
+    found = RunFolder(path).read_checkpoint(reader) if path.is_dir() else reader(path)
+    if found is None:
+        raise FlipqError(f"{path} holds no checkpoint.")
+    return found
+
+
+def save_export(path: Path, description: storage.Description, values: State) -> None:
+    storage.save(path, replace(description, kind=storage.EXPORT), nest("q", values))
+
+
+def export(run: str | Path, file: str | Path, *, half: bool = False) -> Path:
+    """Write a run's player as one file. `half` stores float16, at half the size."""
+    target = Path(file)
+    if target.suffix.lower() != SUFFIX:
+        raise FlipqError(f"The name of an export must end in {SUFFIX}, unlike {target}.")
+    description, arrays = read(Path(run), storage.load)
+    if target.exists() and not _is_export(target):
+        raise FlipqError(f"{target} exists and is not an export. Choose another name.")
+    values = unnest("q", arrays)
+    if half:
+        values = {
+            n: a.astype(np.float16) if a.dtype == np.float32 else a for n, a in values.items()
+        }
+    save_export(target, description, values)
+    return target
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        return storage.describe(path).kind == storage.EXPORT
+    except FlipqError:
+        return False

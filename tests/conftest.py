@@ -1,0 +1,82 @@
+import io
+import json
+import os
+import signal
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+pytest.register_assert_rewrite("support")
+
+from support import QUIET, spawn  # noqa: E402
+
+from flipq.rl import export, train  # noqa: E402
+from flipq.rl.cli.main import main  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def refused(self, *words):
+        """One line that names the cause, and exit status 2."""
+        assert self.status == 2, self
+        assert len(self.err.splitlines()) == 1, self.err
+        for word in words:
+            assert str(word) in self.err
+        return True
+
+
+@pytest.fixture
+def flipq(capsys, monkeypatch, tmp_path):
+    """Run a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(stdin))
+        capsys.readouterr()
+        status = main(list(map(str, arguments)))
+        return Ran(status, *capsys.readouterr())
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)
+
+
+@pytest.fixture
+def launch():
+    """Start processes that cannot outlive the test."""
+    started = []
+
+    def start(command, **options):
+        started.append(spawn(command, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A small 4x4 run of each agent, with its export beside it. Do not change them."""
+    folder = tmp_path_factory.mktemp("trained")
+    runs = {}
+    for agent in ("tabular", "dqn"):
+        runs[agent] = train(folder / agent, agent=agent, board=4, games=3000, **QUIET)
+        export(runs[agent], runs[agent].with_suffix(".safetensors"))
+    return runs

@@ -1,0 +1,83 @@
+"""Fixtures that are plain values, and small helpers."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from flipq.rl.games.boards import random_games
+from flipq.rl.runs import storage
+
+ROOT = Path(__file__).parents[1]
+TRAIN = [sys.executable, str(ROOT / "train.py")]
+FLIPQ = [shutil.which("flipq", path=Path(sys.executable).parent)]
+RHINO = "gtp:gtp-rhino -l 1 -b 0 -r 0"
+QUIET = {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2, "threads": 1}
+
+FORCED_PASS = "d3 c3 b3 b2 f5 a3 a1 c1"
+WIPE_OUT = "e6 f4 e3 f6 g5 d6 e7 f5 c5"
+PERFECT_4 = "b1 a1 a2 c1 d4 a3 d1 b4 a4 c4"
+PERFECT_6 = (
+    "c2 b4 c5 d2 e4 e3 d1 c1 b1 d5 d6 f4 b3 b2 f3 f2 e2 b6 a4 c6 a6 a2 b5 a5 e6 e5 a3 a1 f5 f6 "
+    "pass e1 f1"
+)
+PERFECT_8 = (
+    "F5D6C3D3C4F4F6F3E6E7D7C5B6D8C6C7D2B5A5A6A7G5E3B4C8G6G4C2E8D1F7E2G3H4F1E1F2G1B1F8G8B3H3B2H5B7"
+    "A3A4A1A2C1H2H1G2B8A8G7H8H7H6"
+)
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or limits")
+
+
+def program(name):
+    """A system program's path. CI installs them all, so there a missing one is a failure."""
+    path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/games")
+    if not path and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not installed")
+    assert path, f"{name} is not installed"
+    return path
+
+
+def positions_after(game, plies, count, seed=0):
+    boards = random_games(game, count, plies, np.random.default_rng(seed))
+    return boards.positions[boards.unfinished()]
+
+
+def positions_throughout(game, count, seed=0):
+    plies = range(game.empties(game.start(1))[0])
+    return np.vstack([positions_after(game, ply, count, seed + ply) for ply in plies])
+
+
+def checkpoint(run):
+    return storage.load(Path(run) / "checkpoint.safetensors")
+
+
+def same_arrays(first, second):
+    return first.keys() == second.keys() and all(
+        first[k].tobytes() == second[k].tobytes() for k in first
+    )
+
+
+def games_saved(run):
+    try:
+        return storage.describe(Path(run) / "checkpoint.safetensors").progress.games
+    except (storage.FlipqError, OSError):
+        return -1
+
+
+def spawn(command, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(list(map(str, command)), **pipes | options)
+
+
+def wait_until(condition, process=None, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process is None or process.poll() is None or condition(), process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

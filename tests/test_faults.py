@@ -1,0 +1,148 @@
+"""Signals, crashes, full disks and other bad luck."""
+
+import os
+import random
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from support import QUIET, TRAIN, checkpoint, games_saved, posix_only, same_arrays, wait_until
+
+from flipq.rl import FlipqError, load_player, train
+from flipq.rl.runs.folder import RunFolder
+from flipq.rl.runs.metrics import read_rows
+
+KILLS = int(os.environ.get("FLIPQ_KILLS", "3"))
+FLAGS = ["--board", "4", "--threads", "1", "--eval-every", "0", "--eval-opponent", "random"]
+
+
+@pytest.fixture
+def run(trained, tmp_path):
+    return shutil.copytree(trained["tabular"], tmp_path / "run")
+
+
+@posix_only
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_saves_and_sets_the_exit_status(launch, tmp_path, number, status):
+    process = launch([*TRAIN, *FLAGS, "--agent", "tabular", "--minutes", 10, "--out", tmp_path])
+    wait_until(lambda: read_rows(tmp_path / "metrics.csv"), process)
+    process.send_signal(number)
+    out, err = process.communicate()
+    assert process.returncode == status
+    assert "--resume" in out
+    assert "Traceback" not in err
+    assert games_saved(tmp_path) == read_rows(tmp_path / "metrics.csv")[-1].games > 0
+
+
+@pytest.mark.parametrize(("agent", "games_a_kill"), [("tabular", 20_000), ("dqn", 3000)])
+def test_a_run_killed_again_and_again_ends_bit_identical(launch, tmp_path, agent, games_a_kill):
+    """The first kill comes before any checkpoint, and every second one during a save."""
+    rng, run = random.Random(0), tmp_path / "run"
+    flags = [*FLAGS, "--agent", agent, "--games", KILLS * games_a_kill, "--parallel-games", 256]
+    first = [*TRAIN, *flags, "--checkpoint-seconds", 0, "--out", run]
+    resume = [*TRAIN, "--resume", "--out", run]
+    for kill in range(KILLS):
+        before, process = games_saved(run), launch(resume if kill else first)
+        if kill:
+            wait_until(lambda before=before: games_saved(run) > before, process)
+            time.sleep(rng.uniform(0, 0.1))
+        else:
+            wait_until((run / "config.json").exists, process)
+        while kill % 2 and not any(run.glob("*.safetensors.partial")):
+            assert process.poll() is None
+        process.kill()
+        assert process.wait() != 0
+        assert kill or games_saved(run) == -1
+    whole = launch([*TRAIN, *flags, "--out", tmp_path / "whole"])
+    assert launch([*resume, "--checkpoint-seconds", 30]).wait() == whole.wait() == 0
+    assert same_arrays(checkpoint(run)[1], checkpoint(tmp_path / "whole")[1])
+
+
+@posix_only
+@pytest.mark.parametrize("limit", [100, 3000, 50_000])
+def test_a_full_disk_is_reported_and_the_checkpoint_survives(launch, run, limit):
+    import resource
+
+    saved = (run / "checkpoint.safetensors").read_bytes()
+    full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))  # noqa: E731
+    process = launch([*TRAIN, "--resume", "--out", run, "--games", 4000], preexec_fn=full)
+    err = process.communicate()[1]
+    assert process.returncode == 2
+    assert "too large" in err.splitlines()[-1]
+    assert "Traceback" not in err
+    assert (run / "checkpoint.safetensors").read_bytes() == saved
+    assert not list(run.glob("*.partial"))
+
+
+def test_a_folder_that_cannot_be_made_is_reported(flipq):
+    Path("file").touch()
+    assert flipq("train", "--out", "file/run").refused("Cannot write", "run")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:999], lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]]
+)
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(run, trained, caplog, damage):
+    newest = run / "checkpoint.safetensors"
+    newest.write_bytes(damage(newest.read_bytes()))
+    train(run, resume=True)
+    assert "damaged" in caplog.text
+    assert same_arrays(checkpoint(run)[1], checkpoint(trained["tabular"])[1])
+
+
+def test_a_crash_between_the_renames_of_a_save_loses_nothing(run):
+    (run / "checkpoint.safetensors").replace(run / "checkpoint-previous.safetensors")
+    assert load_player(run).size > 1000
+
+
+def test_a_run_with_no_sound_checkpoint_is_not_restarted(flipq, run):
+    for file in run.glob("*.safetensors"):
+        file.write_bytes(b"ruined")
+    assert flipq("train", "--resume", "--out", run).refused("damaged")
+    assert (run / "checkpoint.safetensors").read_bytes() == b"ruined"
+
+
+def test_a_second_process_on_a_run_is_refused(launch, run):
+    with RunFolder(run).locked():
+        process = launch([*TRAIN, "--resume", "--out", run])
+        assert "in use" in process.communicate()[1]
+    assert process.returncode == 2
+
+
+def test_a_loss_that_turns_nan_does_not_overwrite_good_weights(tmp_path):
+    class Explodes(torch.nn.Linear):
+        steps = 0
+
+        def __init__(self, size, outputs):
+            super().__init__(4 * size * size, outputs)
+
+        def forward(self, planes):
+            self.steps += self.training
+            return super().forward(planes.flatten(1)) * (torch.nan if self.steps > 5 else 1)
+
+    with pytest.raises(FlipqError, match="NaN") as stopped:
+        train(tmp_path, board=4, games=5000, network=Explodes, checkpoint_seconds=0, **QUIET)
+    assert stopped.value.exit_status == 1
+    assert 0 < games_saved(tmp_path) < 5000
+    assert load_player(tmp_path, network=Explodes).network.weight.isfinite().all()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--board", 6], ["--agent", "dqn"], ["--seed", 1], ["--lr", 0.1], ["--opponent", "naive"]],
+)
+def test_a_flag_that_contradicts_the_run_is_refused_by_name(flipq, run, flags):
+    config = (run / "config.json").read_bytes()
+    assert flipq("train", "--resume", "--out", run, "--games", 9000, *flags).refused(flags[0])
+    assert (run / "config.json").read_bytes() == config
+
+
+def test_an_existing_run_is_refused_without_resume_and_a_missing_one_with_it(flipq, run):
+    assert flipq("train", "--out", run).refused("--resume")
+    assert games_saved(run) == 3000
+    assert (run / "config.json").exists()
+    assert flipq("train", "--resume", "--out", "nowhere").refused("no run", "nowhere")
+    assert not Path("nowhere").exists()

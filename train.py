@@ -1,0 +1,8 @@
+"""Train a Q-table or a deep Q-network. The same as `flipq train`; see `--help`."""
+
+import sys
+
+from flipq.rl.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))
