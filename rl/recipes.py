@@ -38,7 +38,7 @@ TEXTBOOK: Flags = (
         "lr": 1e-3,
     }
 )
-SMALL_TEXTBOOK: Flags = {"games": 800_000, "lr": 3e-3}
+SMALL_TEXTBOOK: Flags = {"games": 400_000, "width": 256, "lr": 3e-3}
 TABLE: Flags = (
     ONE_STEP
     | TABLE_EXPLORATION

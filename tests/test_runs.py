@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import QUIET, checkpoint, same_arrays
+from support import QUIET, checkpoint, positions_throughout, same_arrays
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from flipq.rl import load_player, match, train
@@ -126,8 +126,9 @@ def test_a_run_with_no_folder_gets_a_new_one_and_says_what_to_do_next(flipq):
 def test_init_starts_a_new_run_from_learned_values(agent, trained, tmp_path):
     run = train(tmp_path, init=trained[agent].with_suffix(".safetensors"), games=1, lr=0, **QUIET)
     source, started = load_player(trained[agent]), load_player(run)
-    assert (started.values(started.game.start(1)) == source.values(source.game.start(1))).all()
-    assert source.values(source.game.start(1)).max() != 0
+    positions = positions_throughout(source.game, 20)
+    assert (started.values(positions) == source.values(positions)).all()
+    assert source.values(positions).max() > 0.5
     assert checkpoint(run)[0].progress.games == 1
 
 

@@ -1,5 +1,6 @@
 """Schedules, as pure functions of how far a run has come."""
 
+import math
 from dataclasses import dataclass
 
 from ..settings import Settings
@@ -25,7 +26,9 @@ def spent(settings: Settings, progress: Progress) -> float:
 
 
 def learning_rate(settings: Settings, progress: Progress) -> float:
-    return settings.lr * (1 - (1 - settings.lr_decay) * spent(settings, progress))
+    """Averaging over processes takes noise out of their steps, so each may step further."""
+    first = settings.lr * math.sqrt(settings.devices * settings.nodes)
+    return first * (1 - (1 - settings.lr_decay) * spent(settings, progress))
 
 
 def epsilon(settings: Settings, progress: Progress) -> float:
@@ -35,8 +38,8 @@ def epsilon(settings: Settings, progress: Progress) -> float:
 
 
 def round_size(settings: Settings, progress: Progress) -> int:
-    """The next round's games, on all processes. Early rounds are small, as early values age fast."""
+    """The next round's games, over all processes. Early rounds are small: early values age fast."""
     processes = settings.devices * settings.nodes
-    each = min(settings.parallel_games, max(FIRST_ROUND, progress.games // (16 * processes)))
+    each = min(settings.parallel_games, max(FIRST_ROUND, progress.games // 16))
     left = settings.games - progress.games if settings.games else each * processes
     return min(each * processes, left)

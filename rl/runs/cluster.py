@@ -85,14 +85,10 @@ class Cluster:
     def average(self, q: QFunction) -> None:
         """Give every rank the mean of their weights."""
         if self.size > 1 and isinstance(q, QNetwork):
-            weights = [w for w in q.network.state_dict().values() if w.is_floating_point()]
-            flat = torch.cat([weight.ravel() for weight in weights])
-            with _together():
-                dist.all_reduce(flat)
-            for weight, total in zip(
-                weights, flat.split([w.numel() for w in weights]), strict=True
-            ):
-                torch.div(total.view_as(weight), self.size, out=weight)
+            for weight in q.network.state_dict().values():
+                if weight.is_floating_point():
+                    with _together():
+                        dist.all_reduce(weight.div_(self.size))
 
     def share(self, *numbers: float) -> list[list[float]]:
         """For each of these numbers, every rank's value of it."""
