@@ -94,9 +94,7 @@ def main() -> None:
             )
         )
         for setting, (yardstick, random) in trials.items():
-            print(
-                f"trial of {setting}: {yardstick:.3f} against {OPPONENT}, {random:.3f} against random"
-            )
+            print(f"{setting}: {yardstick:.3f} against {OPPONENT}, {random:.3f} against random")
         best = max(trials, key=lambda setting: sum(trials[setting]))
         theirs = pool.submit(open_spiel_curve, best, options.seconds).result()
         curves = {"flipq": ours.result(), f"OpenSpiel DQN ({best})": theirs}
@@ -105,15 +103,14 @@ def main() -> None:
         for seconds, games, result in points:
             low, high = result.ci95
             print(
-                f"  {seconds:7.2f} CPU-s {games:10,} games  {result.score:.3f} ({low:.3f} to {high:.3f})"
+                f"  {seconds:7.2f} CPU-s {games:10,} games  "
+                f"{result.score:.3f} ({low:.3f} to {high:.3f})"
             )
     plot(curves, options.plot)
     goal = theirs[-1]
     for point in curves["flipq"]:
         if point.result.score >= goal.result.score:
-            print(
-                f"flipq reaches OpenSpiel's final score in 1/{goal.seconds / point.seconds:.0f} of its time."
-            )
+            print(f"flipq has that score in 1/{goal.seconds / point.seconds:.0f} of the time.")
             return
     print("flipq does not reach OpenSpiel's final score.")
 

@@ -3,14 +3,18 @@
 import shlex
 from typing import Any
 
-from .settings import Budget, Settings, checked, flag
+from .settings import RECIPE_AGENTS, Budget, Settings, checked, flag
 
 Flags = dict[str, Any]
 
-CHOOSERS = ("agent", "game", "board", "recipe", "model")  # the flags that pick the other defaults
-
-ONE_STEP: Flags = {"td_lambda": 0.0, "temperature": 0.0, "opening_plies": 0, "greed": 0.0}
-TABLE_EXPLORATION: Flags = {"epsilon": 0.2, "epsilon_end": 0.05}
+EPSILON_GREEDY: Flags = {"epsilon": 0.2, "epsilon_end": 0.05}
+ONE_STEP: Flags = {
+    **EPSILON_GREEDY,
+    "td_lambda": 0.0,
+    "temperature": 0.0,
+    "opening_plies": 0,
+    "greed": 0.0,
+}
 # A small game wants coverage, not greed: most of its positions never come up in good play.
 SMALL_EXPLORATION: Flags = {"epsilon": 1.0, "epsilon_end": None, "greed": 0.0, "opening_plies": 0}
 
@@ -27,31 +31,20 @@ SMALL_DQN: Flags = {
     "batch_size": 1024,
     "parallel_games": 1024,
 }
-TEXTBOOK: Flags = (
-    ONE_STEP
-    | TABLE_EXPLORATION
-    | {
-        "afterstates": False,
-        "target_every": 100,
-        "symmetry": False,
-        "surprise": 0.0,
-        "lr": 1e-3,
-    }
-)
+TEXTBOOK: Flags = {
+    **ONE_STEP,
+    "afterstates": False,
+    "target_every": 100,
+    "symmetry": False,
+    "surprise": 0.0,
+    "lr": 1e-3,
+}
 SMALL_TEXTBOOK: Flags = {"games": 400_000, "width": 256, "lr": 3e-3}
-TABLE: Flags = (
-    ONE_STEP
-    | TABLE_EXPLORATION
-    | {
-        "lr": 0.5,
-        "lr_decay": 1.0,
-        "replay_size": 0,
-        "batch_size": 2048,
-    }
-)
+TABLE: Flags = {**ONE_STEP, "lr": 0.5, "lr_decay": 1.0, "replay_size": 0, "batch_size": 2048}
 SMALL_TABLE: Flags = {"games": 3_000_000, "lr": 1.0, "table_mb": 16, "parallel_games": 8192}
 CLASSIC: Flags = {
     "games": 10_000,
+    "minutes": None,
     "parallel_games": 1,
     "lr": 0.3,
     "gamma": 0.9,
@@ -64,32 +57,43 @@ CLASSIC: Flags = {
 GPU: Flags = {"parallel_games": 4096, "batch_size": 8192, "replay_size": 600_000}
 
 
-def defaults(flags: Flags) -> Flags:
-    """The defaults for the agent, game, board, recipe and model among these flags."""
-    recipe, othello = flags.get("recipe", "default"), flags.get("game", "othello") == "othello"
-    agent = flags.get("agent", "tabular" if recipe == "classic" else "dqn")
-    board = flags.get(
-        "board", 3 if not othello else 4 if agent == "sweep" or recipe == "classic" else 8
-    )
-    model = flags.get("model", "pattern" if othello and recipe != "textbook" else "mlp")
-    small = board in (3, 4)
-
-    chosen: Flags = {"agent": agent, "board": board, "model": model}
-    if agent == "dqn":
-        chosen |= (SMALL_DQN if small else {}) | BY_MODEL.get(model, ON_PLANES)
-        if recipe == "textbook":
-            chosen |= TEXTBOOK | (SMALL_TEXTBOOK if small else {})
-        chosen |= GPU if flags.get("accelerator") == "cuda" else {}
+def choosers(flags: Flags) -> Flags:
+    """The five settings that pick the other defaults."""
+    game, recipe = flags.get("game", "othello"), flags.get("recipe", "default")
+    agent = flags.get("agent", RECIPE_AGENTS.get(recipe, "dqn"))
+    if game != "othello":
+        board, model = 3, "mlp"
     else:
-        chosen |= TABLE | (SMALL_TABLE if small else {})
-    chosen |= SMALL_EXPLORATION if small else {}
-    if flags.get("opponent"):  # what beats a given player is found by playing well against it
-        chosen |= TABLE_EXPLORATION | {"greed": 0.0} if small else {"greed": 0.0}
-    chosen |= CLASSIC if recipe == "classic" else {}
-    if not othello:
-        chosen |= {"eval_opponent": ("random", "minimax:3", "perfect"), "games": 200_000}
-    if "games" not in chosen:
-        chosen["minutes"] = 3.0
+        board = 4 if agent == "sweep" or recipe == "classic" else 8
+        model = "mlp" if recipe == "textbook" else "pattern"
+    usual = {"agent": agent, "game": game, "board": board, "recipe": recipe, "model": model}
+    return {name: flags.get(name, value) for name, value in usual.items()}
+
+
+def defaults(flags: Flags) -> Flags:
+    """Each layer that applies overrides those above it."""
+    chosen = choosers(flags)
+    dqn, small = chosen["agent"] == "dqn", chosen["board"] in (3, 4)
+    textbook, fixed_opponent = chosen["recipe"] == "textbook", bool(flags.get("opponent"))
+    layers: list[tuple[bool, Flags]] = [
+        (not small, {"minutes": 3.0}),
+        (dqn and small, SMALL_DQN),
+        (dqn, BY_MODEL.get(chosen["model"], ON_PLANES)),
+        (textbook, TEXTBOOK),
+        (textbook and small, SMALL_TEXTBOOK),
+        (not dqn, TABLE),
+        (not dqn and small, SMALL_TABLE),
+        (small, SMALL_EXPLORATION),
+        # What beats a given player is found by playing well against it.
+        (fixed_opponent, {"greed": 0.0}),
+        (fixed_opponent and small, EPSILON_GREEDY),
+        (chosen["game"] != "othello", {"eval_opponent": ("random", "minimax:3")}),
+        (chosen["game"] == "tictactoe", {"games": 200_000}),
+        (chosen["recipe"] == "classic", CLASSIC),
+        (chosen["agent"] == "sweep", {"games": None, "minutes": None}),
+    ]
+    for applies, layer in layers:
+        chosen |= layer if applies else {}
     return chosen
 
 
@@ -108,11 +112,11 @@ def override(values: Flags, flags: Flags) -> Settings:
 def command_line(settings: Settings) -> str:
     """A command that trains with these settings."""
     values = settings.model_dump()
-    usual = resolve({name: values[name] for name in (*CHOOSERS, "opponent", "accelerator")})
+    chosen = choosers(values)
+    usual = resolve(chosen | {"opponent": settings.opponent})
     always = {"agent", "board", "seed", "opponent", *Budget.model_fields}
-    always |= {
-        n for n in (*CHOOSERS, "accelerator") if values[n] != Settings.model_fields[n].default
-    }
+    always |= {name for name in chosen if choosers({})[name] != values[name]}
+    always -= set() if settings.agent == "dqn" else {"model"}
     words = ["flipq", "train"]
     for name, value in values.items():
         if value is None or (value == getattr(usual, name) and name not in always):

@@ -11,6 +11,7 @@ from ..models import MODELS
 from .errors import FlipqError
 
 CUSTOM_MODEL = "custom"  # a network that the caller supplies
+RECIPE_AGENTS = {"textbook": "dqn", "classic": "tabular"}
 MAX_GAMES = 10**10
 MAX_SEED = 2**63 - 1
 
@@ -147,26 +148,28 @@ CHANGEABLE_ON_RESUME = {*Budget.model_fields, *Watching.model_fields, *Hardware.
 class Settings(Hardware, Watching, Updates, Targets, Exploration, Values, Budget, Task):
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        conflicts = {
-            "Give --games or --minutes, not both.": self.games and self.minutes,
-            "Give --games or --minutes.": not (self.games or self.minutes or self.agent == "sweep"),
-            f"Unknown --model {self.model!r}. Choose from {', '.join(MODELS)}.": self.model
-            not in [*MODELS, CUSTOM_MODEL],
-            "--recipe textbook is for --agent dqn.": self.recipe == "textbook"
-            and self.agent != "dqn",
-            "--recipe classic is for --agent tabular.": self.recipe == "classic"
-            and self.agent != "tabular",
-            "--devices, --nodes and --accelerator cuda are for --agent dqn.": self.agent != "dqn"
-            and (self.devices * self.nodes > 1 or self.accelerator == "cuda"),
-            "--helpful-opponent is for --agent sweep.": self.helpful_opponent
-            and self.agent != "sweep",
-            "--agent sweep plays no games: drop --opponent and --init.": self.agent == "sweep"
-            and (self.opponent or self.init),
-        }
-        for message, applies in conflicts.items():
-            if applies:
-                raise ValueError(message)
+        dqn, sweep = self.agent == "dqn", self.agent == "sweep"
+        if self.games and self.minutes:
+            raise ValueError("Give --games or --minutes, not both.")
+        if not (self.games or self.minutes or sweep):
+            raise ValueError("Give --games or --minutes.")
+        if self.model not in (*MODELS, CUSTOM_MODEL):
+            raise ValueError(f"Unknown --model {self.model!r}. Choose from {', '.join(MODELS)}.")
+        if self.agent != RECIPE_AGENTS.get(self.recipe, self.agent):
+            raise ValueError(f"--recipe {self.recipe} is for --agent {RECIPE_AGENTS[self.recipe]}.")
+        if not dqn and (self.processes > 1 or self.accelerator == "cuda"):
+            raise ValueError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
+        if self.helpful_opponent and not sweep:
+            raise ValueError("--helpful-opponent is for --agent sweep.")
+        if sweep and (self.opponent or self.init):
+            raise ValueError("--agent sweep plays no games: drop --opponent and --init.")
+        if "human" in (self.opponent, *self.eval_opponent):
+            raise ValueError("human cannot be an --opponent or --eval-opponent. Use `flipq play`.")
         return self
+
+    @property
+    def processes(self) -> int:
+        return self.devices * self.nodes
 
 
 def flag(name: str) -> str:

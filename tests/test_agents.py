@@ -78,7 +78,6 @@ def test_the_pattern_shortcut_equals_the_planes_path_in_values_and_gradients(siz
     assert shortcut.values(positions) == pytest.approx(expected.detach().numpy(), abs=1e-5)
     for parameter, gradient in zip(network.parameters(), gradients, strict=True):
         torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-4)
-    PatternShortcut(game, network)  # back to one thread
 
 
 def test_pattern_rows_are_exact_in_low_precision_and_the_same_in_every_mirror():

@@ -33,7 +33,8 @@ def run(options: argparse.Namespace) -> None:
     problems = parse_file(options.file, lambda text: parse_problems(known, text))
     if stray := next((problem for problem in problems if problem.game not in games), None):
         raise FlipqError(
-            f"{options.file}: line {stray.line} is {stray.game}, but {options.player} is on {games[0]}."
+            f"{options.file}: line {stray.line} is {stray.game}, "
+            f"but {options.player} is on {games[0]}."
         )
     with ExitStack() as stack:
         needed = {problem.game for problem in problems}

@@ -34,15 +34,14 @@ def run(options: argparse.Namespace) -> None:
         return
 
     sample = f"endgames from random play, {options.empties} empties, seed {options.seed}"
-    print(
-        f"{player.name} on {game}: {marks.positions:,} {'positions, which is all' if is_small(game) else sample}"
-    )
+    which = "positions, which is all of them" if is_small(game) else sample
+    print(f"{player.name} on {game}: {marks.positions:,} {which}")
     print(f"Right in {marks.accuracy:.2%} of the {marks.decisive:,} decisive positions")
     print(f"Margin lost a move: {marks.discs_lost:.4f}")
     for colour, worst in [("Black", marks.worst_as_black), ("White", marks.worst_as_white)]:
         if worst:
             print(
-                f"Worst margin as {colour}, against every line: {worst.margin:+} ({worst.transcript})"
+                f"Worst margin as {colour}, over every line: {worst.margin:+} ({worst.transcript})"
             )
     if not player.deterministic:
         print("This player is random: the grade is for one draw of its move in each position.")

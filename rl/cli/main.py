@@ -65,7 +65,10 @@ def main(argv: list[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 2)
     except MemoryError:
         return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
-    except (KeyboardInterrupt, EOFError):
+    except EOFError:  # a human has left a match
+        print("\nLeft before the end, so there is no result.", file=sys.stderr)
+        return 0
+    except KeyboardInterrupt:
         print(file=sys.stderr)
         return 128 + signal.SIGINT
     return status or 0

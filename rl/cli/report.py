@@ -22,12 +22,10 @@ def score(result: "MatchResult") -> str:
 def shortfall(result: "MatchResult") -> str | None:
     if result.distinct_games >= result.games_asked:
         return None
-    why = (
-        "exist for these players and openings"
-        if result.games < result.games_asked
-        else "came up; the rest are repeats"
-    )
-    return f"Only {result.distinct_games:,} distinct games of the {result.games_asked:,} asked for {why}."
+    only = f"Only {result.distinct_games:,} distinct games of the {result.games_asked:,} asked for"
+    if result.games < result.games_asked:
+        return f"{only} exist for these players and openings."
+    return f"{only} came up; the rest are repeats."
 
 
 def spread(values: Sequence[float], style: str) -> str:

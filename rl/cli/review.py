@@ -46,7 +46,8 @@ def run(options: argparse.Namespace) -> None:
             for remark in marked:
                 cost = "" if remark.cost is None else f" costs {remark.cost:.3g}"
                 print(
-                    f"  ply {remark.ply}: {remark.colour.title()}'s {remark.move}{cost}; {player.name} prefers {remark.best}"
+                    f"  ply {remark.ply}: {remark.colour.title()}'s {remark.move}{cost}; "
+                    f"{player.name} prefers {remark.best}"
                 )
             if not marked:
                 print(f"  {player.name} finds no better move.")

@@ -55,7 +55,8 @@ def run(options: argparse.Namespace) -> None:
             listener = socket.create_server((options.host, options.port))
         except OSError as error:
             raise FlipqError(
-                f"Cannot listen on {options.host}:{options.port}: {error.strerror}. Try another --port."
+                f"Cannot listen on {options.host}:{options.port}: {error.strerror}. "
+                "Try another --port."
             ) from None
         with listener:
             print(

@@ -33,7 +33,8 @@ def run(options: argparse.Namespace) -> None:
 
     first = result.matches[0]
     print(
-        f"{first.game}: {options.games:,} games a match, {first.opening_plies}-ply openings, seed {options.seed}\n"
+        f"{first.game}: {options.games:,} games a match, "
+        f"{first.opening_plies}-ply openings, seed {options.seed}\n"
     )
     order = sorted(range(len(result.standings)), key=lambda index: -result.standings[index].elo)
     rows: list[list[object]] = [["player", "Elo", "95% interval", *range(1, len(order) + 1)]]

@@ -59,9 +59,7 @@ def _summarise(status: "Status") -> None:
         )
         print(f"{folder} is finished: {progress.games:,} games {how} in {progress.seconds:.0f} s.")
     if "table/unseen" in status.measures:
-        print(
-            f"In its last games, {status.measures['table/unseen']:.1%} of positions were new to the table."
-        )
+        print(f"{status.measures['table/unseen']:.1%} of the last positions were new to the table.")
     if status.results:
         print(f"\nScores with no search, from {status.results[0].opening_plies}-ply openings:")
         print(

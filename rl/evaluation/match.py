@@ -11,6 +11,7 @@ from ..errors import require_range
 from ..games import Game
 from ..games.boards import BLACK, NO_MOVE, WHITE, Boards
 from ..games.notation import square_names
+from ..games.record import Record
 from ..players.base import Player, take_turn
 from ..settings import MAX_SEED
 from .intervals import effective_games, wilson
@@ -135,6 +136,9 @@ def _finish(
                 start = time.perf_counter()
                 take_turn(player, boards, games[boards.turns[games] == colours], rng)
                 seconds[side] += time.perf_counter() - start
+        for player in (a, b):
+            if player.one_at_a_time:
+                player.game_ended(Record(boards.game, boards.history[games[0]]))
     return seconds[0], seconds[1]
 
 

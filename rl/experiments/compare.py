@@ -87,7 +87,8 @@ def _claim(plan: Comparison) -> None:
             recorded["arms"] = before["arms"] | plan.arms
             if before["shared"] != plan.shared or recorded["arms"] != plan.arms | before["arms"]:
                 raise FlipqError(
-                    f"{plan.folder} holds a comparison with another board, budget or arms. Pass another --out."
+                    f"{plan.folder} holds a comparison with another board, budget or arms. "
+                    "Pass another --out."
                 )
     write_atomically(
         path, json.dumps({"format_version": FORMAT_VERSION, **recorded}, indent=2).encode()

@@ -59,9 +59,9 @@ def parse_games(games: Sequence[Game], text: str) -> list[Record]:
 
 
 def _is_title(line: str) -> bool:
-    """Words that name no two squares cannot be a game."""
+    """Words that neither start with a square nor name two cannot be a game with a typo."""
     squares = re.findall("[a-h][1-8]", line.lower())
-    return len(squares) < 2 and re.search(r"[^\W\d]{3}", line) is not None
+    return len(squares) < 2 and re.match(r"[\W\d]*[^\W\d]{2}", line) is not None
 
 
 def _legal_length(game: Game, line: str) -> int:

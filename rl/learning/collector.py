@@ -37,26 +37,21 @@ def collect(
 
     let_opponent_reply()
     while len(games := boards.unfinished()):
-        ply, positions, movers = (
-            len(plies),
-            boards.positions.take(games, axis=0),
-            boards.turns[games],
-        )
+        positions, movers = boards.positions.take(games, axis=0), boards.turns[games]
         q = agent.q.values(positions)
         moves = explorer.moves(boards, games, q)
         boards.play(games, moves)
         let_opponent_reply()
 
-        reward, sign = agent.q.rewards(boards.margins[games] * movers), movers * boards.turns[games]
-        rewards[ply, games], signs[ply, games], played[ply, games] = reward, sign, True
+        reward = agent.q.rewards(boards.margins[games] * movers)
+        sign, after = movers * boards.turns[games], boards.positions.take(games, axis=0)
         judge = agent.target.values(positions) if agent.target and settings.td_lambda else q
-        best[ply, games], taken[ply, games] = (
-            targets.best_value(q, judge),
-            targets.value_of(judge, moves),
-        )
-        after = boards.positions.take(games, axis=0)
+        now = len(plies), games
+        rewards[now], signs[now], played[now] = reward, sign, True
+        best[now], taken[now] = targets.best_value(q, judge), targets.value_of(judge, moves)
         plies.append(Transitions(positions, moves, reward, sign, after, returns=reward))
 
+    # Only now that the games are over can their returns be worked out, backwards.
     traces = (array[: len(plies)] for array in (rewards, signs, best, taken))
     returns = targets.lambda_returns(*traces, settings.gamma, settings.td_lambda)
     columns = zip(Transitions.zeros(0), *plies, strict=True)

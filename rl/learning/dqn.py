@@ -38,7 +38,15 @@ class DQNAgent(Agent):
         self.updates += 1
         if self.target and self.updates % self.q.settings.target_every == 0:
             self.target.restore(self.q.state())
+        if self.updates % 100 == 0:
+            self._drop_faded_moments()
         return errors.mean().item()
+
+    def _drop_faded_moments(self) -> None:
+        """A rare pattern's moments decay into denormal numbers, on which many CPUs crawl."""
+        for moments in self.optimizer.state.values():
+            for moment in (moments["exp_avg"], moments["exp_avg_sq"]):
+                moment.copy_(moment.hardshrink(1e-30))
 
     def state(self) -> State:
         state: State = {"updates": np.array([self.updates])}

@@ -16,6 +16,7 @@ from ..games.othello import Othello, legal_moves
 from .lanes import LANES, add, dot, load, relu, scale, store
 
 CHUNK = 64  # positions that a thread takes at a time
+WORTH_SHARING = 512  # positions; fewer are done before another thread has woken
 
 
 class Reader(NamedTuple):
@@ -38,9 +39,9 @@ class PatternShortcut:
         self.reader = Reader(byte_codes, offsets, code_rows, network.count_rows.numpy(), game.mask)
 
         threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        _use_threads(threads)
         torch.set_num_threads(threads)  # starting Numba's pool resets the count that they share
-        self.groups = _line_groups(offsets, threads)
+        self.threads, self.groups = threads, _line_groups(offsets, threads)
 
     @staticmethod
     def fits(network: torch.nn.Module) -> bool:
@@ -55,6 +56,7 @@ class PatternShortcut:
 
     def values(self, positions: Positions) -> Floats:
         """(batch, 1) values for acting, in one kernel and without gradients."""
+        _use_threads(self.threads if len(positions) >= WORTH_SHARING else 1)
         net = self.network
         weights = [net.table, net.hidden.weight.T, net.hidden.bias]
         weights += [net.output.weight, net.output.bias, net.skip.weight]
@@ -63,6 +65,7 @@ class PatternShortcut:
 
     def forward(self, positions: Positions) -> Tensor:
         """(batch, 1) values for learning. The layers after the table are left to torch."""
+        _use_threads(self.threads)
         table = self.network.table
         rows, sums = _rows_and_sums(positions, *self.reader, table.detach().numpy())
 
@@ -74,6 +77,10 @@ class PatternShortcut:
         leaf = torch.from_numpy(sums).requires_grad_()
         leaf.register_hook(pass_back)  # type: ignore[no-untyped-call]
         return self.network.head(leaf, torch.from_numpy(rows))
+
+
+def _use_threads(threads: int) -> None:
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
 
 
 def _line_groups(offsets: Ints, threads: int) -> Ints:

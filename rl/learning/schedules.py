@@ -27,7 +27,7 @@ def spent(settings: Settings, progress: Progress) -> float:
 
 def learning_rate(settings: Settings, progress: Progress) -> float:
     """Averaging over processes takes noise out of their steps, so each may step further."""
-    first = settings.lr * math.sqrt(settings.devices * settings.nodes)
+    first = settings.lr * math.sqrt(settings.processes)
     return first * (1 - (1 - settings.lr_decay) * spent(settings, progress))
 
 
@@ -39,7 +39,6 @@ def epsilon(settings: Settings, progress: Progress) -> float:
 
 def round_size(settings: Settings, progress: Progress) -> int:
     """The next round's games, over all processes. Early rounds are small: early values age fast."""
-    processes = settings.devices * settings.nodes
     each = min(settings.parallel_games, max(FIRST_ROUND, progress.games // 16))
-    left = settings.games - progress.games if settings.games else each * processes
-    return min(each * processes, left)
+    size = each * settings.processes
+    return min(size, settings.games - progress.games) if settings.games else size

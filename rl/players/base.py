@@ -49,6 +49,9 @@ class Player(ABC):
     def choose(self, turn: Turn) -> Ints:
         """One move for each position: `size * row + column`."""
 
+    def game_ended(self, record: Record) -> None:  # noqa: B027
+        """Told to a player that takes one game at a time, after each game of a match."""
+
     def close(self) -> None:  # noqa: B027
         """Let go of anything outside this process."""
 

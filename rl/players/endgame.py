@@ -34,7 +34,7 @@ def _last_move(mover: Bits, opponent: Bits, empty: Bits, board: Bits) -> int:
 
 @kernel("i8(u8, u8, u8, i8, i8)")
 def _shallow(mover: Bits, opponent: Bits, board: Bits, alpha: int, beta: int) -> int:
-    """Plain alpha-beta. It starts in quadrants with an odd number of empties, to move last there."""
+    """Plain alpha-beta. It tries quadrants with an odd number of empties first."""
     empty = board & ~(mover | opponent)
     if count(empty) == 1:
         return _last_move(mover, opponent, empty, board)

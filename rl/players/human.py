@@ -33,6 +33,11 @@ class Human(Player):
         answer = prompt(record, ["resign"], sys.stderr)
         return np.array([RESIGN if answer else record.moves[-1]])
 
+    def game_ended(self, record: Record) -> None:
+        if not record.turn:  # else somebody resigned
+            show(record, sys.stderr)
+            print(record.result(), file=sys.stderr)
+
 
 def show(record: Record, out: TextIO, values: Floats | None = None) -> None:
     """The board, with the legal moves starred or valued and the last move in brackets."""

@@ -40,7 +40,7 @@ def new_agent(
 
 
 def load_values(path: Path, game: Game, network: "NetworkClass | None" = None) -> QFunction:
-    """The Q-function in a run or an export. Its arrays, not its metadata, decide what is allocated."""
+    """The Q-function in a run or export. Its arrays, not its metadata, size what is allocated."""
     description, arrays = exports.read(path, storage.load)
     settings, values = description.settings, unnest("q", arrays)
     require_same_game(str(path), make_game(settings.game, settings.board), game)

@@ -36,7 +36,7 @@ MEETING_FILE = "FLIPQ_MEETING_FILE"
 
 
 class OneMachine(DDPStrategy):
-    """Ranks that Fabric starts meet through a file, as torch's own server listens on every address."""
+    """Ranks that Fabric starts meet through a file: torch's server listens on every address."""
 
     def setup_environment(self) -> None:
         if MEETING_FILE in os.environ:
@@ -52,12 +52,12 @@ class OneMachine(DDPStrategy):
 
 class Cluster:
     def __init__(self, settings: Settings) -> None:
-        self.size = settings.devices * settings.nodes
+        self.size = settings.processes
         self.threads = settings.threads or allotted_threads(settings.devices)
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         with _refusals():
             self.fabric = Fabric(
-                accelerator=_accelerator(settings),
+                accelerator=accelerator(settings),
                 devices=settings.devices,
                 num_nodes=settings.nodes,
                 strategy=OneMachine(timeout=TIMEOUT) if self.size > 1 else "auto",
@@ -123,7 +123,7 @@ def allotted_threads(devices: int) -> int:
     return max(1, min(limits))
 
 
-def _accelerator(settings: Settings) -> str:
+def accelerator(settings: Settings) -> str:
     if settings.accelerator == "cuda" and not torch.cuda.is_available():
         raise FlipqError("--accelerator cuda: torch finds no CUDA GPU. Pass --accelerator cpu.")
     if settings.accelerator != "auto":

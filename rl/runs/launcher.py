@@ -8,7 +8,9 @@ from ..recipes import Flags
 def rank() -> int:
     """0 for the process that names, locks and writes the run."""
     for names in (["RANK"], ["LOCAL_RANK", "NODE_RANK"], ["SLURM_PROCID"]):
-        if numbers := [int(os.environ[name]) for name in names if name in os.environ]:
+        if numbers := [
+            int(os.environ[name]) for name in names if os.environ.get(name, "").isdecimal()
+        ]:
             return max(numbers)
     return 0
 

@@ -103,7 +103,8 @@ def common_game(
         name = entrant.name if isinstance(entrant, Player) else str(entrant)
         if own != chosen == owners[0][1]:
             raise FlipqError(
-                f"{name} was trained on {own} and the other player on {chosen}, so they cannot meet."
+                f"{name} was trained on {own} and the other player on {chosen}, "
+                "so they cannot meet."
             )
         require_same_game(name, own, chosen)
     return chosen

@@ -1,10 +1,11 @@
 """Starting or resuming a run. Its config is on disk before anything slow is imported."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import FlipqError
-from ..recipes import Flags, override, resolve
+from ..recipes import GPU, Flags, override, resolve
 from ..settings import CHANGEABLE_ON_RESUME, CUSTOM_MODEL, Settings, flag
 from . import exports, launcher, storage
 from .folder import RunFolder, new_folder
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from .ranks import Status, Watcher
 
 SHAPE = ("game", "board", "model", "width", "depth", "afterstates")  # what --init must keep
+NETWORK_ONLY = (*SHAPE[2:], "target_every", "surprise", "weight_decay")
+log = logging.getLogger(__name__)
 
 
 def start(
@@ -39,6 +42,10 @@ def start(
             follow(settings, stop, network)
             return None
 
+        if settings.agent != "dqn" and (
+            idle := [flag(name) for name in NETWORK_ONLY if name in flags]
+        ):
+            log.warning(f"A table has no use for {', '.join(idle)}.")
         label = f"{settings.agent}-{settings.board}x{settings.board}"
         folder = RunFolder(out or new_folder(label))
         with folder.locked():
@@ -49,8 +56,11 @@ def start(
             try:
                 if not resume:
                     folder.write_settings(settings)
+                from .cluster import accelerator
                 from .ranks import lead
 
+                if not resume and accelerator(settings) == "cuda":
+                    settings = _new(GPU | flags)
                 return lead(folder, settings, stop, network, watcher)
             except FlipqError:
                 if not resume and not folder.metrics.exists():
@@ -60,7 +70,6 @@ def start(
 
 def _with_absolute_paths(flags: Flags) -> Flags:
     """So that a run resumes from any folder."""
-
     flags = dict(flags)
     for key in flags.keys() & {"init", "opponent"}:
         name = flags[key]
