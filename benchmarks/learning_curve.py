@@ -1,7 +1,8 @@
 """Strength and games against CPU-seconds on 8x8: flipq's default DQN beside OpenSpiel's DQN.
 
 OpenSpiel's settings first get a trial each, and the best gets the whole time. Each of flipq's
-points is a run of its own, as its learning rate follows the budget. Every job has one thread,
+points is a run of its own, as its learning rate follows the budget; they stop at a tenth of the
+time. Every job has one thread,
 and start-up and evaluation are off the clock on both sides.
 """
 
@@ -19,7 +20,7 @@ from flipq.rl import MatchResult, match
 from flipq.rl.runs.start import start
 
 OPPONENT, GAMES, SEED = "positional:2", 400, 21
-SHARES = (1 / 2400, 1 / 1200, 1 / 600, 1 / 300, 1 / 150, 1 / 60, 1 / 20, 1 / 4, 1)
+SHARES = (1 / 2400, 1 / 1200, 1 / 600, 1 / 300, 1 / 150, 1 / 60, 1 / 30, 1 / 10, 1 / 3, 1)
 
 
 class Point(NamedTuple):
@@ -53,7 +54,7 @@ def flipq_point(seconds: float) -> Point:
 
 def flipq_curve(seconds: float) -> list[Point]:
     flipq_point(0.1)  # compiles
-    return [flipq_point(share * seconds) for share in SHARES if share != 1 / 4]
+    return [flipq_point(share * seconds) for share in SHARES[:-2]]
 
 
 def plot(curves: dict[str, list[Point]], path: Path) -> None:
@@ -77,15 +78,14 @@ def plot(curves: dict[str, list[Point]], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=600, help="for each side")
+    parser.add_argument("--seconds", type=float, default=600, help="for OpenSpiel")
     parser.add_argument(
-        "--trial-seconds", type=float, default=60, help="for each OpenSpiel setting"
+        "--trial-seconds", type=float, default=45, help="for each OpenSpiel setting"
     )
-    parser.add_argument("--jobs", type=int, default=2, help="at most the number of cores")
+    parser.add_argument("--jobs", type=int, default=1, help="at most the number of cores")
     parser.add_argument("--plot", type=Path, default=Path("learning-curve.png"))
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as pool:
-        ours = pool.submit(flipq_curve, options.seconds)
         trials = dict(
             zip(
                 SETTINGS,
@@ -97,7 +97,10 @@ def main() -> None:
             print(f"{setting}: {yardstick:.3f} against {OPPONENT}, {random:.3f} against random")
         best = max(trials, key=lambda setting: sum(trials[setting]))
         theirs = pool.submit(open_spiel_curve, best, options.seconds).result()
-        curves = {"flipq": ours.result(), f"OpenSpiel DQN ({best})": theirs}
+        curves = {
+            "flipq": pool.submit(flipq_curve, options.seconds).result(),
+            f"OpenSpiel DQN ({best})": theirs,
+        }
     for name, points in curves.items():
         print(name)
         for seconds, games, result in points:

@@ -17,7 +17,7 @@ class PatternNetwork(nn.Module):
     the same value. With an output for each square they cannot. `depth` is not used.
     """
 
-    powers: Tensor
+    worths: Tensor
     offsets: Tensor
     code_rows: Tensor
     count_rows: Tensor
@@ -28,7 +28,7 @@ class PatternNetwork(nn.Module):
         self.layout = layout(size, symmetric=outputs == 1)
         self.line_rows = int(self.layout.rows.max()) + 1
         count_rows = self.line_rows + (self.squares + 1) * torch.arange(COUNTS)
-        self.register_buffer("powers", torch.tensor(self.layout.powers), persistent=False)
+        self.register_buffer("worths", torch.tensor(self.layout.worths), persistent=False)
         self.register_buffer("offsets", torch.tensor(self.layout.offsets), persistent=False)
         self.register_buffer("code_rows", torch.tensor(self.layout.rows), persistent=False)
         self.register_buffer("count_rows", count_rows, persistent=False)
@@ -46,8 +46,7 @@ class PatternNetwork(nn.Module):
     def rows(self, planes: Tensor) -> Tensor:
         """(batch, lines + COUNTS) table rows. In integers: bf16 and TF32 would round a code."""
         cells = planes.flatten(2).int()
-        digits = cells[:, 0] + 2 * cells[:, 1]
-        codes = (digits[:, :, None] * self.powers).sum(1)
+        codes = sum((cells[:, i, :, None] * worths).sum(1) for i, worths in enumerate(self.worths))
         counts = cells.sum(2)
         counts = torch.column_stack([counts, counts[:, 0] + counts[:, 1]])
         return torch.column_stack([self.code_rows[self.offsets + codes], self.count_rows + counts])

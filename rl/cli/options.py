@@ -73,7 +73,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
             elif get_origin(kind) is tuple:
                 how = {"action": "append", "metavar": "PLAYER"}
             else:
-                plain = (get_args(kind) or [kind])[0]
+                plain: Any = (get_args(kind) or [kind])[0]
                 how = {"type": plain, "metavar": {int: "N", float: "X"}.get(plain, "NAME")}
             usual = " ".join(field.default) if isinstance(field.default, tuple) else field.default
             help_ = field.description if usual is None else f"{field.description} ({usual})"

@@ -76,8 +76,8 @@ def _endgames(game: Game, sample: int, empties: int, seed: int) -> tuple[Positio
     require_range("--empties", empties, 2, MAX_SAMPLE_EMPTIES)
     plies = int(game.empties(game.start(1))[0]) - empties
     boards = random_games(game, sample + sample // 4 + 8, plies, np.random.default_rng([seed, 1]))
-    games = boards.unfinished()
-    games = games[np.sort(distinct(boards.positions[games])[0])[:sample]]
+    going = boards.unfinished()
+    games = going[np.sort(distinct(boards.positions[going])[0])[:sample]]
     return (
         boards.positions[games],
         boards.history[games],

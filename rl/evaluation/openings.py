@@ -21,7 +21,8 @@ def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generat
     Positions are drawn with the chance that random play reaches them, without replacement.
     Following that chance down the tree, unlike drawing games, shows when there are no more.
     """
-    positions, history, chances = game.start(1), Boards(game, 1).history, np.ones(1)
+    positions, history = game.start(1), Boards(game, 1).history
+    chances: Floats = np.ones(1)
     for ply in range(plies):
         kept, chances = _thin(chances, max(MAX_BRANCHES, 4 * count), rng)
         parents, moves, step = game.expand(positions[kept])
@@ -32,7 +33,7 @@ def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generat
                 f"No game of {game} goes on after {plies} plies. Lower --opening-plies."
             )
         first, inverse = distinct(step.positions[going])
-        chances, lines = np.bincount(inverse, chances[going]), going[first]
+        chances, lines = np.bincount(inverse, chances[going]).astype(float), going[first]
         positions, history = step.positions[lines], history[kept[parents[lines]]]
         history[:, ply] = moves[lines]
     arrivals = rng.exponential(size=len(chances)) / chances

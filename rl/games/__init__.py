@@ -1,8 +1,8 @@
 """The games, by name."""
 
 from ..errors import FlipqError
-from .base import Game
-from .othello import Othello
+from .base import Game as Game
+from .othello import Othello as Othello
 from .tictactoe import TicTacToe
 
 GAMES: dict[str, type[Game]] = {

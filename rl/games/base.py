@@ -73,7 +73,7 @@ class Game(ABC):
         return cells.reshape(-1, 4, self.size, self.size).astype(np.float32)
 
     def empties(self, positions: Positions) -> Ints:
-        discs = np.bitwise_count(positions[:, 0] | positions[:, 1])
+        discs: Bitboards = np.bitwise_count(positions[:, 0] | positions[:, 1])
         return self.squares - discs.astype(np.int64)
 
     def __eq__(self, other: object) -> bool:

@@ -139,7 +139,7 @@ class Othello(Game):
         return Step(*_step(positions, moves, self.bits, self.mask))
 
     def final_margins(self, positions: Positions) -> Ints:
-        return np.array([final_margin(*discs, self.mask) for discs in positions], np.int64)
+        return np.array([final_margin(own, other, self.mask) for own, other in positions], np.int64)
 
     def flip_counts(self, positions: Positions) -> Floats:
         """(batch, squares): how many discs each move turns, 0 where it is illegal."""

@@ -52,12 +52,14 @@ def collect(
         plies.append(Transitions(positions, moves, reward, sign, after, returns=reward))
 
     # Only now that the games are over can their returns be worked out, backwards.
-    traces = (array[: len(plies)] for array in (rewards, signs, best, taken))
-    returns = targets.lambda_returns(*traces, settings.gamma, settings.td_lambda)
+    used = slice(len(plies))
+    returns = targets.lambda_returns(
+        rewards[used], signs[used], best[used], taken[used], settings.gamma, settings.td_lambda
+    )
     columns = zip(Transitions.zeros(0), *plies, strict=True)
     transitions = Transitions._make(map(np.concatenate, columns))
     return Round(
-        transitions._replace(returns=returns[played[: len(plies)] != 0]),
+        transitions._replace(returns=returns[played[used] != 0]),
         seats,
         boards.margins * seats,
     )

@@ -16,7 +16,7 @@ LANES = 32
 operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")

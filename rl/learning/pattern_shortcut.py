@@ -22,7 +22,7 @@ WORTH_SHARING = 512  # positions; fewer are done before another thread has woken
 class Reader(NamedTuple):
     """What a kernel needs to find a position's table rows."""
 
-    byte_codes: NDArray[np.uint16]  # (board row, its discs as a byte, line): share of each code
+    byte_codes: NDArray[np.uint16]  # (plane, board row, that row as a byte, line): part of a code
     offsets: Ints
     code_rows: Ints
     count_rows: Ints
@@ -32,10 +32,10 @@ class Reader(NamedTuple):
 class PatternShortcut:
     def __init__(self, game: Othello, network: PatternNetwork) -> None:
         self.network = network
-        powers, offsets, code_rows = network.layout
-        powers = np.pad(powers, [(0, 0), (0, -len(offsets) % LANES)])
+        worths, offsets, code_rows = network.layout
+        worths = np.pad(worths, [(0, 0), (0, 0), (0, -len(offsets) % LANES)])
         occupied = np.arange(256)[:, None] >> np.arange(game.size) & 1
-        byte_codes = (occupied @ powers.reshape(game.size, game.size, -1)).astype(np.uint16)
+        byte_codes = (occupied @ worths.reshape(4, game.size, game.size, -1)).astype(np.uint16)
         self.reader = Reader(byte_codes, offsets, code_rows, network.count_rows.numpy(), game.mask)
 
         threads = torch.get_num_threads()
@@ -87,7 +87,7 @@ def _line_groups(offsets: Ints, threads: int) -> Ints:
     """Bounds of one run of lines for each thread, such that no two runs write to one table."""
     starts = np.append(np.flatnonzero(np.diff(offsets, prepend=-1)), len(offsets) + COUNTS)
     shares = np.linspace(0, starts[-1], threads + 1)
-    return starts[np.abs(starts - shares[:, None]).argmin(axis=1)]
+    return np.take(starts, np.abs(starts - shares[:, None]).argmin(axis=1))
 
 
 @kernel()
@@ -103,23 +103,23 @@ def _read_chunk(
     sums: Floats,
 ) -> None:
     """Fill `rows` as `PatternNetwork.rows` would, and `sums` with their sum in the table."""
-    size, _, padded = byte_codes.shape
+    _, size, _, padded = byte_codes.shape
     lines, width = len(offsets), table.shape[1]
     codes = np.empty((len(positions), padded), np.uint16)
     for index in range(len(positions)):
         mover, opponent = positions[index, 0], positions[index, 1]
+        moves, replies = legal_moves(mover, opponent, board), legal_moves(opponent, mover, board)
+        planes = mover, opponent, moves, replies
         for first in range(0, padded, LANES):
             code = load(byte_codes, first)  # an empty row: zeros
-            for row in range(size):
-                own = load(byte_codes, (256 * row + np.uint8(mover >> 8 * row)) * padded + first)
-                other = load(
-                    byte_codes, (256 * row + np.uint8(opponent >> 8 * row)) * padded + first
-                )
-                code = add(code, add(own, add(other, other)))
+            for plane in range(4):
+                for row in range(size):
+                    entry = 256 * (plane * size + row) + np.uint8(planes[plane] >> 8 * row)
+                    code = add(code, load(byte_codes, entry * padded + first))
             store(codes, index * padded + first, code)
-        moves, replies = legal_moves(mover, opponent, board), legal_moves(opponent, mover, board)
-        for slot, squares in enumerate((mover, opponent, moves, replies, mover | opponent)):
-            rows[index, lines + slot] = count_rows[slot] + count(squares)
+        for plane in range(4):
+            rows[index, lines + plane] = count_rows[plane] + count(planes[plane])
+        rows[index, lines + 4] = count_rows[4] + count(mover | opponent)
     for index in range(len(positions)):
         for line in range(lines):
             rows[index, line] = code_rows[np.uint32(offsets[line] + codes[index, line])]

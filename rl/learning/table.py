@@ -31,9 +31,13 @@ class Table(QFunction):
             1, settings.table_mb * 10**6 // ENTRY_BYTES if capacity is None else capacity
         )
         self.size = 0
-        kinds = np.int8, np.float32, np.int32, np.int32
-        columns = (np.zeros(self.capacity, kind) for kind in kinds)
-        self.entries = Entries(np.zeros((self.capacity, 2), np.uint64), *columns)
+        self.entries = Entries(
+            positions=np.zeros((self.capacity, 2), np.uint64),
+            moves=np.zeros(self.capacity, np.int8),
+            values=np.zeros(self.capacity, np.float32),
+            heads=np.zeros(self.capacity, np.int32),
+            links=np.zeros(self.capacity, np.int32),
+        )
 
     def values(self, positions: Positions) -> Floats:
         initial = np.float32(self.settings.initial_q)

@@ -14,7 +14,8 @@ def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> F
 
     A finished game has no best move, so its value is -inf; `where` keeps that out of the sum.
     """
-    return rewards + gamma * signs.astype(np.float32) * np.where(signs != 0, next_values, 0)
+    later: Floats = signs * np.where(signs != 0, next_values, 0)
+    return rewards + gamma * later
 
 
 def value_of(q: Floats, moves: Ints) -> Floats:

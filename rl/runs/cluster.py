@@ -20,8 +20,8 @@ import joblib
 import torch
 import torch.distributed as dist
 from lightning_fabric import Fabric
-from lightning_fabric.plugins.environments import LightningEnvironment
-from lightning_fabric.strategies import DDPStrategy
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
+from lightning_fabric.strategies.ddp import DDPStrategy
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from ..errors import FlipqError, TrainingError
@@ -42,7 +42,7 @@ class OneMachine(DDPStrategy):
         if MEETING_FILE in os.environ:
             dist.init_process_group(
                 dist.get_default_backend_for_device(self.root_device),
-                store=dist.FileStore(os.environ[MEETING_FILE], self.num_processes),
+                store=dist.FileStore(os.environ[MEETING_FILE], self.num_processes),  # type: ignore[attr-defined]
                 rank=self.local_rank,
                 world_size=self.num_processes,
                 timeout=TIMEOUT,

@@ -41,7 +41,7 @@ class Metrics:
     """Whatever a crashed launch logged from `first_step` on is dropped, so curves never fork."""
 
     def __init__(self, folder: RunFolder, settings: Settings, first_step: int) -> None:
-        from lightning_fabric.loggers import TensorBoardLogger
+        from lightning_fabric.loggers.tensorboard import TensorBoardLogger
 
         self.path = folder.metrics
         kept = [row for row in read_rows(self.path) if row.games < first_step]
