@@ -115,8 +115,8 @@ def command_line(settings: Settings) -> str:
     chosen = choosers(values)
     usual = resolve(chosen | {"opponent": settings.opponent})
     always = {"agent", "board", "seed", "opponent", *Budget.model_fields}
-    always |= {name for name in chosen if choosers({})[name] != values[name]}
-    always -= set() if settings.agent == "dqn" else {"model"}
+    always |= {name for name in ("game", "recipe") if chosen[name] != choosers({})[name]}
+    always |= {"model"} if settings.agent == "dqn" else set()
     words = ["flipq", "train"]
     for name, value in values.items():
         if value is None or (value == getattr(usual, name) and name not in always):

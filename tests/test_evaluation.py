@@ -16,7 +16,7 @@ def test_each_opening_is_distinct_and_played_with_both_colours():
     openings = [record.positions[6].tobytes() for record in records]
     assert openings[::2] == openings[1::2]
     assert len(set(openings)) == 300
-    assert result.distinct_games == len(set(result.transcripts())) > 590
+    assert result.distinct_games == 600
     assert result.as_black.wins == sum(record.margin() > 0 for record in records[::2])
     assert result.as_white.wins == sum(record.margin() < 0 for record in records[1::2])
     assert result.score == (result.wins + result.draws / 2) / 600
@@ -36,7 +36,14 @@ def test_the_first_player_really_has_the_colour_that_it_is_credited_with():
 def test_a_thousand_games_between_deterministic_players_are_not_counted_as_such():
     assert match("naive", "greedy", opening_plies=0).games == 2
     assert match("naive", "greedy", opening_plies=4).games == 2 * 236
-    assert match("naive", "random", board=4).games == 1000
+    repeating = match("naive", "random", board=4)
+    lines = repeating.transcripts()
+    assert (
+        repeating.distinct_games
+        == len(set(lines[::2])) + len(set(lines[1::2]))
+        < len(lines)
+        == 1000
+    )
 
 
 def test_a_seed_repeats_a_match():

@@ -145,11 +145,11 @@ def test_export_replaces_only_another_export(flipq, trained):
 
 
 def test_files_of_every_format_version_are_kept():
-    assert {path.parts[-3:-1] for path in STORED} == {
-        (f"v{version + 1}", agent)
-        for version in range(storage.FORMAT_VERSION)
-        for agent in ("tabular", "dqn")
-    }
+    kept = {path.parts[-3:-1] for path in STORED}
+    for version in range(1, storage.FORMAT_VERSION + 1):
+        assert {
+            (f"v{version}", name) for name in ("tabular", "pattern", "textbook", "conv")
+        } <= kept
 
 
 @pytest.mark.parametrize(

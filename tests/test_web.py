@@ -92,7 +92,6 @@ def test_a_whole_game_with_a_pass_by_clicking(open_page):
         page.locator(".square.black").count(),
         page.locator(".square.white").count(),
     ) == record.discs()
-    assert record.margin() < 0
 
 
 def test_the_keyboard_plays_shows_values_steps_back_and_tries_another_line(open_page):

@@ -113,7 +113,7 @@ def play_match(
         ci95=wilson(total.score, effective_games(_pair_scores(margins))),
         as_black=Tally.of(margins[seats == BLACK]),
         as_white=Tally.of(margins[seats == WHITE]),
-        distinct_games=len({moves.tobytes() for moves in boards.history}),
+        distinct_games=len(set(zip(seats, map(bytes, boards.history), strict=True))),
         games_asked=games,
         opening_plies=plies,
         seed=seed,

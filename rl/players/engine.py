@@ -91,7 +91,8 @@ def _end(process: psutil.Popen) -> None:
         family += process.children(recursive=True)
     with suppress(OSError), process.stdin:
         process.stdin.write(b"quit\n")
-    for survivor in psutil.wait_procs(family, timeout=0.5)[1]:
+    survivors = psutil.wait_procs(family, timeout=0.5)[1]
+    for survivor in survivors:
         with suppress(psutil.Error):
             survivor.kill()
-    process.wait()
+    psutil.wait_procs(survivors, timeout=1)
