@@ -8,7 +8,7 @@ from flipq.rl.games.notation import square_name
 from flipq.rl.learning.tabular import TabularAgent
 from flipq.rl.learning.targets import value_of
 
-GAMES = 2000
+GAMES = 300
 learn, lines = TabularAgent.learn, []
 
 

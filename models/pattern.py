@@ -26,14 +26,14 @@ class PatternNetwork(nn.Module):
         super().__init__()
         self.squares, self.outputs = size * size, outputs
         self.layout = layout(size, symmetric=outputs == 1)
-        self.line_rows = int(self.layout.rows.max()) + 1
-        count_rows = self.line_rows + (self.squares + 1) * torch.arange(COUNTS)
+        line_rows = int(self.layout.rows.max()) + 1
+        count_rows = torch.tensor([line_rows + (self.squares + 1) * i for i in range(COUNTS)])
         self.register_buffer("worths", torch.tensor(self.layout.worths), persistent=False)
         self.register_buffer("offsets", torch.tensor(self.layout.offsets), persistent=False)
         self.register_buffer("code_rows", torch.tensor(self.layout.rows), persistent=False)
         self.register_buffer("count_rows", count_rows, persistent=False)
 
-        rows = self.line_rows + (self.squares + 1) * COUNTS
+        rows = line_rows + (self.squares + 1) * COUNTS
         self.table = nn.Parameter(torch.empty(rows, width).uniform_(-0.02, 0.02))
         self.hidden = nn.Linear(width, HIDDEN)
         self.output = nn.Linear(HIDDEN, PHASES * outputs)

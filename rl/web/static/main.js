@@ -9,6 +9,9 @@ const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 50
 const $ = (id) => document.getElementById(id);
 
 const { game, size, players } = await (await fetch("/api/setup")).json();
+const fullNames = players.map((player) => player.name).join(" and ");
+// Paths differ at their ends, so that is the part to keep.
+for (const player of players) if (player.name.length > 18) player.name = `…${player.name.slice(-15)}`;
 const board = new Board(size, play);
 let line = null; // moves, and the position before and after each
 let cursor = 0; // the position on show
@@ -92,8 +95,10 @@ function draw() {
     $(`${name}-count`).textContent = ply.cells.filter((cell) => cell === colour).length;
     $(`${name}-side`).classList.toggle("to-move", ply.turn === colour);
   }
-  const stacked = players.length > 1 ? " On the board, the first player's is on top." : "";
-  $("values-hint").textContent = ply.turn ? `Higher is better for ${NAMES[ply.turn]}.${stacked}` : "The game is over.";
+  const stacked = players.length > 1 ? " The first player's is on top." : "";
+  const key = $("heat").checked ? ` On the board, blue is best and orange costly.${stacked}` : "";
+  const hint = `Higher is better for ${NAMES[ply.turn]}.${key}`;
+  $("values-hint").textContent = ply.turn ? hint : "The game is over.";
   $("status").textContent = status();
   $("first").disabled = $("back").disabled = cursor === 0;
   $("last").disabled = $("forward").disabled = cursor === line.moves.length;
@@ -114,7 +119,7 @@ for (const [id, first] of [["black-seat", YOU], ["white-seat", 0]]) {
   $(id).onchange = () => (cursor === line.moves.length ? show(movesSoFar()) : draw());
 }
 const searching = players.some((player) => player.usesSearch) ? ", with search on top of learned values" : "";
-$("about").textContent = `${size}×${size} ${game}: ${players.map((player) => player.name).join(" and ")}${searching}`;
+$("about").textContent = `${size}×${size} ${game}: ${fullNames}${searching}`;
 $("legend").append(...players.flatMap((player, i) => (player.hasValues ? [element("span", player.name, `player-${i}`)] : [])));
 
 $("new").onclick = () => show("");
@@ -134,4 +139,8 @@ document.onkeydown = (event) => {
 };
 
 await show(location.hash.slice(1), false);
-if (!line) await show("");
+if (!line) {
+  const complaint = $("error").textContent; // about the game in the address
+  await show("");
+  $("error").textContent ||= complaint;
+}
