@@ -20,7 +20,7 @@ from flipq.rl import MatchResult, match
 from flipq.rl.runs.start import start
 
 OPPONENT, GAMES, SEED = "positional:2", 400, 21
-SHARES = (1 / 2400, 1 / 1200, 1 / 600, 1 / 300, 1 / 150, 1 / 60, 1 / 30, 1 / 10, 1 / 3, 1)
+SHARES = (1 / 600, 1 / 300, 1 / 200, 1 / 150, 1 / 60, 1 / 30, 1 / 10, 1 / 3, 1)
 
 
 class Point(NamedTuple):
@@ -38,7 +38,7 @@ def trial(setting: str, seconds: float) -> tuple[float, float]:
 
 def open_spiel_curve(setting: str, seconds: float) -> list[Point]:
     player = OpenSpielDQN(setting, seconds, SEED)
-    marks = player.train([share * seconds for share in SHARES[2:]])
+    marks = player.train([share * seconds for share in SHARES])
     return [Point(*mark, match(player, OPPONENT, games=GAMES, seed=SEED)) for mark in marks]
 
 
@@ -72,7 +72,7 @@ def plot(curves: dict[str, list[Point]], path: Path) -> None:
     for axes in (strength, volume):
         axes.set(xscale="log", xlabel="CPU-seconds of training")
         axes.grid(alpha=0.3)
-    strength.legend()
+    figure.legend(loc="outside lower center", ncols=2)
     figure.savefig(path, dpi=110)
 
 

@@ -13,14 +13,14 @@ import psutil
 
 from flipq.rl import MatchResult, match
 from flipq.rl.runs.folder import RunFolder
-from flipq.rl.runs.storage import describe
+from flipq.rl.runs.metrics import read_rows
 
 TRAIN = Path(__file__).parents[1] / "train.py"
 OPPONENT = "positional:4"
 
 
 class Cost(NamedTuple):
-    speed: float  # games a second
+    speed: float  # games a second, in the second half of the run, as early rounds are small
     megabytes: float  # the peak of the largest process
     result: MatchResult
 
@@ -37,8 +37,10 @@ def measure(label: str, flags: str, seconds: float, baseline: Cost | None = None
             with suppress(psutil.Error):
                 peak = max(peak, *(p.memory_info().rss for p in [process, *process.children()]))
             time.sleep(0.1)
-        progress = describe(RunFolder(Path(folder)).checkpoint).progress
-        cost = Cost(progress.games / progress.seconds, peak / 1e6, match(folder, OPPONENT, seed=31))
+        rows = read_rows(RunFolder(Path(folder)).metrics)
+        middle = next(row for row in rows if row.seconds >= seconds / 2)
+        speed = (rows[-1].games - middle.games) / (rows[-1].seconds - middle.seconds)
+        cost = Cost(speed, peak / 1e6, match(folder, OPPONENT, seed=31))
     baseline, (low, high) = baseline or cost, cost.result.ci95
     print(
         f"{label:24} {cost.speed:7,.0f} games/s ({cost.speed / baseline.speed:5.2f}x) "
@@ -51,16 +53,15 @@ def measure(label: str, flags: str, seconds: float, baseline: Cost | None = None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=12, help="for a short run")
+    parser.add_argument("--seconds", type=float, default=10, help="for a short run")
     short = parser.parse_args().seconds
     base = measure(f"8x8, {short:g} s", "--board 8", short)
     measure(f"8x8, {10 * short:g} s", "--board 8", 10 * short, base)
     for board in (6, 4):
         measure(f"{board}x{board}, {short:g} s", f"--board {board}", short, base)
-    print(f"\n8x8 for {3 * short:g} s:")
-    one = measure("1 process, 1 thread", "--threads 1", 3 * short)
-    measure("1 process, 2 threads", "--threads 2", 3 * short, one)
-    measure("2 processes, 1 thread", "--threads 1 --devices 2", 3 * short, one)
+    print(f"\n8x8 for {4 * short:g} s:")
+    one = measure("1 process, 1 thread", "--threads 1", 4 * short)
+    measure("2 processes, 1 thread", "--threads 1 --devices 2", 4 * short, one)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Defaults that depend on the agent, the board and the recipe. A flag overrides any of them."""
+"""Defaults that depend on the agent, board, recipe and budget. A flag overrides any of them."""
 
 import shlex
 from typing import Any
@@ -75,10 +75,13 @@ def defaults(flags: Flags) -> Flags:
     chosen = choosers(flags)
     dqn, small = chosen["agent"] == "dqn", chosen["board"] in (3, 4)
     textbook, fixed_opponent = chosen["recipe"] == "textbook", bool(flags.get("opponent"))
+    brief = _at_most(flags.get("minutes"), 0.5) or _at_most(flags.get("games"), 80_000)
     layers: list[tuple[bool, Flags]] = [
         (not small, {"minutes": 3.0}),
         (dqn and small, SMALL_DQN),
         (dqn, BY_MODEL.get(chosen["model"], ON_PLANES)),
+        # With few updates to make, each must go further.
+        (dqn and brief and not small and chosen["model"] == "pattern", {"lr": 8e-3}),
         (textbook, TEXTBOOK),
         (textbook and small, SMALL_TEXTBOOK),
         (not dqn, TABLE),
@@ -97,6 +100,10 @@ def defaults(flags: Flags) -> Flags:
     return chosen
 
 
+def _at_most(budget: object, limit: float) -> bool:
+    return isinstance(budget, int | float) and budget <= limit
+
+
 def resolve(flags: Flags) -> Settings:
     """The settings of a new run."""
     return override(defaults(flags), flags)
@@ -113,7 +120,7 @@ def command_line(settings: Settings) -> str:
     """A command that trains with these settings."""
     values = settings.model_dump()
     chosen = choosers(values)
-    usual = resolve(chosen | {"opponent": settings.opponent})
+    usual = resolve(chosen | {name: values[name] for name in ("opponent", *Budget.model_fields)})
     always = {"agent", "board", "seed", "opponent", *Budget.model_fields}
     always |= {name for name in ("game", "recipe") if chosen[name] != choosers({})[name]}
     always |= {"model"} if settings.agent == "dqn" else set()
