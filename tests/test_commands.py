@@ -40,6 +40,8 @@ XX-------------- O
         ("train --agent tabular --devices 2", "--devices"),
         ("train --agent sweep --board 6", "--board 4"),
         ("train --game tictactoe --model pattern", "Othello"),
+        ("train --nodes 2", "torchrun"),
+        ("train --opponent human", "human"),
         ("train --resume", "--out"),
         ("match random nobody", "Unknown player 'nobody'"),
         ("match random minimax:0", "1 to 12"),

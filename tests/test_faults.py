@@ -105,6 +105,12 @@ def test_a_run_with_no_sound_checkpoint_is_not_restarted(flipq, run):
     assert (run / "checkpoint.safetensors").read_bytes() == b"ruined"
 
 
+def test_another_runs_checkpoint_is_not_resumed(flipq, run):
+    train("other", agent="tabular", board=4, games=10, seed=5, **QUIET)
+    shutil.copy(run / "config.json", "other")
+    assert flipq("train", "--resume", "--out", "other").refused("config")
+
+
 def test_a_second_process_on_a_run_is_refused(launch, run):
     with RunFolder(run).locked():
         process = launch([*TRAIN, "--resume", "--out", run])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import FlipqError
 from . import report
-from .options import PLAYER_HELP, add_match_options
+from .options import PLAYER_HELP, add_match_options, match_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,15 +23,7 @@ def run(options: argparse.Namespace) -> None:
     save: Path | None = options.save
     if save and (save.suffix == ".safetensors" or save.is_dir() or not save.parent.is_dir()):
         raise FlipqError(f"--save {save} must name a text file in a folder that exists.")
-    result = match(
-        options.a,
-        options.b,
-        games=options.games,
-        game=options.game,
-        board=options.board,
-        opening_plies=options.opening_plies,
-        seed=options.seed,
-    )
+    result = match(options.a, options.b, **match_options(options))
     shortfall = report.shortfall(result)
     if options.json:
         print(json.dumps(result.to_json()))

@@ -59,6 +59,13 @@ def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:
     add_json(parser)
 
 
+def match_options(options: argparse.Namespace) -> dict[str, Any]:
+    """What `add_match_options` parsed, as the API's keywords."""
+    return {
+        name: getattr(options, name) for name in ("games", "game", "board", "opening_plies", "seed")
+    }
+
+
 def add_settings(parser: argparse.ArgumentParser) -> None:
     """One flag for each setting. Only those that are given appear in the result."""
     for section in SECTIONS:

@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict
 
 from . import report
-from .options import PLAYER_HELP, add_match_options
+from .options import PLAYER_HELP, add_match_options, match_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,14 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from ..api import tournament
 
-    result = tournament(
-        options.players,
-        games=options.games,
-        game=options.game,
-        board=options.board,
-        opening_plies=options.opening_plies,
-        seed=options.seed,
-    )
+    result = tournament(options.players, **match_options(options))
     if options.json:
         standings = [asdict(standing) for standing in result.standings]
         print(

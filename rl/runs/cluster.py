@@ -54,6 +54,8 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.size = settings.processes
         self.threads = settings.threads or allotted_threads(settings.devices)
+        if settings.nodes > 1 and not {"MASTER_ADDR", "SLURM_NTASKS"} & os.environ.keys():
+            raise FlipqError(f"--nodes {settings.nodes} needs torchrun or srun. Or pass --nodes 1.")
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         with _refusals():
             self.fabric = Fabric(

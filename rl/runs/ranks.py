@@ -15,7 +15,7 @@ from ..learning.qnetwork import NetworkClass
 from ..learning.schedules import Progress
 from ..learning.sweep import sweep
 from ..learning.table import Table
-from ..settings import Settings
+from ..settings import CHANGEABLE_ON_RESUME, Settings
 from . import exports, storage
 from .agents import load_values, new_agent
 from .cluster import Cluster
@@ -123,6 +123,12 @@ def _training(
 def _restore(training: Training, path: Path) -> Path:
     description, state = storage.load(path)
     with storage.blaming(path):
+        own, saved = (
+            s.model_dump(exclude=CHANGEABLE_ON_RESUME)
+            for s in (training.settings, description.settings)
+        )
+        if own != saved:
+            raise ValueError("its settings are not those in the run's config")
         training.restore(description.progress, state)
     return path
 
