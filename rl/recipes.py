@@ -79,6 +79,7 @@ def defaults(flags: Flags) -> Flags:
     layers: list[tuple[bool, Flags]] = [
         (not small, {"minutes": 3.0}),
         (dqn and small, SMALL_DQN),
+        (dqn and chosen["board"] == 6, {"temperature": 0.1, "opening_plies": 12}),
         (dqn, BY_MODEL.get(chosen["model"], ON_PLANES)),
         # With few updates to make, each must go further.
         (dqn and brief and not small and chosen["model"] == "pattern", {"lr": 8e-3}),
