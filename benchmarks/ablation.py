@@ -33,7 +33,7 @@ def measure(flags: dict, seed: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=8, help="for each run")
+    parser.add_argument("--seconds", type=float, default=5, help="for each run")
     parser.add_argument("--jobs", type=int, default=2, help="at most the number of cores")
     options = parser.parse_args()
     budget = {"minutes": options.seconds / 60}

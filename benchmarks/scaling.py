@@ -53,7 +53,7 @@ def measure(label: str, flags: str, seconds: float, baseline: Cost | None = None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=10, help="for a short run")
+    parser.add_argument("--seconds", type=float, default=5, help="for a short run")
     short = parser.parse_args().seconds
     base = measure(f"8x8, {short:g} s", "--board 8", short)
     measure(f"8x8, {10 * short:g} s", "--board 8", 10 * short, base)
