@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--games", type=int, metavar="N", help="for each run")
     budget.add_argument(
-        "--seconds", type=float, default=20.0, metavar="X", help="for each run (20)"
+        "--seconds", type=float, default=30.0, metavar="X", help="for each run (30)"
     )
     budget.add_argument("--minutes", type=float, metavar="X", help="for each run")
     parser.add_argument(

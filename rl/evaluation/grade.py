@@ -94,7 +94,7 @@ def _worst_case(game: Game, policy: Ints, colour: int) -> WorstCase:
     theirs = mine
     choices: list[dict[bool, Ints]] = []  # by level and by "is it the player's turn": an edge
     for level, moves in reversed(list(zip(tree, policies, strict=False))):
-        signs, margins = level.step.signs, level.step.margins
+        signs, margins = level.step.signs, level.step.margins.astype(np.float32)
         own, other = level.child_values(mine), level.child_values(theirs)
         after_mine = margins + np.where(signs > 0, own, other)
         after_theirs = -margins + np.where(signs > 0, other, own)

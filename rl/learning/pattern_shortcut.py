@@ -87,7 +87,8 @@ def _line_groups(offsets: Ints, threads: int) -> Ints:
     """Bounds of one run of lines for each thread, such that no two runs write to one table."""
     starts = np.append(np.flatnonzero(np.diff(offsets, prepend=-1)), len(offsets) + COUNTS)
     shares = np.linspace(0, starts[-1], threads + 1)
-    return np.take(starts, np.abs(starts - shares[:, None]).argmin(axis=1))
+    bounds: Ints = starts[np.abs(starts - shares[:, None]).argmin(axis=1)]
+    return bounds
 
 
 @kernel()

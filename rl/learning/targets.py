@@ -14,7 +14,7 @@ def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> F
 
     A finished game has no best move, so its value is -inf; `where` keeps that out of the sum.
     """
-    later: Floats = signs * np.where(signs != 0, next_values, 0)
+    later: Floats = np.where(signs != 0, next_values, 0) * signs.astype(np.float32)
     return rewards + gamma * later
 
 
