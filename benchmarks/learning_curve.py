@@ -20,7 +20,7 @@ from flipq.rl import MatchResult, match
 from flipq.rl.runs.start import start
 
 OPPONENT, GAMES, SEED = "positional:2", 400, 21
-SHARES = (1 / 600, 1 / 300, 1 / 200, 1 / 150, 1 / 60, 1 / 30, 1 / 10, 1 / 3, 1)
+SHARES = (1 / 600, 1 / 300, 1 / 200, 1 / 150, 1 / 110, 1 / 60, 1 / 30, 1 / 10, 1 / 3, 1)
 
 
 class Point(NamedTuple):
