@@ -10,7 +10,7 @@ from . import endgame
 from .base import Turn, ValuePlayer
 from .minimax import PlainMinimax
 
-MAX_EMPTIES = 24  # minutes; each further empty square takes about three times as long
+MAX_EMPTIES = 24  # up to minutes; each further empty square takes about three times as long
 
 
 def perfect(game: Game) -> ValuePlayer:
