@@ -1,61 +1,67 @@
 """The pattern network: a learned vector for every way to fill each line of squares."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
 from .lines import layout
 
+CORNERS = 4
+COUNTS = 5  # the squares set in each of the four planes, and all discs
 HIDDEN = 32
 PHASES = 8  # the last layer differs with how full the board is
-COUNTS = 5  # the squares set in each of the four planes, and all discs
 
 
 class PatternNetwork(nn.Module):
-    """Sums one `width`-wide table row for each line and count, then applies one small layer.
+    """Looks at the board from each corner in turn, and sums a `width`-wide table row for each line
+    and count.
 
-    With one output, symmetric lines share their rows, so a position and its mirror images have
-    the same value. With an output for each square they cannot. `depth` is not used.
+    Each corner's sum goes through a squared ReLU before the four meet, so the network can tell
+    which lines lie together. With one output they are then added, and a position and its mirror
+    images have the same value. With an output for each square they are kept side by side.
+    `depth` is not used.
     """
 
     worths: Tensor
     offsets: Tensor
-    code_rows: Tensor
     count_rows: Tensor
 
     def __init__(self, size: int, outputs: int, width: int, depth: int) -> None:
         super().__init__()
         self.squares, self.outputs = size * size, outputs
         self.layout = layout(size, symmetric=outputs == 1)
-        line_rows = int(self.layout.rows.max()) + 1
-        count_rows = torch.tensor([line_rows + (self.squares + 1) * i for i in range(COUNTS)])
         self.register_buffer("worths", torch.tensor(self.layout.worths), persistent=False)
         self.register_buffer("offsets", torch.tensor(self.layout.offsets), persistent=False)
-        self.register_buffer("code_rows", torch.tensor(self.layout.rows), persistent=False)
-        self.register_buffer("count_rows", count_rows, persistent=False)
+        count_rows = [self.layout.rows + (self.squares + 1) * i for i in range(COUNTS)]
+        self.register_buffer("count_rows", torch.tensor(count_rows), persistent=False)
 
-        rows = line_rows + (self.squares + 1) * COUNTS
-        self.table = nn.Parameter(torch.empty(rows, width).uniform_(-0.02, 0.02))
-        self.hidden = nn.Linear(width, HIDDEN)
+        rows = self.layout.rows + (self.squares + 1) * COUNTS
+        features = width * (1 if outputs == 1 else CORNERS)
+        self.table = nn.Parameter(torch.empty(rows, width).uniform_(-0.002, 0.002))
+        self.hidden = nn.Linear(features, HIDDEN)
         self.output = nn.Linear(HIDDEN, PHASES * outputs)
-        self.skip = nn.Linear(width, PHASES * outputs, bias=False)
+        self.skip = nn.Linear(features, PHASES * outputs, bias=False)
 
     def forward(self, planes: Tensor) -> Tensor:
-        rows = self.rows(planes)
-        return self.head(nn.functional.embedding_bag(rows, self.table, mode="sum"), rows)
+        counts = planes.long().sum((2, 3))
+        counts = torch.column_stack([counts, counts[:, 0] + counts[:, 1]])
+        bag = partial(nn.functional.embedding_bag, weight=self.table, mode="sum")
+        sums = bag(self.rows(planes).flatten(0, 1)).unflatten(0, (-1, CORNERS))
+        sums = sums + bag(self.count_rows + counts)[:, None]
+        both = torch.stack([sums, sums.relu().square()])
+        plain, active = both.sum(2) if self.outputs == 1 else both.flatten(2)
+        return self.head(plain, active, discs=counts[:, -1])
 
     def rows(self, planes: Tensor) -> Tensor:
-        """(batch, lines + COUNTS) table rows. In integers: bf16 and TF32 would round a code."""
-        cells = planes.flatten(2).int()
-        codes = sum((cells[:, i, :, None] * worths).sum(1) for i, worths in enumerate(self.worths))
-        counts = cells.sum(2)
-        counts = torch.column_stack([counts, counts[:, 0] + counts[:, 1]])
-        return torch.column_stack([self.code_rows[self.offsets + codes], self.count_rows + counts])
+        """(batch, CORNERS, lines) table rows. In float64: bf16 and TF32 would round a code."""
+        views = torch.stack([planes, planes.flip(3), planes.flip(2), planes.flip(2, 3)], dim=1)
+        codes = views.flatten(2).double() @ self.worths.flatten(0, 1).double()
+        return self.offsets + codes.long()
 
-    def head(self, sums: Tensor, rows: Tensor) -> Tensor:
-        """Values from the (batch, width) sums of the table's `rows`."""
-        features = self.hidden(sums.relu()).relu()
-        by_phase: Tensor = self.output(features) + self.skip(sums)
-        discs = rows[:, -1] - self.count_rows[-1]
-        phase = discs.long() * PHASES // (self.squares + 1)
+    def head(self, plain: Tensor, active: Tensor, discs: Tensor) -> Tensor:
+        """Values from the corners' sums, as they are and after their squared ReLU."""
+        by_phase: Tensor = self.output(self.hidden(active).relu()) + self.skip(plain)
+        phase = discs * PHASES // (self.squares + 1)
         chosen = phase[:, None, None].expand(-1, 1, self.outputs)
         return by_phase.view(-1, PHASES, self.outputs).gather(1, chosen).squeeze(1).tanh()

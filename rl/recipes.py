@@ -18,7 +18,14 @@ ONE_STEP: Flags = {
 # A small game wants coverage, not greed: most of its positions never come up in good play.
 SMALL_EXPLORATION: Flags = {"epsilon": 1.0, "epsilon_end": None, "greed": 0.0, "opening_plies": 0}
 
-ON_PLANES: Flags = {"symmetry": True, "batch_size": 512, "parallel_games": 256}
+LIGHT_UPDATES: Flags = {"replay_ratio": 1.0, "weight_decay": 0.01}
+ON_PLANES: Flags = {
+    **LIGHT_UPDATES,
+    "lr": 2e-3,
+    "symmetry": True,
+    "batch_size": 512,
+    "parallel_games": 256,
+}
 BY_MODEL: dict[str, Flags] = {
     "pattern": {},
     "mlp": ON_PLANES | {"width": 128},
@@ -40,7 +47,14 @@ TEXTBOOK: Flags = {
     "lr": 1e-3,
 }
 SMALL_TEXTBOOK: Flags = {"games": 400_000, "width": 256, "lr": 3e-3}
-TABLE: Flags = {**ONE_STEP, "lr": 0.5, "lr_decay": 1.0, "replay_size": 0, "batch_size": 2048}
+TABLE: Flags = {
+    **ONE_STEP,
+    "replay_ratio": 1.0,
+    "lr": 0.5,
+    "lr_decay": 1.0,
+    "replay_size": 0,
+    "batch_size": 2048,
+}
 SMALL_TABLE: Flags = {"games": 3_000_000, "lr": 1.0, "table_mb": 16, "parallel_games": 8192}
 CLASSIC: Flags = {
     "games": 10_000,

@@ -67,7 +67,7 @@ class Exploration(Section):
     epsilon_step: int = setting(
         0, "divide epsilon by 1 + (moves so far // this); 0 is off", 0, MAX_GAMES
     )
-    temperature: float = setting(0.015, "softmax temperature for other moves; 0 is greedy", 0, 100)
+    temperature: float = setting(0.04, "softmax temperature for other moves; 0 is greedy", 0, 100)
     opening_plies: int = setting(8, "open each game with 0 to this many random moves", 0, 60)
     greed: float = setting(
         1.0, "in half the games, one side adds up to this to Q for each disc it flips", 0, 100
@@ -97,17 +97,17 @@ class Updates(Section):
     replay_size: int = setting(
         300_000, "moves kept for replay; 0 learns from each once", 0, 20_000_000
     )
-    replay_ratio: float = setting(1.0, "how often a move is learned from, on average", 0.01, 100)
+    replay_ratio: float = setting(1.5, "how often a move is learned from, on average", 0.01, 100)
     batch_size: int = setting(8192, "moves in one update", 1, 131_072)
     symmetry: bool = setting(
         False, "turn or mirror each sampled move at random; pattern needs none"
     )
-    lr: float = setting(2e-3, "the learning rate, or the table's alpha", 0, 1)
+    lr: float = setting(3e-3, "the learning rate, or the table's alpha", 0, 1)
     lr_decay: float = setting(0.02, "the learning rate falls in a line to this share", 0, 1)
     surprise: float = setting(
         8.0, "weigh a squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
     )
-    weight_decay: float = setting(0.01, "AdamW's weight decay", 0, 1)
+    weight_decay: float = setting(0.1, "AdamW's weight decay", 0, 1)
 
 
 class Watching(Section):

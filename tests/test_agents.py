@@ -60,11 +60,17 @@ def test_a_full_table_stays_within_its_cap_says_so_and_reports_unseen_positions(
     assert 0.7 < unseen[-1] < unseen[0] == 1
 
 
+def lively(network):
+    """Rows as large as trained ones: at their first size, the squared ReLU hardly counts."""
+    torch.nn.init.normal_(network.table, std=0.05)
+    return network
+
+
 @pytest.mark.parametrize(("size", "width"), [(4, 64), (6, 32), (8, 32)])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_pattern_shortcut_equals_the_planes_path_in_values_and_gradients(size, width, threads):
     torch.manual_seed(0)
-    game, network = make_game("othello", size), PatternNetwork(size, 1, width, 1)
+    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, width, 1))
     positions = positions_throughout(game, 5)
     weights, expected = (
         torch.randn(len(positions), 1),
@@ -80,17 +86,25 @@ def test_the_pattern_shortcut_equals_the_planes_path_in_values_and_gradients(siz
         torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-4)
 
 
-def test_pattern_rows_are_exact_in_low_precision_and_the_same_in_every_mirror():
+def test_pattern_rows_are_exact_in_low_precision():
     game, network = make_game(), PatternNetwork(8, 1, 8, 1)
-    positions = positions_throughout(game, 2)
-    rows = network.rows(torch.from_numpy(game.planes(positions))).sort().values
+    planes = torch.from_numpy(game.planes(positions_throughout(game, 2)))
+    rows = network.rows(planes)
     assert len(rows.unique(dim=0)) > 100
+    with torch.autocast("cpu", torch.bfloat16):
+        assert torch.equal(network.rows(planes.bfloat16()), rows)
+
+
+@pytest.mark.parametrize("size", [4, 6, 8])
+def test_a_position_and_its_mirror_images_have_one_value(size):
+    torch.manual_seed(0)
+    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, 8, 1))
+    positions = positions_throughout(game, 2)
+    values = network(torch.from_numpy(game.planes(positions)))
+    assert values.std() > 0.01
     for symmetry in range(8):
         planes = game.planes(transform(game, positions, np.full(len(positions), symmetry)))
-        with torch.autocast("cpu", torch.bfloat16):
-            assert torch.equal(
-                network.rows(torch.from_numpy(planes).bfloat16()).sort().values, rows
-            )
+        torch.testing.assert_close(network(torch.from_numpy(planes)), values)
 
 
 def test_the_target_network_lags_until_it_is_copied():

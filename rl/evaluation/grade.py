@@ -99,8 +99,7 @@ def _worst_case(game: Game, policy: Ints, colour: int) -> WorstCase:
         after_mine = margins + np.where(signs > 0, own, other)
         after_theirs = -margins + np.where(signs > 0, other, own)
         played = np.flatnonzero(level.moves == moves[level.parents])
-        firsts = np.flatnonzero(np.diff(level.parents, prepend=-1))
-        hardest = np.lexsort((after_theirs, level.parents))[firsts]
+        hardest = np.lexsort((after_theirs, level.parents))[level.firsts]
         mine, theirs = after_mine[played], after_theirs[hardest]
         choices.insert(0, {True: played, False: hardest})
 

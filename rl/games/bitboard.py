@@ -16,6 +16,7 @@ from ..compiled import kernel
 
 # Numba leaves unsigned arithmetic as soon as a plain integer takes part.
 NONE, ONE = np.uint64(0), np.uint64(1)
+MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 
 
 def _instruction(name: str, *flags: bool) -> Callable[[Bits], int]:
@@ -49,6 +50,13 @@ def square_bits(size: int) -> Bitboards:
 @kernel()
 def move_at(bit: int, size: int) -> int:
     return (bit >> 3) * size + (bit & 7)
+
+
+@kernel()
+def scramble(mover: Bits, opponent: Bits) -> Bits:
+    """A position's hash. Its high bits are the well-mixed ones."""
+    mixed: Bits = mover * MIX[0] + (opponent ^ (opponent >> 31)) * MIX[1]
+    return mixed
 
 
 def unpack(bitboards: Bitboards, size: int) -> Mask:

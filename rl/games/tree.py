@@ -46,6 +46,11 @@ class Level:
     step: Step
     children: Ints  # index into the next level, or -1 where the game ends
 
+    @property
+    def firsts(self) -> Ints:
+        """Where each position's moves start."""
+        return np.flatnonzero(np.diff(self.parents, prepend=-1))
+
     def child_values(self, values: Floats) -> Floats:
         """For each move, its child's entry in the next level's values; 0 at the end."""
         return np.append(values, 0)[self.children]

@@ -10,6 +10,9 @@ from .agent import Agent
 from .qnetwork import QNetwork
 from .replay import Transitions
 
+# The longer Adam remembers, the further it moves a pattern that it has not seen for a while.
+BETAS = (0.9, 0.99)
+
 
 class DQNAgent(Agent):
     q: QNetwork
@@ -18,7 +21,7 @@ class DQNAgent(Agent):
         self.q = q
         self.updates = 0
         self.optimizer = torch.optim.AdamW(
-            q.network.parameters(), weight_decay=q.settings.weight_decay, fused=True
+            q.network.parameters(), betas=BETAS, weight_decay=q.settings.weight_decay, fused=True
         )
         if q.settings.target_every:
             self.target = QNetwork(q.game, q.settings, copy.deepcopy(q.network), str(q.device))
@@ -39,14 +42,14 @@ class DQNAgent(Agent):
         if self.target and self.updates % self.q.settings.target_every == 0:
             self.target.restore(self.q.state())
         if self.updates % 100 == 0:
-            self._drop_faded_moments()
+            self._drop_faded_numbers()
         return errors.mean().item()
 
-    def _drop_faded_moments(self) -> None:
-        """A rare pattern's moments decay into denormal numbers, on which many CPUs crawl."""
-        for moments in self.optimizer.state.values():
-            for moment in (moments["exp_avg"], moments["exp_avg_sq"]):
-                moment.copy_(moment.hardshrink(1e-30))
+    def _drop_faded_numbers(self) -> None:
+        """A rare pattern's weights and moments decay into denormals, on which many CPUs crawl."""
+        for weight, moments in self.optimizer.state.items():
+            for numbers in (weight.data, moments["exp_avg"], moments["exp_avg_sq"]):
+                torch.hardshrink(numbers, 1e-30, out=numbers)
 
     def state(self) -> State:
         state: State = {"updates": np.array([self.updates])}

@@ -7,13 +7,28 @@ LLVM turns these 32-lane operations into whatever the processor has. Nothing che
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
 
 LANES = 32
+CACHE_LINE = 64  # bytes
 
 operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy that starts on a cache line, so that a `load` touches as few as it can.
+
+    NumPy, unlike torch, also asks Linux for large pages, which suit look-ups in a large table.
+    """
+    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 class Lanes(types.Type):
@@ -58,9 +73,27 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @operation
+def widen(typing: Any, lanes: Any) -> Any:
+    """Unsigned 16-bit lanes as 32-bit ones."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(arguments[0], ir.VectorType(cgutils.int32_t, LANES))
+
+    return Lanes(types.int32)(lanes), emit
+
+
+@operation
 def add(typing: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return (builder.fadd if isinstance(left.dtype, types.Float) else builder.add)(*arguments)
+
+    return left(left, left), emit
+
+
+@operation
+def multiply(typing: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fmul(*arguments)
 
     return left(left, left), emit
 

@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...models.pattern import COUNTS, HIDDEN, PHASES, PatternNetwork
+from ...models.pattern import CORNERS, COUNTS, HIDDEN, PHASES, PatternNetwork
 from ..arrays import Bits, Floats, Ints, Positions
 from ..compiled import kernel, prange
 from ..games.bitboard import count
 from ..games.othello import Othello, legal_moves
-from .lanes import LANES, add, dot, load, relu, scale, store
+from .lanes import LANES, add, aligned, dot, load, multiply, relu, scale, store, widen
 
 CHUNK = 64  # positions that a thread takes at a time
 WORTH_SHARING = 512  # positions; fewer are done before another thread has woken
@@ -23,20 +23,41 @@ class Reader(NamedTuple):
     """What a kernel needs to find a position's table rows."""
 
     byte_codes: NDArray[np.uint16]  # (plane, board row, that row as a byte, line): part of a code
-    offsets: Ints
-    code_rows: Ints
+    heights: Ints  # for each plane, how many board rows from the top any line reads
+    mirrored: Ints  # for each board row as a byte, that row from right to left
+    offsets: Ints  # padded to LANES
+    lines: int
     count_rows: Ints
     board: Bits
 
 
+class Head(NamedTuple):
+    """The weights after the table."""
+
+    hidden: Floats  # (width, HIDDEN)
+    hidden_bias: Floats
+    output: Floats
+    output_bias: Floats
+    skip: Floats
+
+
 class PatternShortcut:
     def __init__(self, game: Othello, network: PatternNetwork) -> None:
-        self.network = network
-        worths, offsets, code_rows = network.layout
-        worths = np.pad(worths, [(0, 0), (0, 0), (0, -len(offsets) % LANES)])
+        self.game, self.network = game, network
+        network.table.data = torch.from_numpy(aligned(network.table.detach().numpy()))
+        worths, offsets, _ = network.layout
+        worths = np.pad(worths, [(0, 0), (0, 0), (0, LANES - len(offsets))])
+        worths = worths.reshape(4, game.size, game.size, LANES)
         occupied = np.arange(256)[:, None] >> np.arange(game.size) & 1
-        byte_codes = (occupied @ worths.reshape(4, game.size, game.size, -1)).astype(np.uint16)
-        self.reader = Reader(byte_codes, offsets, code_rows, network.count_rows.numpy(), game.mask)
+        self.reader = Reader(
+            byte_codes=aligned((occupied @ worths).astype(np.uint16)),
+            heights=worths.any(axis=(2, 3)).sum(axis=1),
+            mirrored=occupied[:, ::-1] @ (1 << np.arange(game.size)),
+            offsets=np.pad(offsets, (0, LANES - len(offsets))),
+            lines=len(offsets),
+            count_rows=network.count_rows.numpy(),
+            board=game.mask,
+        )
 
         threads = torch.get_num_threads()
         _use_threads(threads)
@@ -51,6 +72,7 @@ class PatternShortcut:
             and network.outputs == 1
             and network.table.is_cpu
             and network.table.shape[1] % LANES == 0
+            and len(network.offsets) <= LANES
             and HIDDEN == LANES
         )
 
@@ -60,23 +82,25 @@ class PatternShortcut:
         net = self.network
         weights = [net.table, net.hidden.weight.T, net.hidden.bias]
         weights += [net.output.weight, net.output.bias, net.skip.weight]
-        arrays = (np.ascontiguousarray(weight.detach().numpy()) for weight in weights)
-        return np.tanh(_logits(positions, *self.reader, *arrays))[:, None]
+        table, *head = (np.ascontiguousarray(weight.detach().numpy()) for weight in weights)
+        return np.tanh(_logits(positions, self.reader, table, Head(*head)))[:, None]
 
     def forward(self, positions: Positions) -> Tensor:
         """(batch, 1) values for learning. The layers after the table are left to torch."""
         _use_threads(self.threads)
         table = self.network.table
-        rows, sums = _rows_and_sums(positions, *self.reader, table.detach().numpy())
+        rows, sums, pooled = _read(positions, self.reader, table.detach().numpy())
 
         def pass_back(gradient: Tensor) -> None:
             if table.grad is None:
-                table.grad = torch.zeros_like(table)
-            _add_to_rows(table.grad.numpy(), rows, gradient.contiguous().numpy(), self.groups)
+                table.grad = torch.from_numpy(aligned(np.zeros(table.shape, np.float32)))
+            _add_to_rows(table.grad.numpy(), rows, sums, gradient.contiguous().numpy(), self.groups)
 
-        leaf = torch.from_numpy(sums).requires_grad_()
+        leaf = torch.from_numpy(pooled).requires_grad_()
         leaf.register_hook(pass_back)  # type: ignore[no-untyped-call]
-        return self.network.head(leaf, torch.from_numpy(rows))
+        plain, active = leaf.unbind(1)
+        discs = torch.from_numpy(self.game.squares - self.game.empties(positions))
+        return self.network.head(plain, active, discs)
 
 
 def _use_threads(threads: int) -> None:
@@ -85,127 +109,120 @@ def _use_threads(threads: int) -> None:
 
 def _line_groups(offsets: Ints, threads: int) -> Ints:
     """Bounds of one run of lines for each thread, such that no two runs write to one table."""
-    starts = np.append(np.flatnonzero(np.diff(offsets, prepend=-1)), len(offsets) + COUNTS)
+    starts = np.append(np.flatnonzero(np.diff(offsets, prepend=-1)), len(offsets))
     shares = np.linspace(0, starts[-1], threads + 1)
     bounds: Ints = starts[np.abs(starts - shares[:, None]).argmin(axis=1)]
     return bounds
 
 
 @kernel()
-def _read_chunk(
-    positions: Positions,
-    byte_codes: NDArray[np.uint16],
-    offsets: Ints,
-    code_rows: Ints,
-    count_rows: Ints,
-    board: Bits,
-    table: Floats,
-    rows: Ints,
-    sums: Floats,
-) -> None:
-    """Fill `rows` as `PatternNetwork.rows` would, and `sums` with their sum in the table."""
-    _, size, _, padded = byte_codes.shape
-    lines, width = len(offsets), table.shape[1]
-    codes = np.empty((len(positions), padded), np.uint16)
+def _find_rows(positions: Positions, reader: Reader, rows: Ints) -> None:
+    """Fill `rows` as `PatternNetwork.rows` would, with the counts' rows after the corners'."""
+    byte_codes, heights, mirrored, offsets, _, count_rows, board = reader
+    size, discs = byte_codes.shape[1], positions.ravel()
+    planes = np.empty((4, len(positions)), np.uint64)
+    for index in range(len(positions)):  # in a loop of its own, this takes four boards at a time
+        mover, opponent = discs[2 * index], discs[2 * index + 1]
+        planes[0, index], planes[2, index] = mover, legal_moves(mover, opponent, board)
+        planes[1, index], planes[3, index] = opponent, legal_moves(opponent, mover, board)
     for index in range(len(positions)):
-        mover, opponent = positions[index, 0], positions[index, 1]
-        moves, replies = legal_moves(mover, opponent, board), legal_moves(opponent, mover, board)
-        planes = mover, opponent, moves, replies
-        for first in range(0, padded, LANES):
-            code = load(byte_codes, first)  # an empty row: zeros
-            for plane in range(4):
-                for row in range(size):
-                    entry = 256 * (plane * size + row) + np.uint8(planes[plane] >> 8 * row)
-                    code = add(code, load(byte_codes, entry * padded + first))
-            store(codes, index * padded + first, code)
+        top_left = top_right = low_left = low_right = load(byte_codes, 0)  # an empty row: zeros
         for plane in range(4):
-            rows[index, lines + plane] = count_rows[plane] + count(planes[plane])
-        rows[index, lines + 4] = count_rows[4] + count(mover | opponent)
-    for index in range(len(positions)):
-        for line in range(lines):
-            rows[index, line] = code_rows[np.uint32(offsets[line] + codes[index, line])]
-    for index in range(len(positions)):
+            bits = planes[plane, index]
+            rows[index, CORNERS, plane] = count_rows[plane] + count(bits)
+            for row in range(heights[plane]):
+                top, low = np.uint8(bits >> 8 * row), np.uint8(bits >> 8 * (size - 1 - row))
+                first = 256 * (plane * size + row)
+                top_left = add(top_left, load(byte_codes, (first + top) * LANES))
+                top_right = add(top_right, load(byte_codes, (first + mirrored[top]) * LANES))
+                low_left = add(low_left, load(byte_codes, (first + low) * LANES))
+                low_right = add(low_right, load(byte_codes, (first + mirrored[low]) * LANES))
+        rows[index, CORNERS, 4] = count_rows[4] + count(planes[0, index] | planes[1, index])
+        for corner, code in enumerate((top_left, top_right, low_left, low_right)):
+            store(rows[index], corner * LANES, add(widen(code), load(offsets, 0)))
+
+
+@kernel(fastmath=True)
+def _sum_rows(table: Floats, lines: int, rows: Ints, sums: Floats, pooled: Floats) -> None:
+    """Fill `sums` with each corner's sum of rows, and `pooled` with the head's two inputs."""
+    width = table.shape[1]
+    pooled[:] = 0
+    for index in range(len(rows)):
         for first in range(0, width, LANES):
-            total = load(table, rows[index, 0] * width + first)
-            for line in range(1, lines + COUNTS):
-                total = add(total, load(table, rows[index, line] * width + first))
-            store(sums, index * width + first, total)
+            plain = active = counts = load(pooled, 2 * index * width + first)
+            for line in range(COUNTS):
+                counts = add(counts, load(table, rows[index, CORNERS, line] * width + first))
+            for corner in range(0, CORNERS, 2):  # two at once hide each other's waits for memory
+                left = right = counts
+                lefts, rights = rows[index, corner], rows[index, corner + 1]
+                for line in range(lines):
+                    left = add(left, load(table, lefts[line] * width + first))
+                    right = add(right, load(table, rights[line] * width + first))
+                for side, total in enumerate((left, right)):
+                    store(sums, (index * CORNERS + corner + side) * width + first, total)
+                    plain, active = add(plain, total), add(active, multiply(relu(total), total))
+            store(pooled, 2 * index * width + first, plain)
+            store(pooled, (2 * index + 1) * width + first, active)
+
+
+@kernel()
+def _room(positions: int, width: int) -> tuple[Ints, Floats, Floats]:
+    """Arrays for rows, sums and pooled sums."""
+    rows = np.empty((positions, CORNERS + 1, LANES), np.int32)
+    sums = np.empty((positions, CORNERS, width), np.float32)
+    return rows, sums, np.empty((positions, 2, width), np.float32)
 
 
 @kernel(parallel=True)
-def _rows_and_sums(
-    positions: Positions,
-    byte_codes: NDArray[np.uint16],
-    offsets: Ints,
-    code_rows: Ints,
-    count_rows: Ints,
-    board: Bits,
-    table: Floats,
-) -> tuple[Ints, Floats]:
-    rows = np.empty((len(positions), len(offsets) + COUNTS), np.int32)
-    sums = np.empty((len(positions), table.shape[1]), np.float32)
+def _read(positions: Positions, reader: Reader, table: Floats) -> tuple[Ints, Floats, Floats]:
+    rows, sums, pooled = _room(len(positions), table.shape[1])
     for chunk in prange(-(-len(positions) // CHUNK)):
         part = slice(chunk * CHUNK, (chunk + 1) * CHUNK)
-        _read_chunk(
-            positions[part],
-            byte_codes,
-            offsets,
-            code_rows,
-            count_rows,
-            board,
-            table,
-            rows[part],
-            sums[part],
-        )
-    return rows, sums
+        _find_rows(positions[part], reader, rows[part])
+        _sum_rows(table, reader.lines, rows[part], sums[part], pooled[part])
+    return rows, sums, pooled
 
 
 @kernel(parallel=True, fastmath=True)
-def _logits(
-    positions: Positions,
-    byte_codes: NDArray[np.uint16],
-    offsets: Ints,
-    code_rows: Ints,
-    count_rows: Ints,
-    board: Bits,
-    table: Floats,
-    hidden: Floats,
-    hidden_bias: Floats,
-    output: Floats,
-    output_bias: Floats,
-    skip: Floats,
-) -> Floats:
+def _logits(positions: Positions, reader: Reader, table: Floats, head: Head) -> Floats:
     """`PatternNetwork.forward`, short of its tanh."""
     logits = np.empty(len(positions), np.float32)
-    width, squares = table.shape[1], count(board)
+    width, squares = table.shape[1], count(reader.board)
+    hidden, hidden_bias, output, output_bias, skip = head
     for chunk in prange(-(-len(positions) // CHUNK)):
         part = positions[chunk * CHUNK : (chunk + 1) * CHUNK]
-        rows = np.empty((CHUNK, len(offsets) + COUNTS), np.int32)
-        sums = np.empty((CHUNK, width), np.float32)
-        active = np.empty(width, np.float32)
-        _read_chunk(part, byte_codes, offsets, code_rows, count_rows, board, table, rows, sums)
+        rows, sums, pooled = _room(len(part), width)
+        _find_rows(part, reader, rows)
+        _sum_rows(table, reader.lines, rows, sums, pooled)
         for index in range(len(part)):
             phase = count(part[index, 0] | part[index, 1]) * PHASES // (squares + 1)
-            logit = output_bias[phase]
+            logit, features = output_bias[phase], load(hidden_bias, 0)
             for first in range(0, width, LANES):
-                total = load(sums, index * width + first)
-                logit += dot(total, load(skip, phase * width + first))
-                store(active, first, relu(total))
-            features = load(hidden_bias, 0)
+                plain = load(pooled, 2 * index * width + first)
+                logit += dot(plain, load(skip, phase * width + first))
             for unit in range(width):
-                features = add(features, scale(load(hidden, unit * LANES), active[unit]))
+                features = add(features, scale(load(hidden, unit * LANES), pooled[index, 1, unit]))
             logits[chunk * CHUNK + index] = logit + dot(relu(features), load(output, phase * LANES))
     return logits
 
 
-@kernel(parallel=True)
-def _add_to_rows(table: Floats, rows: Ints, amounts: Floats, groups: Ints) -> None:
-    """`table[rows[i]] += amounts[i]` for every i: the gradient of a sum of rows."""
+@kernel(parallel=True, fastmath=True)
+def _add_to_rows(table: Floats, rows: Ints, sums: Floats, gradient: Floats, groups: Ints) -> None:
+    """The chain rule for `_sum_rows`: pass the `gradient` of `pooled` back to each row."""
     width = table.shape[1]
     for group in prange(len(groups) - 1):
         for index in range(len(rows)):
             for first in range(0, width, LANES):
-                amount = load(amounts, index * width + first)
-                for line in range(groups[group], groups[group + 1]):
-                    start = rows[index, line] * width + first
-                    store(table, start, add(load(table, start), amount))
+                plain = load(gradient, 2 * index * width + first)
+                active = scale(load(gradient, (2 * index + 1) * width + first), 2)
+                shared = scale(plain, 0)
+                for corner in range(CORNERS):
+                    total = load(sums, (index * CORNERS + corner) * width + first)
+                    amount = add(plain, multiply(active, relu(total)))
+                    shared = add(shared, amount)
+                    for line in range(groups[group], groups[group + 1]):
+                        start = rows[index, corner, line] * width + first
+                        store(table, start, add(load(table, start), amount))
+                for line in range(COUNTS if group == 0 else 0):
+                    start = rows[index, CORNERS, line] * width + first
+                    store(table, start, add(load(table, start), shared))

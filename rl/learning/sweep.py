@@ -22,9 +22,8 @@ def sweep(table: Table) -> None:
         own, other = level.child_values(best), level.child_values(worst)
         q = backup(rewards, signs, np.where(signs > 0, own, other), settings.gamma)
         hoped = backup(rewards, signs, np.where(signs > 0, other, own), settings.gamma)
-        firsts = np.flatnonzero(np.diff(level.parents, prepend=-1))
-        best = np.maximum.reduceat(q, firsts)
-        worst = np.minimum.reduceat(hoped, firsts) if settings.helpful_opponent else best
+        best = np.maximum.reduceat(q, level.firsts)
+        worst = np.minimum.reduceat(hoped, level.firsts) if settings.helpful_opponent else best
         table.restore(
             {"positions": level.positions[level.parents], "moves": level.moves, "values": q}
         )

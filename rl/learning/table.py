@@ -7,11 +7,11 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask, Positions, State
 from ..compiled import kernel
 from ..games import Game
+from ..games.bitboard import scramble
 from ..players.qfunction import QFunction
 from ..settings import Settings
 
 ENTRY_BYTES = 16 + 1 + 4 + 4 + 4  # one of each array below
-MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 
 
 class Entries(NamedTuple):
@@ -72,9 +72,7 @@ class Table(QFunction):
 
 @kernel()
 def _chain(entries: Entries, positions: Positions, index: int) -> int:
-    mixed = (
-        positions[index, 0] * MIX[0] + (positions[index, 1] ^ (positions[index, 1] >> 31)) * MIX[1]
-    )
+    mixed = scramble(positions[index, 0], positions[index, 1])
     return int(((mixed >> 32) * np.uint64(len(entries.heads))) >> 32)
 
 

@@ -4,14 +4,13 @@ import numpy as np
 
 from ..arrays import Bits, Ints, Mask, Positions
 from ..compiled import kernel
-from ..games.bitboard import NONE, ONE, count, lowest_bit
+from ..games.bitboard import NONE, ONE, count, lowest_bit, scramble
 from ..games.othello import INNER_COLUMNS, final_margin, flips, legal_moves, play
 
 BEYOND = 65  # more than any margin
 SHALLOW = 6  # with so few empties, sorting moves and remembering them costs more than it saves
 CORNERS = np.uint64(0x8100000000000081)
 QUADRANTS = np.array([0x0F0F0F0F << shift for shift in (0, 4, 32, 36)], np.uint64)
-MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 MEMORY_BITS = 21
 
 
@@ -86,7 +85,7 @@ def _deep(
             return -_deep(opponent, mover, board, -beta, -alpha, memory, queues, stop)
         return final_margin(mover, opponent, board)
 
-    slot = (mover * MIX[0] + (opponent ^ (opponent >> 31)) * MIX[1]) >> (64 - MEMORY_BITS)
+    slot = scramble(mover, opponent) >> (64 - MEMORY_BITS)
     lower, upper, best_bit = -count(board), count(board), -1
     if memory[slot, 0] == np.int64(mover) and memory[slot, 1] == np.int64(opponent):
         known = memory[slot, 2]
