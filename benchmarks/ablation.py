@@ -17,7 +17,15 @@ CHANGES = {  # each row takes these settings from the default recipe
     "+ lambda-returns": ["td_lambda"],
     "- target network": ["target_every"],
     "+ softmax, openings": ["epsilon", "epsilon_end", "temperature", "opening_plies"],
-    "+ pattern network": ["model", "width", "lr", "batch_size", "parallel_games"],
+    "+ pattern network": [
+        "model",
+        "width",
+        "lr",
+        "weight_decay",
+        "batch_size",
+        "parallel_games",
+        "replay_size",
+    ],
     "+ greed": ["greed"],
     "+ surprise (default)": ["surprise"],
 }

@@ -12,8 +12,10 @@ from typing import NamedTuple
 import psutil
 
 from flipq.rl import MatchResult, match
+from flipq.rl.recipes import BRIEF
 from flipq.rl.runs.folder import RunFolder
 from flipq.rl.runs.metrics import read_rows
+from flipq.rl.settings import flag
 
 TRAIN = Path(__file__).parents[1] / "train.py"
 OPPONENT = "positional:4"
@@ -53,15 +55,16 @@ def measure(label: str, flags: str, seconds: float, baseline: Cost | None = None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=5, help="for a short run")
+    parser.add_argument("--seconds", type=float, default=8, help="for a short run")
     short = parser.parse_args().seconds
-    base = measure(f"8x8, {short:g} s", "--board 8", short)
-    measure(f"8x8, {10 * short:g} s", "--board 8", 10 * short, base)
+    same = " ".join(f"{flag(name)} {value}" for name, value in BRIEF.items())  # at both lengths
+    base = measure(f"8x8, {short:g} s", f"--board 8 {same}", short)
+    measure(f"8x8, {10 * short:g} s", f"--board 8 {same}", 10 * short, base)
     for board in (6, 4):
         measure(f"{board}x{board}, {short:g} s", f"--board {board}", short, base)
-    print(f"\n8x8 for {4 * short:g} s:")
-    one = measure("1 process, 1 thread", "--threads 1", 4 * short)
-    measure("2 processes, 1 thread", "--threads 1 --devices 2", 4 * short, one)
+    print(f"\n8x8 for {8 * short:g} s:")
+    one = measure("1 process, 1 thread", "--threads 1", 8 * short)
+    measure("2 processes, 1 thread", "--threads 1 --devices 2", 8 * short, one)
 
 
 if __name__ == "__main__":

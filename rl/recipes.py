@@ -31,6 +31,16 @@ BY_MODEL: dict[str, Flags] = {
     "mlp": ON_PLANES | {"width": 128},
     "conv": ON_PLANES | {"width": 16, "batch_size": 256, "parallel_games": 64},
 }
+# A run of seconds needs many small steps on fresh games, and results that travel back fast.
+BRIEF: Flags = {
+    "parallel_games": 256,
+    "replay_size": 20_000,
+    "replay_ratio": 1.0,
+    "batch_size": 2048,
+    "td_lambda": 0.85,
+    "lr": 4e-3,
+    "surprise": 4.0,
+}
 SMALL_DQN: Flags = {
     "games": 300_000,
     "td_lambda": 0.3,
@@ -89,14 +99,13 @@ def defaults(flags: Flags) -> Flags:
     chosen = choosers(flags)
     dqn, small = chosen["agent"] == "dqn", chosen["board"] in (3, 4)
     textbook, fixed_opponent = chosen["recipe"] == "textbook", bool(flags.get("opponent"))
-    brief = _at_most(flags.get("minutes"), 0.5) or _at_most(flags.get("games"), 80_000)
+    brief = _at_most(flags.get("minutes"), 0.5) or _at_most(flags.get("games"), 40_000)
     layers: list[tuple[bool, Flags]] = [
         (not small, {"minutes": 3.0}),
         (dqn and small, SMALL_DQN),
-        (dqn and chosen["board"] == 6, {"temperature": 0.1, "opening_plies": 12}),
+        (dqn and chosen["board"] == 6, {"temperature": 0.07, "opening_plies": 12}),
         (dqn, BY_MODEL.get(chosen["model"], ON_PLANES)),
-        # With few updates to make, each must go further.
-        (dqn and brief and not small and chosen["model"] == "pattern", {"lr": 8e-3}),
+        (dqn and brief and not small and chosen["model"] == "pattern", BRIEF),
         (textbook, TEXTBOOK),
         (textbook and small, SMALL_TEXTBOOK),
         (not dqn, TABLE),
