@@ -18,13 +18,12 @@ ONE_STEP: Flags = {
 # A small game wants coverage, not greed: most of its positions never come up in good play.
 SMALL_EXPLORATION: Flags = {"epsilon": 1.0, "epsilon_end": None, "greed": 0.0, "opening_plies": 0}
 
-LIGHT_UPDATES: Flags = {"replay_ratio": 1.0, "weight_decay": 0.01}
 ON_PLANES: Flags = {
-    **LIGHT_UPDATES,
-    "lr": 2e-3,
     "symmetry": True,
     "batch_size": 512,
     "parallel_games": 256,
+    "replay_ratio": 1.0,
+    "weight_decay": 0.01,
 }
 BY_MODEL: dict[str, Flags] = {
     "pattern": {},

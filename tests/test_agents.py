@@ -117,12 +117,13 @@ def test_the_target_network_lags_until_it_is_copied():
     assert equal == [False, False, True, False]
 
 
+# Another processor rounds differently, which acts like another seed: every bar here has room.
 LEARNERS = [
     *({"model": model, "games": 4000} for model in MODELS),
     {"model": "pattern", "afterstates": False, "games": 8000},
     {"model": "pattern", "width": 20, "td_lambda": 0, "target_every": 10, "games": 4000},
-    {"recipe": "textbook", "games": 15_000},
-    {"recipe": "textbook", "td_lambda": 0.5, "games": 15_000},
+    {"recipe": "textbook", "games": 30_000},
+    {"recipe": "textbook", "td_lambda": 0.5, "games": 25_000},
     {"agent": "tabular", "games": 40_000},
     {
         "agent": "tabular",
@@ -179,7 +180,7 @@ def test_tic_tac_toe_is_never_lost(flags, tmp_path):
 
 
 def test_the_dqn_learns_tic_tac_toe(tmp_path):
-    assert match(train(tmp_path, game="tictactoe", games=5000, **QUIET), "random").score > 0.85
+    assert match(train(tmp_path, game="tictactoe", games=15_000, **QUIET), "random").score > 0.85
 
 
 def test_a_sweep_that_expects_a_helpful_opponent_can_be_beaten(tmp_path):
