@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.integer]
+Integers = NDArray[np.signedinteger]
 Digits = tuple[int, int, int, int]  # what a square counts for in each of the four planes
 
 DISCS: Digits = (1, 2, 0, 0)  # empty, the mover's or the opponent's: base 3

@@ -47,7 +47,7 @@ class PatternNetwork(nn.Module):
         counts = planes.long().sum((2, 3))
         counts = torch.column_stack([counts, counts[:, 0] + counts[:, 1]])
         bag = partial(nn.functional.embedding_bag, weight=self.table, mode="sum")
-        sums = bag(self.rows(planes).flatten(0, 1)).unflatten(0, (-1, CORNERS))
+        sums = bag(self.rows(planes).flatten(0, 1)).view(-1, CORNERS, self.table.shape[1])
         sums = sums + bag(self.count_rows + counts)[:, None]
         both = torch.stack([sums, sums.relu().square()])
         plain, active = both.sum(2) if self.outputs == 1 else both.flatten(2)
