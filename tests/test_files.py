@@ -178,5 +178,5 @@ def test_pretrained_players_are_small_self_taught_and_strong():
         assert description.settings.opponent is description.settings.init is None
         assert metadata(file)["command"].startswith("flipq train")
     assert match("pretrained", "perfect", board=4).score == 0.5
-    assert match("pretrained", "positional:4", board=6, games=400).score > 0.83
+    assert match("pretrained", "positional:4", board=6, games=400).score > 0.85
     assert match("pretrained", "positional:4", board=8, games=200).score > 0.9
