@@ -7,8 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from flipq.rl import match, train
 from flipq.rl.recipes import resolve
-from flipq.rl.runs.folder import RunFolder
-from flipq.rl.runs.storage import describe
+from flipq.rl.storage.folder import RunFolder
+from flipq.rl.storage.tensorfile import describe
 
 OPPONENTS, GAMES, SEEDS = ("minimax:3", "positional:2"), 400, (51, 52, 53)
 CHANGES = {  # each row takes these settings from the default recipe

@@ -13,9 +13,9 @@ import psutil
 
 from flipq.rl import MatchResult, match
 from flipq.rl.recipes import BRIEF
-from flipq.rl.runs.folder import RunFolder
 from flipq.rl.runs.metrics import read_rows
 from flipq.rl.settings import flag
+from flipq.rl.storage.folder import RunFolder
 
 TRAIN = Path(__file__).parents[1] / "train.py"
 OPPONENT = "positional:4"

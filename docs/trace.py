@@ -4,9 +4,9 @@ import tempfile
 from unittest.mock import patch
 
 from flipq.rl import train
-from flipq.rl.games.notation import square_name
 from flipq.rl.learning.tabular import TabularAgent
 from flipq.rl.learning.targets import value_of
+from flipq.rl.records.notation import square_name
 
 GAMES = 300
 learn, lines = TabularAgent.learn, []

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .evaluation.match import MatchResult
     from .games import Game, make_game
     from .players.base import Player, Turn
-    from .runs.exports import export
+    from .storage.exports import export
 
 __all__ = [
     "FlipqError",
@@ -33,7 +33,7 @@ _HOMES = {
     "FlipqError": ".errors",
     "Game": ".games",
     "Turn": ".players.base",
-    "export": ".runs.exports",
+    "export": ".storage.exports",
     "make_game": ".games",
 }
 

@@ -8,12 +8,12 @@ from .evaluation import grade as grading
 from .evaluation.match import MatchResult, play_match
 from .evaluation.tournament import TournamentResult, play_tournament
 from .players.base import Player
-from .runs.names import Entrant, common_game, make_player, opened
+from .roster.lookup import Entrant, common_game, make_player, opened
 from .runs.signals import leave
 from .runs.start import start
 
 if TYPE_CHECKING:
-    from .learning.qnetwork import NetworkClass
+    from .values.qnetwork import NetworkClass
 
 
 def train(

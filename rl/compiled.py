@@ -7,16 +7,29 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from .kernel_cache import cache_folder
+
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
 prange: Callable[[int], range] = numba.prange
 
 
-def kernel(signature: str | None = None, **options: bool) -> Callable[[F], F]:
+def kernel(signature: str | None = None, **options: object) -> Callable[[F], F]:
     """Compile a function. A recursive one needs a signature, or its cached copy crashes."""
-    compile_ = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
-    return cast(Callable[[F], F], compile_)
+
+    def compiled(function: F) -> F:
+        usual, folder = numba.config.CACHE_DIR, cache_folder(function.__module__)
+        numba.config.CACHE_DIR = str(folder or "")  # read once, as a function is decorated
+        try:
+            jit = numba.njit(
+                signature, cache=bool(folder), nogil=True, error_model="numpy", **options
+            )
+            return cast(F, jit(function))
+        finally:
+            numba.config.CACHE_DIR = usual
+
+    return compiled
 
 
 def interruptible(search: Callable[..., T], *arguments: object) -> T:

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from flipq.rl.games.boards import random_games
-from flipq.rl.runs import storage
+from flipq.rl.storage import tensorfile as storage
 
 ROOT = Path(__file__).parents[1]
 TRAIN = [sys.executable, str(ROOT / "train.py")]

@@ -9,12 +9,12 @@ from flipq.rl import grade, load_player, make_game, match, train
 from flipq.rl.games.symmetry import transform
 from flipq.rl.games.tree import levels
 from flipq.rl.learning.collector import collect
-from flipq.rl.learning.pattern_shortcut import PatternShortcut
 from flipq.rl.learning.replay import Transitions
-from flipq.rl.learning.table import Table
 from flipq.rl.recipes import resolve
 from flipq.rl.runs.agents import new_agent
 from flipq.rl.runs.metrics import read_rows
+from flipq.rl.values.pattern_kernels import PatternShortcut
+from flipq.rl.values.qtable import Table
 
 
 def test_the_table_agrees_with_a_dictionary_through_collisions_and_when_full():

@@ -8,7 +8,7 @@ import pytest
 from support import FLIPQ, PERFECT_4, WIPE_OUT, posix_only, wait_until
 
 from flipq.rl import match
-from flipq.rl.games.transcript import parse_game
+from flipq.rl.records.transcript import parse_game
 
 POSITIONS = """\
 -----OX--XO----- X

@@ -12,8 +12,8 @@ from support import ROOT
 from flipq.models import MODELS
 from flipq.rl.cli.main import build_parser
 from flipq.rl.games import GAMES
+from flipq.rl.roster.lookup import PLAYERS
 from flipq.rl.runs.metrics import read_rows
-from flipq.rl.runs.names import PLAYERS
 from flipq.rl.settings import Settings, flag
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,7 +7,7 @@ from flipq.rl.evaluation.intervals import effective_games, wilson
 from flipq.rl.evaluation.openings import distinct_openings
 from flipq.rl.evaluation.ratings import bradley_terry
 from flipq.rl.games.boards import Boards, random_games
-from flipq.rl.games.transcript import parse_game
+from flipq.rl.records.transcript import parse_game
 
 
 def test_each_opening_is_distinct_and_played_with_both_colours():

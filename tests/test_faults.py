@@ -12,8 +12,8 @@ import torch
 from support import QUIET, TRAIN, checkpoint, games_saved, posix_only, same_arrays, wait_until
 
 from flipq.rl import FlipqError, load_player, train
-from flipq.rl.runs.folder import RunFolder
 from flipq.rl.runs.metrics import read_rows
+from flipq.rl.storage.folder import RunFolder
 
 KILLS = int(os.environ.get("FLIPQ_KILLS", "3"))
 FLAGS = ["--board", "4", "--threads", "1", "--eval-every", "0", "--eval-opponent", "random"]

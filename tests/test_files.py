@@ -16,7 +16,7 @@ from flipq.rl import export, load_player, match, train
 from flipq.rl.cli.main import build_parser
 from flipq.rl.cli.options import given_settings
 from flipq.rl.recipes import command_line, resolve
-from flipq.rl.runs import storage
+from flipq.rl.storage import tensorfile as storage
 
 STORED = sorted((ROOT / "tests" / "stored").glob("v*/*/config.json"))
 

@@ -7,8 +7,8 @@ from flipq.rl.games import GAMES, make_game
 from flipq.rl.games.base import distinct, swap
 from flipq.rl.games.boards import BLACK, WHITE, random_games
 from flipq.rl.games.symmetry import transform, transform_moves
-from flipq.rl.games.transcript import parse_game
 from flipq.rl.games.tree import levels, perft
+from flipq.rl.records.transcript import parse_game
 
 EVERY_GAME = [make_game(name, size) for name, kind in GAMES.items() for size in kind.sizes]
 PERFT = {

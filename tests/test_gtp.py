@@ -13,7 +13,7 @@ from support import FLIPQ, FORCED_PASS, RHINO, ROOT, WIPE_OUT, program
 from flipq.rl import match
 from flipq.rl.games import othello_boards
 from flipq.rl.players.gtp_server import GtpServer
-from flipq.rl.runs.names import make_player
+from flipq.rl.roster.lookup import make_player
 
 
 def answers(*commands):

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from support import FORCED_PASS, PERFECT_4, PERFECT_6, PERFECT_8, WIPE_OUT
 
 from flipq.rl import FlipqError
-from flipq.rl.games import othello_boards, textfile
+from flipq.rl.games import othello_boards
 from flipq.rl.games.boards import random_games
-from flipq.rl.games.obf import parse_problems
-from flipq.rl.games.record import Record
-from flipq.rl.games.transcript import parse_games
+from flipq.rl.records import textfile
+from flipq.rl.records.obf import parse_problems
+from flipq.rl.records.record import Record
+from flipq.rl.records.transcript import parse_games
 
 BOARDS = othello_boards()
 START_4 = "-----OX--XO----- X"

@@ -8,7 +8,7 @@ import pytest
 from support import QUIET, ROOT, positions_after, positions_throughout, posix_only
 
 from flipq.rl import FlipqError, Turn, load_player, make_game, match, train
-from flipq.rl.games.obf import parse_problems
+from flipq.rl.records.obf import parse_problems
 
 FFORUM = ROOT.parent / "shared" / "positions"
 

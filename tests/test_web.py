@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import FLIPQ, FORCED_PASS, PERFECT_4, program, spawn
 
 from flipq.rl import make_game
-from flipq.rl.games.transcript import parse_game
+from flipq.rl.records.transcript import parse_game
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 expect.set_options(timeout=30_000)

@@ -22,11 +22,12 @@ def run(options: argparse.Namespace) -> None:
     import numpy as np
 
     from ..evaluation.analysis import analyze
-    from ..games import notation, othello_boards
+    from ..records import notation
+    from ..games import othello_boards
     from ..games.boards import COLOUR_NAMES
-    from ..games.obf import parse_problems
-    from ..games.textfile import parse_file
-    from ..runs.names import make_player, playable_games
+    from ..records.obf import parse_problems
+    from ..records.textfile import parse_file
+    from ..roster.lookup import make_player, playable_games
 
     games = playable_games(options.player, options.game, options.board)
     known = games + [game for game in othello_boards() if game not in games]

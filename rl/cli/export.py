@@ -1,17 +1,19 @@
-"""Write a run's player as one file that describes itself."""
+"""`flipq export`."""
 
-import argparse
 from pathlib import Path
 
+import click
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="RUN", help="a run folder, or a snapshot")
-    parser.add_argument("file", type=Path, metavar="FILE.safetensors")
-    parser.add_argument("--half", action="store_true", help="store float16, at half the size")
+from .options import subcommand
 
 
-def run(options: argparse.Namespace) -> None:
-    from ..runs.exports import export
+@subcommand
+@click.argument("run", type=Path)
+@click.argument("file", type=Path, metavar="FILE.safetensors")
+@click.option("--half", is_flag=True, help="store float16, at half the size")
+def command(run: Path, file: Path, half: bool) -> None:
+    """Write the player of a run, or of a snapshot, as one file that describes itself."""
+    from ..storage.exports import export
 
-    file = export(options.run, options.file, half=options.half)
+    export(run, file, half=half)
     print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")

@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from ..evaluation.grade import grade, is_small
-    from ..runs.names import common_game, make_player
+    from ..roster.lookup import common_game, make_player
 
     game = common_game([options.player], options.game, options.board)
     with make_player(options.player, game) as player:

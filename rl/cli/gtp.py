@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from ..players.gtp_server import GtpServer
-    from ..runs.names import make_player, playable_games
+    from ..roster.lookup import make_player, playable_games
 
     if options.player == "human":
         raise FlipqError("human cannot be an engine: standard input carries the protocol.")

@@ -7,55 +7,51 @@ import os
 import signal
 import sys
 import threading
-from importlib.metadata import version
+from importlib import import_module
+
+import click
 
 from ..errors import FlipqError
 from ..runs.signals import leave
-from . import (
-    analyze,
-    classic,
-    compare,
-    export,
-    grade,
-    gtp,
-    match,
-    perft,
-    play,
-    review,
-    serve,
-    solve,
-    tournament,
-    train,
-)
-from .options import Parser
 
-COMMANDS = [train, export, match, tournament, play, serve, review, analyze, grade, solve]
-COMMANDS += [compare, classic, gtp, perft]
+# Each is the `command` in the module of that name.
+COMMANDS = (
+    *("train", "export", "match", "tournament", "play", "serve", "review", "analyze", "grade"),
+    *("solve", "compare", "plot", "classic", "gtp", "nboard", "perft"),
+)
 BROKEN_PIPE = 141
 
 
-def build_parser() -> Parser:
-    parser = Parser(prog="flipq", description="Q-learning for Othello.", allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=f"flipq {version('flipq')}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in COMMANDS:
-        summary = module.__doc__ or ""
-        name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(
-            name, help=summary.splitlines()[0], description=summary, allow_abbrev=False
-        )
-        module.configure(command)
-        command.set_defaults(command=module.run)
-    return parser
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f".{name}", __package__).command
+        return command
+
+
+@click.group(
+    cls=Commands, no_args_is_help=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="flipq", message="flipq %(version)s")
+def flipq() -> None:
+    """Q-learning for Othello."""
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     _prepare_process()
     try:
-        options = build_parser().parse_args(argv)
-        status: int | None = options.command(options)
+        status = _run(sys.argv[1:] if argv is None else list(argv))
         sys.stdout.flush()
+    except click.exceptions.Exit as done:  # --help or --version
+        return done.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "flipq"
+        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
     except FlipqError as error:
         return _fail(str(error), error.exit_status)
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
@@ -72,6 +68,16 @@ def main(argv: list[str] | None = None) -> int:
         print(file=sys.stderr)
         return 128 + signal.SIGINT
     return status or 0
+
+
+def _run(arguments: list[str]) -> int | None:
+    """Unlike `flipq.main`, this leaves Ctrl-C and a closed pipe to the caller."""
+    with flipq.make_context("flipq", arguments) as context:
+        from .activity import shown
+
+        with shown():
+            status: int | None = flipq.invoke(context)
+    return status
 
 
 def _prepare_process() -> None:

@@ -1,91 +1,49 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the kind of command that takes them."""
 
-import argparse
-from typing import Any, Literal, NoReturn, get_args, get_origin
+import logging
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from ..errors import FlipqError
-from ..recipes import Flags
-from ..settings import MAX_SEED, SECTIONS, Settings, flag
+import click
+
+from ..settings import MAX_SEED
+
+F = TypeVar("F", bound=Callable[..., Any])
+log = logging.getLogger(__name__)
 
 PLAYER_HELP = (
-    "a run folder, an export, pretrained, random, naive, greedy, minimax:D, positional:D, "
-    "perfect, search:D:PLAYER, gtp:COMMAND or human"
+    "PLAYER is a run folder, an export, pretrained, level:1 to level:10, random, naive, greedy, "
+    "minimax:D, positional:D, perfect, search:D:PLAYER, search:0.1s:PLAYER, FILE.py:Name, "
+    "gtp:COMMAND, nboard:DEPTH:COMMAND or human."
 )
+SEEDS = click.IntRange(0, MAX_SEED)
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise FlipqError(f"{message}. See `{self.prog} --help`.")
+class Command(click.Command):
+    """Warns of a flag that is given twice."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple:
+                log.warning(f"{option.opts[0]} is given {times} times; the last one counts.")
+        return super().parse_args(ctx, args)
 
 
-def add_board(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--board", type=int, metavar="N", help="4, 6 or 8 (the model's, else 8)")
-    parser.add_argument("--game", help="othello or tictactoe (the model's, else othello)")
+def subcommand(function: Callable[..., int | None]) -> click.Command:
+    """A function as a command. Its docstring is the help, and it may return an exit status."""
+    command = click.command(cls=Command)(function)
+    if any("PLAYER" in (parameter.metavar or "") for parameter in command.params):
+        command.epilog = PLAYER_HELP
+    return command
 
 
-def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print lines of JSON")
-
-
-def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=seed, default=0, metavar="S", help="for all chance (0)")
-
-
-def seed(text: str) -> int:
-    if not 0 <= int(text) <= MAX_SEED:
-        raise argparse.ArgumentTypeError(f"must be from 0 to {MAX_SEED:,}")
-    return int(text)
-
-
-def add_optional_player(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "player",
-        nargs="?",
-        default="pretrained",
-        metavar="PLAYER",
-        help=f"{PLAYER_HELP} (pretrained)",
-    )
-
-
-def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:
-    add_board(parser)
-    parser.add_argument(
-        "--games", type=int, default=games, metavar="N", help=f"in a match ({games})"
-    )
-    parser.add_argument(
-        "--opening-plies", type=int, metavar="K", help="random moves to open with (6; 2 on 4x4)"
-    )
-    add_seed(parser)
-    add_json(parser)
-
-
-def match_options(options: argparse.Namespace) -> dict[str, Any]:
-    """What `add_match_options` parsed, as the API's keywords."""
-    return {
-        name: getattr(options, name) for name in ("games", "game", "board", "opening_plies", "seed")
-    }
-
-
-def add_settings(parser: argparse.ArgumentParser) -> None:
-    """One flag for each setting. Only those that are given appear in the result."""
-    for section in SECTIONS:
-        group = parser.add_argument_group(section.__doc__)
-        for name, field in section.model_fields.items():
-            kind = field.annotation
-            how: dict[str, Any]
-            if kind is bool:
-                how = {"action": argparse.BooleanOptionalAction}
-            elif get_origin(kind) is Literal:
-                how = {"choices": get_args(kind)}
-            elif get_origin(kind) is tuple:
-                how = {"action": "append", "metavar": "PLAYER"}
-            else:
-                plain: Any = (get_args(kind) or [kind])[0]
-                how = {"type": plain, "metavar": {int: "N", float: "X"}.get(plain, "NAME")}
-            usual = " ".join(field.default) if isinstance(field.default, tuple) else field.default
-            help_ = field.description if usual is None else f"{field.description} ({usual})"
-            group.add_argument(flag(name), default=argparse.SUPPRESS, help=help_, **how)
-
-
-def given_settings(options: argparse.Namespace) -> Flags:
-    return {name: value for name, value in vars(options).items() if name in Settings.model_fields}
+board_option = click.option(
+    "--board", type=int, metavar="N", help="4, 6 or 8 (the model's, else 8)"
+)
+game_option = click.option(
+    "--game", metavar="NAME", help="othello, tictactoe or FILE.py:Name (the model's, else othello)"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="print lines of JSON")
+seed_option = click.option("--seed", type=SEEDS, default=0, metavar="S", help="for all chance (0)")

@@ -9,7 +9,7 @@ from . import report
 from .options import add_board, add_optional_player, add_seed
 
 if TYPE_CHECKING:
-    from ..games.record import Record
+    from ..records.record import Record
     from ..players.base import Player
 
 COMMANDS = ("values", "undo")
@@ -33,8 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..games.record import Record
-    from ..runs.names import common_game, make_player
+    from ..records.record import Record
+    from ..roster.lookup import common_game, make_player
 
     record = Record(common_game([options.player], options.game, options.board))
     with make_player(options.player, record.game) as player:
@@ -53,7 +53,7 @@ def _play(record: "Record", player: "Player", options: argparse.Namespace) -> No
     import numpy as np
 
     from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
-    from ..games.notation import square_name
+    from ..records.notation import square_name
     from ..players.base import ValuePlayer, next_move
     from ..players.human import prompt, show
 

@@ -23,9 +23,9 @@ def run(options: argparse.Namespace) -> None:
     import numpy as np
 
     from ..evaluation.review import costliest, review
-    from ..games.textfile import parse_file
-    from ..games.transcript import parse_games
-    from ..runs.names import make_player, playable_games
+    from ..records.textfile import parse_file
+    from ..records.transcript import parse_games
+    from ..roster.lookup import make_player, playable_games
 
     games = playable_games(options.player, options.game, options.board)
     records = parse_file(options.file, lambda text: parse_games(games, text))

@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> None:
 
     import uvicorn
 
-    from ..runs.names import common_game, opened
+    from ..roster.lookup import common_game, opened
     from ..web.app import create_app
     from ..web.views import Views
 

@@ -16,8 +16,8 @@ def run(options: argparse.Namespace) -> None:
     from ..evaluation.analysis import solve
     from ..games import othello_boards
     from ..games.boards import COLOUR_NAMES
-    from ..games.obf import parse_problems
-    from ..games.textfile import parse_file
+    from ..records.obf import parse_problems
+    from ..records.textfile import parse_file
 
     problems = parse_file(options.file, lambda text: parse_problems(othello_boards(), text))
     for problem, verdict in zip(problems, solve(problems), strict=True):

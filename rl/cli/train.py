@@ -4,7 +4,6 @@ With no flags, it trains the DQN on 8x8 for three minutes. The defaults in brack
 run's; other agents, boards and recipes have their own, and a run's config.json lists them all.
 """
 
-import argparse
 import os
 import shlex
 import shutil
@@ -12,31 +11,31 @@ import subprocess
 import sysconfig
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from . import report
-from .options import add_settings, given_settings
+from .options import subcommand
+from .setting_flags import given_settings, setting_options
 
 if TYPE_CHECKING:
     from ..runs.ranks import Status
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--agent tabular|dqn] [--board N] [--games N | --minutes X] [flags]"
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="the run's folder (a new one under checkpoints/)"
-    )
-    parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
-    add_settings(parser)
-
-
-def run(options: argparse.Namespace) -> int:
+@subcommand
+@click.option(
+    "--out", type=Path, metavar="DIR", help="the run's folder (a new one in checkpoints/)"
+)
+@click.option("--resume", is_flag=True, help="go on with the run in --out")
+def command(out: Path | None, resume: bool, **flags: Any) -> int:
+    """Train a Q-table or a deep Q-network."""
     from ..runs import launcher
     from ..runs.start import start
     from .progress import ProgressDisplay
 
     with ProgressDisplay() if launcher.rank() == 0 else nullcontext() as display:
-        status = start(given_settings(options), options.out, options.resume, watcher=display)
+        status = start(given_settings(flags), out, resume, watcher=display)
     if status is None:
         return 0  # also after a signal: Fabric kills rank 0 if another rank exits with an error
     if status.stopped_by:
@@ -85,3 +84,6 @@ def _command(program: str, *arguments: object) -> str:
         program = str(installed.relative_to(Path.cwd()) if inside else installed)
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return "  " + join([program, *map(str, arguments)])
+
+
+command.params += setting_options()

@@ -11,10 +11,10 @@ from ..errors import FlipqError
 from ..games import Game, require_othello
 from ..games.base import swap
 from ..games.boards import RESIGN
-from ..games.notation import square_name
-from ..games.obf import Problem
 from ..players.base import Player, Turn, ValuePlayer, ask
 from ..players.perfect import Solver, require_solvable
+from ..records.notation import square_name
+from ..records.obf import Problem
 
 AT_ONCE = 8192
 SLOW_FROM = 14  # empties at which a solution is worth showing as soon as it is found

@@ -10,10 +10,10 @@ from ..errors import FlipqError, require_range
 from ..games import Game
 from ..games.base import distinct
 from ..games.boards import BLACK, RESIGN, WHITE, random_games
-from ..games.record import Record
 from ..games.tree import MAX_SQUARES, levels
 from ..players.base import Player, Turn, ask
 from ..players.perfect import perfect
+from ..records.record import Record
 from ..settings import MAX_SEED
 
 MAX_SAMPLE, MAX_SAMPLE_EMPTIES = 100_000, 18

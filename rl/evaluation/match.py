@@ -10,9 +10,9 @@ from ..arrays import Floats, Ints
 from ..errors import require_range
 from ..games import Game
 from ..games.boards import BLACK, NO_MOVE, WHITE, Boards
-from ..games.notation import square_names
-from ..games.record import Record
 from ..players.base import Player, take_turn
+from ..records.notation import square_names
+from ..records.record import Record
 from ..settings import MAX_SEED
 from .intervals import effective_games, wilson
 from .openings import distinct_openings, yardstick_plies

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..games.boards import COLOUR_NAMES
-from ..games.record import Record
 from ..players.base import Player, Turn
+from ..records.record import Record
 from .analysis import move_name, opinions
 
 

@@ -13,10 +13,11 @@ from ..games import make_game
 from ..learning import schedules
 from ..learning.collector import collect
 from ..learning.replay import Replay
-from ..learning.table import Table
 from ..learning.tabular import TabularAgent
+from ..players.learned import Learned
 from ..recipes import resolve
-from ..runs.names import make_player
+from ..roster.lookup import make_player
+from ..values.qtable import Table
 
 FROZEN_GAMES = 600
 
@@ -72,6 +73,10 @@ def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, Outcome]:
             progress.moves += len(games.transitions.moves) // (1 if opponent else 2)
             margins.append(games.margins[0])
             lines.add(games.transitions.next_positions.tobytes())
-        frozen = play_match(game, table, opponent, FROZEN_GAMES, seed=seed) if opponent else None
+        frozen = (
+            play_match(game, Learned(table), opponent, FROZEN_GAMES, seed=seed)
+            if opponent
+            else None
+        )
         outcomes[experiment] = Outcome(Tally.of(np.array(margins)), frozen, len(lines))
     return outcomes

@@ -10,11 +10,11 @@ from pathlib import Path
 from ..api import grade, match, train
 from ..errors import FlipqError, require_range
 from ..recipes import Flags, resolve
-from ..runs.files import write_atomically
-from ..runs.folder import RunFolder
+from ..roster.lookup import common_game, opened
 from ..runs.metrics import csv_bytes, read_rows
-from ..runs.names import common_game, opened
-from ..runs.storage import FORMAT_VERSION, blaming, describe, require_known_version
+from ..storage.atomic import write_atomically
+from ..storage.folder import RunFolder
+from ..storage.tensorfile import FORMAT_VERSION, blaming, describe, require_known_version
 
 DEFAULT_ARMS: dict[str, Flags] = {
     "table": {"agent": "tabular"},

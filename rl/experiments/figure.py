@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
-from ..runs.folder import RunFolder
 from ..runs.metrics import read_rows
+from ..storage.folder import RunFolder
 from .compare import YARDSTICK, Comparison
 
 PANELS = {

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from ..arrays import Floats, State
-from ..players.qfunction import QFunction
+from ..values.qfunction import QFunction
 from . import targets
 from .replay import Transitions
 

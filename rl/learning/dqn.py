@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from ..arrays import State, nest, unnest
+from ..values.qnetwork import QNetwork
 from .agent import Agent
-from .qnetwork import QNetwork
 from .replay import Transitions
 
 # The longer Adam remembers, the further it moves a pattern that it has not seen for a while.

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..games.tree import levels
-from .table import Table
+from ..values.qtable import Table
 from .targets import backup
 
 

@@ -4,9 +4,9 @@ import logging
 
 import numpy as np
 
+from ..values.qtable import Table
 from .agent import Agent
 from .replay import Transitions
-from .table import Table
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints, Mask, Positions
 from ..errors import FlipqError
 from ..games import Game
 from ..games.boards import RESIGN, Boards
-from ..games.record import Record
+from ..records.record import Record
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from ..arrays import Ints
 from ..errors import FlipqError
 from ..games import Game, require_othello
 from ..games.boards import COLOUR_NAMES, NO_MOVE, RESIGN
-from ..games.notation import square_name
-from ..games.record import Record
+from ..records.notation import square_name
+from ..records.record import Record
 from .base import Player, Turn
 from .engine import Engine
 

@@ -11,8 +11,8 @@ from ..errors import FlipqError
 from ..games import Game
 from ..games.base import swap
 from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
-from ..games.notation import diagram, square_name
-from ..games.record import Record
+from ..records.notation import diagram, square_name
+from ..records.record import Record
 from .base import Player, next_move
 
 MAX_LINE = 4096

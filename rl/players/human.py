@@ -10,8 +10,8 @@ from ..arrays import Floats, Ints
 from ..errors import FlipqError
 from ..games import Game
 from ..games.boards import COLOUR_NAMES, RESIGN
-from ..games.notation import DISCS, diagram, square_names, value_labels
-from ..games.record import Record
+from ..records.notation import DISCS, diagram, square_names, value_labels
+from ..records.record import Record
 from .base import Player, Turn
 
 QUIT = ("quit", "q", "exit")

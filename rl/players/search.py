@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats, Ints, Positions
+from ..values.qfunction import QFunction
 from .base import Turn, ValuePlayer
 from .perfect import perfect
-from .qfunction import QFunction
 
 MAX_DEPTH = 10
 

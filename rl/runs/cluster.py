@@ -25,9 +25,9 @@ from lightning_fabric.strategies.ddp import DDPStrategy
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from ..errors import FlipqError, TrainingError
-from ..learning.qnetwork import QNetwork
-from ..players.qfunction import QFunction
 from ..settings import Settings
+from ..values.qfunction import QFunction
+from ..values.qnetwork import QNetwork
 
 T = TypeVar("T")
 TIMEOUT = timedelta(minutes=10)  # for a rank that hangs; one that dies is noticed at once

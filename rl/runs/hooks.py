@@ -12,8 +12,10 @@ from ..evaluation.match import MatchResult, play_match
 from ..games.boards import BLACK
 from ..learning.schedules import Progress
 from ..players.base import Player
-from . import exports, storage
-from .folder import RunFolder
+from ..players.learned import Learned
+from ..storage import exports
+from ..storage import tensorfile as storage
+from ..storage.folder import RunFolder
 from .loop import RoundStats, Training, diverged
 from .metrics import Metrics
 
@@ -90,7 +92,7 @@ class Evaluate:
     def _values(self, training: Training) -> dict[str, float]:
         q, settings = training.agent.q, training.settings
         self.results = [
-            play_match(q.game, q, opponent, settings.eval_games, seed=settings.seed)
+            play_match(q.game, Learned(q), opponent, settings.eval_games, seed=settings.seed)
             for opponent in self.opponents
         ]
         values = {}
@@ -98,7 +100,7 @@ class Evaluate:
             values[f"win_rate/{result.players[1]}"] = result.wins / result.games
             values[f"score/{result.players[1]}"] = result.score
         if is_small(q.game):
-            marks = grade(q.game, q)
+            marks = grade(q.game, Learned(q))
             values |= {"grade/accuracy": marks.accuracy, "grade/discs_lost": marks.discs_lost}
             for colour, worst in [("black", marks.worst_as_black), ("white", marks.worst_as_white)]:
                 values |= {f"grade/worst_as_{colour}": worst.margin} if worst else {}

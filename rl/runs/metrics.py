@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..learning.schedules import Progress
 from ..settings import Settings
-from .files import write_atomically
-from .folder import RunFolder
+from ..storage.atomic import write_atomically
+from ..storage.folder import RunFolder
 
 
 class Row(NamedTuple):

@@ -11,19 +11,22 @@ import torch
 from ..errors import FlipqError
 from ..evaluation.match import MatchResult, play_match
 from ..games import make_game
-from ..learning.qnetwork import NetworkClass
 from ..learning.schedules import Progress
 from ..learning.sweep import sweep
-from ..learning.table import Table
+from ..players.learned import Learned
+from ..roster.lookup import opened
 from ..settings import CHANGEABLE_ON_RESUME, Settings
-from . import exports, storage
-from .agents import load_values, new_agent
+from ..storage import exports
+from ..storage import tensorfile as storage
+from ..storage.folder import RunFolder
+from ..storage.loading import load_values
+from ..values.qnetwork import NetworkClass
+from ..values.qtable import Table
+from .agents import new_agent
 from .cluster import Cluster
-from .folder import RunFolder
 from .hooks import Evaluate, LogTraining, Save
 from .loop import Hook, RoundStats, Training
 from .metrics import Metrics
-from .names import opened
 from .signals import StopRequest
 
 
@@ -58,7 +61,9 @@ def lead(
         if not resumed:
             _first_values(training, network)
             for opponent in filter(None, [training.opponent, *yardsticks]):
-                play_match(q.game, q, opponent, games=1)  # refuse now what would fail later
+                play_match(
+                    q.game, Learned(q), opponent, games=1
+                )  # refuse now what would fail later
         if not (resumed and training.ended):
             folder.write_settings(settings)
 

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from ..errors import FlipqError
 from ..recipes import GPU, Flags, override, resolve
 from ..settings import CHANGEABLE_ON_RESUME, CUSTOM_MODEL, Settings, flag
-from . import exports, launcher, storage
-from .folder import RunFolder, new_folder
+from ..storage import exports
+from ..storage import tensorfile as storage
+from ..storage.folder import RunFolder, new_folder
+from . import launcher
 from .signals import StopRequest
 
 if TYPE_CHECKING:
-    from ..learning.qnetwork import NetworkClass
+    from ..values.qnetwork import NetworkClass
     from .ranks import Status, Watcher
 
 SHAPE = ("game", "board", "model", "width", "depth", "afterstates")  # what --init must keep

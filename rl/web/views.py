@@ -9,12 +9,12 @@ import numpy as np
 from ..errors import FlipqError
 from ..games import Game
 from ..games.boards import RESIGN
-from ..games.notation import colours, square_name, values_by_square
-from ..games.record import Record
-from ..games.textfile import content_lines
-from ..games.transcript import parse_game
 from ..players.base import Player, ValuePlayer, next_move
-from ..players.qfunction import QFunction
+from ..players.learned import Learned
+from ..records.notation import colours, square_name, values_by_square
+from ..records.record import Record
+from ..records.textfile import content_lines
+from ..records.transcript import parse_game
 
 Json = dict[str, Any]
 REMEMBERED_POSITIONS = 4096
@@ -33,7 +33,7 @@ class Views:
             {
                 "name": player.name,
                 "hasValues": isinstance(player, ValuePlayer),
-                "learned": isinstance(player, QFunction) or player.uses_search,
+                "learned": isinstance(player, Learned) or player.uses_search,
                 "usesSearch": player.uses_search,
             }
             for player in self.players

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import State, nest, unnest
 from ..errors import FlipqError
-from . import storage
+from . import tensorfile as storage
 from .folder import RunFolder
 
 T = TypeVar("T")

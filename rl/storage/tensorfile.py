@@ -17,7 +17,7 @@ from ..errors import FlipqError
 from ..learning.schedules import Progress
 from ..recipes import command_line
 from ..settings import Settings
-from .files import write_atomically
+from .atomic import write_atomically
 
 FORMAT_VERSION = 1
 CHECKPOINT, EXPORT = "flipq-checkpoint", "flipq-export"

@@ -13,7 +13,7 @@ from ..arrays import Bits, Floats, Ints, Positions
 from ..compiled import kernel, prange
 from ..games.bitboard import count
 from ..games.othello import Othello, legal_moves
-from .lanes import LANES, add, aligned, dot, load, multiply, relu, scale, store, widen
+from .simd import LANES, add, aligned, dot, load, multiply, relu, scale, store, widen
 
 CHUNK = 64  # positions that a thread takes at a time
 WORTH_SHARING = 512  # positions; fewer are done before another thread has woken
@@ -41,7 +41,7 @@ class Head(NamedTuple):
     skip: Floats
 
 
-class PatternShortcut:
+class CompiledPattern:
     def __init__(self, game: Othello, network: PatternNetwork) -> None:
         self.game, self.network = game, network
         network.table.data = torch.from_numpy(aligned(network.table.detach().numpy()))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..errors import FlipqError
-from .base import Game
-from .boards import OVER
+from ..games.base import Game
+from ..games.boards import OVER
 from .record import Record
 from .textfile import content_lines
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Positions
 from ..errors import FlipqError
-from .base import Game
-from .boards import BLACK, WHITE
+from ..games.base import Game
+from ..games.boards import BLACK, WHITE
 from .textfile import content_lines
 
 CELLS = dict.fromkeys("xb*", BLACK) | dict.fromkeys("ow", WHITE) | dict.fromkeys("-.", 0)

@@ -8,8 +8,8 @@ from ..arrays import Floats, Ints, Mask, Positions, State
 from ..compiled import kernel
 from ..games import Game
 from ..games.bitboard import scramble
-from ..players.qfunction import QFunction
 from ..settings import Settings
+from .qfunction import QFunction
 
 ENTRY_BYTES = 16 + 1 + 4 + 4 + 4  # one of each array below
 

@@ -13,8 +13,8 @@ import filelock
 
 from ..errors import FlipqError
 from ..settings import Settings
-from .files import write_atomically
-from .storage import FORMAT_VERSION, DamagedFileError, blaming, require_known_version
+from .atomic import write_atomically
+from .tensorfile import FORMAT_VERSION, DamagedFileError, blaming, require_known_version
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

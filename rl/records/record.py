@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Ints, Positions
 from ..errors import FlipqError
-from .base import Game
-from .boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
+from ..games.base import Game
+from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
 from .notation import colours, parse_square, square_name, square_names
 
 

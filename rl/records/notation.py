@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arrays import Floats, Positions
-from .base import Game
-from .bitboard import unpack
-from .boards import BLACK, WHITE
+from ..games.base import Game
+from ..games.bitboard import unpack
+from ..games.boards import BLACK, WHITE
 
 COLUMNS = "abcdefgh"
 DISCS = {BLACK: "X", WHITE: "O"}

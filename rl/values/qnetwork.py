@@ -12,9 +12,9 @@ from ...models.pattern import PatternNetwork
 from ..arrays import Floats, Ints, Positions, State
 from ..errors import FlipqError
 from ..games import Game, require_othello
-from ..players.qfunction import QFunction
 from ..settings import CUSTOM_MODEL, Settings
-from .pattern_shortcut import PatternShortcut
+from .pattern_kernels import CompiledPattern
+from .qfunction import QFunction
 
 NetworkClass = Callable[[int, int], nn.Module]  # called with the board's size and the outputs
 
@@ -59,9 +59,9 @@ class QNetwork(QFunction):
         super().__init__(game, settings)
         self.device = torch.device(device)
         self.network = network.to(self.device).eval()
-        self.shortcut = None
-        if isinstance(network, PatternNetwork) and PatternShortcut.fits(network):
-            self.shortcut = PatternShortcut(require_othello(game, "--model pattern"), network)
+        self.compiled = None
+        if isinstance(network, PatternNetwork) and CompiledPattern.fits(network):
+            self.compiled = CompiledPattern(require_othello(game, "--model pattern"), network)
 
     def values(self, positions: Positions) -> Floats:
         if not self.settings.afterstates:
@@ -84,8 +84,8 @@ class QNetwork(QFunction):
         return torch.from_numpy(array).to(self.device)
 
     def _forward(self, positions: Positions) -> Tensor:
-        if self.shortcut:
-            return self.shortcut.forward(positions)
+        if self.compiled:
+            return self.compiled.forward(positions)
         outputs: Tensor = self.network(self.tensor(self.game.planes(positions)))
         wanted = len(positions), 1 if self.settings.afterstates else self.game.squares
         if outputs.shape != wanted:
@@ -95,8 +95,8 @@ class QNetwork(QFunction):
         return outputs
 
     def _outputs(self, positions: Positions) -> Floats:
-        if self.shortcut:
-            return self.shortcut.values(positions)
+        if self.compiled:
+            return self.compiled.values(positions)
         limit = PLANES_AT_ONCE[self.device.type]
         parts = np.split(positions, range(limit, len(positions), limit))
         with torch.no_grad():

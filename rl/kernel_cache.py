@@ -1,0 +1,77 @@
+"""Where compiled kernels are kept, so that they are never stale.
+
+A kernel bakes in the constants and kernels that it imports, but Numba watches only its own file.
+So each module's folder is named after the content of every flipq file that it imports, however
+indirectly.
+"""
+
+import ast
+import hashlib
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def cache_folder(module: str) -> Path | None:
+    """The folder for this module's kernels, or None if nothing can be cached."""
+    root = _root()
+    if root is None:
+        return None
+    file = Path(str(sys.modules[module].__file__)).absolute()
+    home = root / f"{file.stem}-{_digest(os.fsencode(file))}"
+    folder = home / _digest(b"".join(source.read_bytes() for source in sorted(sources(file))))
+    for outdated in set(home.glob("*")) - {folder}:
+        shutil.rmtree(outdated, ignore_errors=True)
+    return folder
+
+
+def sources(file: Path) -> set[Path]:
+    """This file, and all that it reaches through relative imports."""
+    found, waiting = set(), [file]
+    while waiting:
+        if (source := waiting.pop()) not in found:
+            found.add(source)
+            waiting += _imports(source)
+    return found
+
+
+@cache
+def _imports(file: Path) -> list[Path]:
+    # Installed in place, `flipq.models` lies beside `flipq.rl` too, so paths follow the dots.
+    modules = []
+    for line in ast.parse(file.read_bytes()).body:
+        if isinstance(line, ast.ImportFrom) and line.level:
+            target = file.parents[line.level - 1].joinpath(*(line.module or "").split("."))
+            for alias in line.names:
+                submodule = target / f"{alias.name}.py"
+                homes = submodule, target.with_suffix(".py"), target / "__init__.py"
+                modules.append(next(home for home in homes if home.exists()))
+    return modules
+
+
+@cache
+def _root() -> Path | None:
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("flipq"))
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError as error:
+        log.warning(
+            f"Cannot keep compiled code in {root} ({error.strerror}), so every start compiles it. "
+            "Set NUMBA_CACHE_DIR to a folder that you can write to."
+        )
+        return None
+    return root
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""Games and positions as people write them: a file for each format."""

@@ -1,0 +1,1 @@
+"""Players by name, the same in every command."""

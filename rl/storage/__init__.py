@@ -1,0 +1,1 @@
+"""What is kept on disk: exports, checkpoints and run folders, in every version."""

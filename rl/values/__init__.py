@@ -1,0 +1,1 @@
+"""Q-functions: the table, any network, and the compiled pattern network."""
