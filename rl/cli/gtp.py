@@ -1,24 +1,24 @@
-"""Be a GTP version 2 engine on standard input and output."""
+"""`flipq gtp`."""
 
-import argparse
 import sys
 
+import click
+
 from ..errors import FlipqError
-from .options import add_optional_player, add_seed
+from .options import seed_option, subcommand
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_optional_player(parser)
-    parser.add_argument("--board", type=int, metavar="N", help="offer only this board")
-    add_seed(parser)
-
-
-def run(options: argparse.Namespace) -> None:
+@subcommand
+@click.argument("player", default="pretrained", metavar="[PLAYER]")
+@click.option("--board", type=int, metavar="N", help="offer only this board")
+@seed_option
+def command(player: str, board: int | None, seed: int) -> None:
+    """Be a GTP version 2 engine on standard input and output. PLAYER defaults to pretrained."""
     from ..players.gtp_server import GtpServer
     from ..roster.lookup import make_player, playable_games
 
-    if options.player == "human":
+    if player == "human":
         raise FlipqError("human cannot be an engine: standard input carries the protocol.")
-    games = playable_games(options.player, "othello", options.board)
-    server = GtpServer(games, lambda game: make_player(options.player, game), options.seed)
+    games = playable_games(player, "othello", board)
+    server = GtpServer(games, lambda game: make_player(player, game), seed)
     server.serve(sys.stdin, sys.stdout)

@@ -1,31 +1,53 @@
-"""Play a match from paired random openings, and give the score with its interval."""
+"""`flipq match`."""
 
-import argparse
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import click
 
 from ..errors import FlipqError
 from . import report
-from .options import PLAYER_HELP, add_match_options, match_options
+from .options import F, board_option, game_option, json_option, seed_option, subcommand
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("a", metavar="A", help=PLAYER_HELP)
-    parser.add_argument("b", metavar="B", help="the same; results are from A's view")
-    add_match_options(parser, games=1000)
-    parser.add_argument("--save", type=Path, metavar="FILE", help="write the games' transcripts")
+def match_options(games: int) -> Callable[[F], F]:
+    """The flags of a match. All but `as_json` arrive under the API's keywords."""
+    options = [
+        board_option,
+        game_option,
+        click.option("--games", type=int, default=games, metavar="N", help=f"in a match ({games})"),
+        click.option(
+            "--opening-plies", type=int, metavar="K", help="random moves to open with (6; 2 on 4x4)"
+        ),
+        seed_option,
+        json_option,
+    ]
+
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
 
 
-def run(options: argparse.Namespace) -> None:
+@subcommand
+@click.argument("a", metavar="PLAYER")
+@click.argument("b", metavar="OPPONENT")
+@match_options(games=1000)
+@click.option("--save", type=Path, metavar="FILE", help="write the games' transcripts")
+def command(a: str, b: str, save: Path | None, as_json: bool, **options: Any) -> None:
+    """Play a match from paired random openings, and give the score with its interval."""
     from ..api import match
 
-    save: Path | None = options.save
     if save and (save.suffix == ".safetensors" or save.is_dir() or not save.parent.is_dir()):
         raise FlipqError(f"--save {save} must name a text file in a folder that exists.")
-    result = match(options.a, options.b, **match_options(options))
+    result = match(a, b, **options)
     shortfall = report.shortfall(result)
-    if options.json:
+    if as_json:
         print(json.dumps(result.to_json()))
     else:
         a, b = result.players
@@ -38,6 +60,6 @@ def run(options: argparse.Namespace) -> None:
         if result.uses_search:
             print(report.SEARCH_NOTE)
     if shortfall:
-        print(shortfall, file=sys.stderr if options.json else sys.stdout)
+        print(shortfall, file=sys.stderr if as_json else sys.stdout)
     if save:
         save.write_text("".join(f"{line}\n" for line in result.transcripts()), encoding="utf-8")

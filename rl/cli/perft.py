@@ -1,20 +1,18 @@
-"""Count the leaves of the game tree, to check the rules against published counts."""
+"""`flipq perft`."""
 
-import argparse
+import click
 
-from .options import add_board
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_board(parser)
-    parser.add_argument(
-        "--depth", type=int, required=True, metavar="D", help="plies; a pass is one"
-    )
+from .options import board_option, game_option, subcommand
 
 
-def run(options: argparse.Namespace) -> None:
-    from ..games import make_game
+@subcommand
+@board_option
+@game_option
+@click.option("--depth", type=int, required=True, metavar="D", help="plies; a pass is one")
+def command(board: int | None, game: str | None, depth: int) -> None:
+    """Count the leaves of the game tree, to check the rules against published counts."""
     from ..games.tree import perft
+    from ..roster.lookup import common_game
 
-    game = make_game(options.game or "othello", options.board)
-    print(f"{game}, leaves at depth {options.depth}: {perft(game, options.depth)}")
+    chosen = common_game([], game, board)
+    print(f"{chosen}, leaves at depth {depth}: {perft(chosen, depth)}")

@@ -1,23 +1,25 @@
-"""Play a round robin, and rate the players on the Elo scale."""
+"""`flipq tournament`."""
 
-import argparse
 import json
 from dataclasses import asdict
+from typing import Any
+
+import click
 
 from . import report
-from .options import PLAYER_HELP, add_match_options, match_options
+from .match import match_options
+from .options import subcommand
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("players", nargs="+", metavar="PLAYER", help=PLAYER_HELP)
-    add_match_options(parser, games=200)
-
-
-def run(options: argparse.Namespace) -> None:
+@subcommand
+@click.argument("players", nargs=-1, required=True, metavar="PLAYER...")
+@match_options(games=200)
+def command(players: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Play a round robin, and rate the players on the Elo scale."""
     from ..api import tournament
 
-    result = tournament(options.players, **match_options(options))
-    if options.json:
+    result = tournament(players, **options)
+    if as_json:
         standings = [asdict(standing) for standing in result.standings]
         print(
             json.dumps({"standings": standings, "matches": [m.to_json() for m in result.matches]})
@@ -26,8 +28,8 @@ def run(options: argparse.Namespace) -> None:
 
     first = result.matches[0]
     print(
-        f"{first.game}: {options.games:,} games a match, "
-        f"{first.opening_plies}-ply openings, seed {options.seed}\n"
+        f"{first.game}: {options['games']:,} games a match, "
+        f"{first.opening_plies}-ply openings, seed {options['seed']}\n"
     )
     order = sorted(range(len(result.standings)), key=lambda index: -result.standings[index].elo)
     rows: list[list[object]] = [["player", "Elo", "95% interval", *range(1, len(order) + 1)]]

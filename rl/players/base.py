@@ -49,6 +49,14 @@ class Player(ABC):
     def choose(self, turn: Turn) -> Ints:
         """One move for each position: `size * row + column`."""
 
+    def twin(self) -> "Player | None":
+        """A player that moves as this one does, and may think in another thread meanwhile.
+
+        A player that changes nothing as it thinks can return itself. Whoever asks for a copy
+        closes it. None, the default, keeps a match on one core.
+        """
+        return None
+
     def game_ended(self, record: Record) -> None:  # noqa: B027
         """Told to a player that takes one game at a time, after each game of a match."""
 
