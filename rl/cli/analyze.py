@@ -1,65 +1,65 @@
-"""Show a player's move and values in each position of an OBF file."""
+"""`flipq analyze`."""
 
-import argparse
 import json
 from contextlib import ExitStack
 from pathlib import Path
 
+import click
+
 from ..errors import FlipqError
 from . import report
-from .options import PLAYER_HELP, add_board, add_json, add_seed
+from .options import board_option, game_option, json_option, seed_option, subcommand
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("player", metavar="PLAYER", help=PLAYER_HELP)
-    parser.add_argument("file", type=Path, metavar="FILE", help="one position a line, on any board")
-    add_board(parser)
-    add_seed(parser)
-    add_json(parser)
-
-
-def run(options: argparse.Namespace) -> None:
+@subcommand
+@click.argument("name", metavar="PLAYER")
+@click.argument("file", type=Path)
+@board_option
+@game_option
+@seed_option
+@json_option
+def command(
+    name: str, file: Path, board: int | None, game: str | None, seed: int, as_json: bool
+) -> None:
+    """Show a player's move and values in each position of a file."""
     import numpy as np
 
     from ..evaluation.analysis import analyze
-    from ..records import notation
     from ..games import othello_boards
     from ..games.boards import COLOUR_NAMES
+    from ..records import notation
     from ..records.obf import parse_problems
     from ..records.textfile import parse_file
     from ..roster.lookup import make_player, playable_games
 
-    games = playable_games(options.player, options.game, options.board)
-    known = games + [game for game in othello_boards() if game not in games]
-    problems = parse_file(options.file, lambda text: parse_problems(known, text))
+    games = playable_games(name, game, board)
+    known = games + [own for own in othello_boards() if own not in games]
+    problems = parse_file(file, lambda text: parse_problems(known, text))
     if stray := next((problem for problem in problems if problem.game not in games), None):
-        raise FlipqError(
-            f"{options.file}: line {stray.line} is {stray.game}, "
-            f"but {options.player} is on {games[0]}."
-        )
+        raise FlipqError(f"{file}: line {stray.line} is {stray.game}, but {name} is on {games[0]}.")
     with ExitStack() as stack:
         needed = {problem.game for problem in problems}
-        players = {game: stack.enter_context(make_player(options.player, game)) for game in needed}
+        players = {own: stack.enter_context(make_player(name, own)) for own in needed}
         searched = any(player.uses_search for player in players.values())
-        verdicts = analyze(players, problems, np.random.default_rng(options.seed))
-        for (line, game, position, colour), (move, values, _) in zip(
+        verdicts = analyze(players, problems, np.random.default_rng(seed))
+        for (line, own, position, colour), (move, values, _) in zip(
             problems, verdicts, strict=True
         ):
-            if options.json:
+            if as_json:
                 answer: dict[str, object] = {"move": move}
                 answer |= (
-                    {} if values is None else {"values": notation.values_by_square(game, values)}
+                    {} if values is None else {"values": notation.values_by_square(own, values)}
                 )
                 print(json.dumps(answer | ({"uses_search": True} if searched else {})))
                 continue
             labels = {} if values is None else notation.value_labels(values)
-            choice = f"{options.player} plays {move}" if move else "the game is over"
+            choice = f"{name} plays {move}" if move else "the game is over"
             print(
                 f"line {line}: {COLOUR_NAMES[colour]} ({notation.DISCS[colour]}) to move; {choice}"
             )
             print(
-                notation.diagram(game, notation.colours(game, position[0], colour), labels),
+                notation.diagram(own, notation.colours(own, position[0], colour), labels),
                 end="\n\n",
             )
-    if searched and not options.json:
+    if searched and not as_json:
         print(report.SEARCH_NOTE)

@@ -1,27 +1,27 @@
-"""Solve the Othello positions in an OBF file exactly."""
+"""`flipq solve`."""
 
-import argparse
 import json
 from pathlib import Path
 
-from .options import add_json
+import click
+
+from .options import json_option, subcommand
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="one position a line, on any board")
-    add_json(parser)
-
-
-def run(options: argparse.Namespace) -> None:
+@subcommand
+@click.argument("file", type=Path)
+@json_option
+def command(file: Path, as_json: bool) -> None:
+    """Solve the Othello positions in a file exactly."""
     from ..evaluation.analysis import solve
     from ..games import othello_boards
     from ..games.boards import COLOUR_NAMES
     from ..records.obf import parse_problems
     from ..records.textfile import parse_file
 
-    problems = parse_file(options.file, lambda text: parse_problems(othello_boards(), text))
+    problems = parse_file(file, lambda text: parse_problems(othello_boards(), text))
     for problem, verdict in zip(problems, solve(problems), strict=True):
-        if options.json:
+        if as_json:
             line = json.dumps({"move": verdict.move, "score": verdict.score})
         else:
             best = f"best move {verdict.move}" if verdict.move else "the game is over"

@@ -1,21 +1,30 @@
 """The exact solver, as a player."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Floats, Ints, Positions
 from ..compiled import interruptible
 from ..errors import FlipqError
 from ..games import Game, Othello
+from ..values.qfunction import QFunction
 from . import endgame
 from .base import Turn, ValuePlayer
 from .minimax import PlainMinimax
 
+Guide = QFunction | Callable[[], QFunction]  # values to order moves by, or what loads them
+
 MAX_EMPTIES = 24  # up to minutes; each further empty square takes about three times as long
 
 
-def perfect(game: Game) -> ValuePlayer:
+def perfect(game: Game, guide: Guide | None = None) -> ValuePlayer:
     """A player whose values are the final margins under perfect play."""
-    return Solver(game) if isinstance(game, Othello) else PlainMinimax(game, game.squares)
+    return Solver(game, guide) if isinstance(game, Othello) else PlainMinimax(game, game.squares)
+
+
+def max_empties(game: Game) -> int:
+    return MAX_EMPTIES
 
 
 def require_solvable(game: Game, positions: Positions) -> None:
@@ -28,8 +37,9 @@ def require_solvable(game: Game, positions: Positions) -> None:
 
 
 class Solver(ValuePlayer):
-    def __init__(self, game: Othello) -> None:
+    def __init__(self, game: Othello, guide: Guide | None = None) -> None:
         super().__init__(game)
+        self.guide = guide
         self.memory = endgame.new_memory()
 
     def scores(self, positions: Positions) -> Ints:

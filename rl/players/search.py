@@ -15,11 +15,20 @@ class Search(ValuePlayer):
 
     uses_search = True
 
-    def __init__(self, q: QFunction, depth: int) -> None:
+    def __init__(
+        self,
+        q: QFunction,
+        depth: int | None = None,
+        *,
+        seconds: float | None = None,
+        selective: bool = False,
+        solve_from: int | None = None,
+    ) -> None:
         super().__init__(q.game)
-        self.q, self.depth = q, depth
+        depth = depth or 3
+        self.q, self.depth, self.seconds, self.selective = q, depth, seconds, selective
         self.solver = perfect(q.game)
-        self.solve_from = min(2 * depth + 4, 18)  # empties: the solver costs about as much there
+        self.solve_from = min(2 * depth + 4, 18) if solve_from is None else solve_from
 
     def values(self, positions: Positions) -> Floats:
         values = np.full((len(positions), self.game.squares), -np.inf, np.float32)

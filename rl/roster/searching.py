@@ -1,11 +1,19 @@
 """The names of players that look ahead: `search:...` and `perfect`."""
 
+from functools import partial
+
 from ..errors import FlipqError
 from ..games import Game
 from ..players import search
-from ..players.base import Player
+from ..players.base import Player, ValuePlayer
 from ..players.perfect import perfect
+from ..storage.loading import pretrained_values
 from .family import Family, Loader, whole_number
+
+
+def guided_solver(game: Game) -> ValuePlayer:
+    """`perfect`. On Othello the shipped values order its moves, loaded once a position needs it."""
+    return perfect(game, partial(pretrained_values, game))
 
 
 def _search(game: Game, argument: str | None, load: Loader) -> Player:
@@ -19,4 +27,4 @@ def _search(game: Game, argument: str | None, load: Loader) -> Player:
 
 
 SEARCH = Family("search:D:PLAYER", _search, inner=lambda argument: argument.partition(":")[2])
-PERFECT = perfect
+PERFECT = guided_solver
