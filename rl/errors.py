@@ -1,5 +1,8 @@
 """The errors that a user should see as one line, not as a traceback."""
 
+from contextlib import suppress
+from typing import Any
+
 
 class FlipqError(Exception):
     """Something the user can put right. The message names the cause."""
@@ -17,3 +20,11 @@ def require_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse a number outside its stated limits."""
     if not low <= value <= high:
         raise FlipqError(f"{name} must be from {low:,} to {high:,}, not {value}.")
+
+
+def whole(name: str, value: Any) -> int:
+    """6, 6.0 or "6" as an int."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool) and float(value) == float(int(value)):
+            return int(value)
+    raise FlipqError(f"{name} must be a whole number, not {value!r}.")

@@ -41,5 +41,3 @@ def load_player(
 ) -> Player:
     """The player with this name, or from this run or export."""
     return make_player(name, common_game([name], game, board), network)
-
-

@@ -1,12 +1,15 @@
-"""Rerun the classic 4x4 table experiments, and print our results beside the published ones."""
+"""`flipq classic`."""
 
-import argparse
 import statistics
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import click
+
 from ..errors import require_range
+from ..jobs import working
 from . import report
+from .options import subcommand
 
 if TYPE_CHECKING:
     from ..evaluation.match import Tally
@@ -20,21 +23,20 @@ Published by the author of harada4atsushi/reversi. What still differs here: one 
 sides in self-play, updates wait for the end of each game, and minimax handles passes."""
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--seeds", type=int, default=5, metavar="K", help="reruns, of about half a minute each (5)"
-    )
-    parser.add_argument(
-        "--scale", type=float, default=1.0, metavar="X", help="times the published games (1)"
-    )
-
-
-def run(options: argparse.Namespace) -> None:
+@subcommand
+@click.option("--seeds", default=5, metavar="K", help="reruns, of about half a minute each (5)")
+@click.option("--scale", default=1.0, metavar="X", help="times the published games (1)")
+def command(seeds: int, scale: float) -> None:
+    """Rerun the classic 4x4 table experiments, and print our results beside the published ones."""
     from ..experiments.classic import EXPERIMENTS, rerun
 
-    require_range("--seeds", options.seeds, 1, 100)
-    require_range("--scale", options.scale, 0.001, 100)
-    reruns = [rerun(seed, options.scale) for seed in range(options.seeds)]
+    require_range("--seeds", seeds, 1, 100)
+    require_range("--scale", scale, 0.001, 100)
+    reruns = []
+    with working("Rerunning the experiments", seeds) as job:
+        for seed in range(seeds):
+            reruns.append(rerun(seed, scale))
+            job.done += 1
     rows = [
         ["experiment", "published", "score", "learning", "score", "distinct games", "frozen score"]
     ]

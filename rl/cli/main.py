@@ -13,6 +13,7 @@ import click
 
 from ..errors import FlipqError
 from ..runs.signals import leave
+from ..usercode import raised_in_own_code
 
 # Each is the `command` in the module of that name.
 COMMANDS = (
@@ -57,17 +58,23 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 2)
-    except MemoryError:
-        return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
-    except EOFError:  # a human has left a match
-        print("\nLeft before the end, so there is no result.", file=sys.stderr)
-        return 0
+    except (OSError, MemoryError, EOFError) as error:
+        if raised_in_own_code(error):
+            raise
+        return _explain(error)
     except KeyboardInterrupt:
         print(file=sys.stderr)
         return 128 + signal.SIGINT
     return status or 0
+
+
+def _explain(error: OSError | MemoryError | EOFError) -> int:
+    if isinstance(error, OSError):
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 2)
+    if isinstance(error, MemoryError):
+        return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
+    print("\nLeft before the end, so there is no result.", file=sys.stderr)  # a human has left
+    return 0
 
 
 def _run(arguments: list[str]) -> int | None:

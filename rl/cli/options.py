@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from .. import usercode
 from ..settings import MAX_SEED
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,9 +32,25 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
 
+def _supply(ctx: click.Context, option: click.Parameter, files: tuple[str, ...]) -> None:
+    for file in files:
+        usercode.supply(file)
+
+
+CODE = click.Option(
+    ["--code"],
+    multiple=True,
+    metavar="FILE.py",
+    callback=_supply,
+    expose_value=False,
+    help="run this file, for a game, network or agent that a run or export names",
+)
+
+
 def subcommand(function: Callable[..., int | None]) -> click.Command:
     """A function as a command. Its docstring is the help, and it may return an exit status."""
     command = click.command(cls=Command)(function)
+    command.params.append(CODE)
     if any("PLAYER" in (parameter.metavar or "") for parameter in command.params):
         command.epilog = PLAYER_HELP
     return command

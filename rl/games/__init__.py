@@ -1,25 +1,46 @@
 """The games, by name."""
 
-from ..errors import FlipqError
-from .base import Game as Game
-from .othello import Othello as Othello
+from .. import usercode
+from ..errors import FlipqError, whole
+from .base import Game, Step, Symmetry
+from .othello import Othello
 from .tictactoe import TicTacToe
+
+__all__ = ["GAMES", "Game", "Othello", "Step", "Symmetry", "TicTacToe", "make_game"]
 
 GAMES: dict[str, type[Game]] = {
     "othello": Othello,
     "tictactoe": TicTacToe,
 }
+USUAL_GAME = "othello"
+
+GameName = str | type[Game] | Game
 
 
-def make_game(name: str = "othello", board: int | None = None) -> Game:
-    """A game on a board of this size; its largest board by default."""
-    if name not in GAMES:
-        raise FlipqError(f"Unknown game {name!r}. Choose from {', '.join(GAMES)}.")
-    sizes = GAMES[name].sizes
-    if board is not None and board not in sizes:
-        choices = ", ".join(map(str, sizes))
-        raise FlipqError(f"{name} has no board of size {board}. Choose --board from {choices}.")
-    return GAMES[name](board or sizes[-1])
+def make_game(name: GameName = USUAL_GAME, board: int | None = None) -> Game:
+    """A game on a board of this size; the last that it declares by default."""
+    if isinstance(name, Game):
+        name, board = type(name), name.size if board is None else board
+    kind = game_class(name)
+    if not getattr(kind, "sizes", ()):
+        raise FlipqError(f"{kind.__name__} must declare its boards, such as sizes = (8,).")
+    size = kind.sizes[-1] if board is None else whole("--board", board)
+    if size not in kind.sizes:
+        choices = ", ".join(map(str, kind.sizes))
+        raise FlipqError(f"{kind.name} has no board of size {size}. Choose --board from {choices}.")
+    return kind(size)
+
+
+def game_class(name: str | type[Game]) -> type[Game]:
+    if isinstance(name, str) and name in GAMES:
+        return GAMES[name]
+    if isinstance(name, str) and usercode.is_own(name):
+        name = usercode.load_class(name, Game)  # type: ignore[type-abstract]
+    if not (isinstance(name, type) and issubclass(name, Game)):
+        raise FlipqError(f"Unknown game {name!r}. Choose from {', '.join(GAMES)}, or FILE.py:Name.")
+    if "name" not in vars(name):  # or it would pass for the game that it is derived from
+        name.name = name.__name__
+    return name
 
 
 def require_othello(game: Game, what: str) -> Othello:

@@ -1,11 +1,13 @@
 """The contract that every game keeps: batched, stateless, and from the mover's view."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from enum import IntEnum
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ..arrays import Bitboards, Floats, Ints, Mask, Positions
+from ..errors import FlipqError
 from . import bitboard
 
 
@@ -17,18 +19,47 @@ class Step(NamedTuple):
     margins: Ints  # the mover's final margin where the game ended, else 0
 
 
+class Symmetry(IntEnum):
+    """The ways to turn or mirror a board."""
+
+    NONE = 0
+    QUARTER_TURN = 1
+    HALF_TURN = 2
+    THREE_QUARTER_TURN = 3
+    DIAGONAL = 4
+    UP_DOWN = 5
+    ANTIDIAGONAL = 6
+    LEFT_RIGHT = 7
+
+
+KEEP_SHAPE = {Symmetry.NONE, Symmetry.HALF_TURN, Symmetry.UP_DOWN, Symmetry.LEFT_RIGHT}
+MAX_SIDE = 8
+SMALL = 16  # squares; the largest board whose positions can all be listed
+
+
 class Game(ABC):
-    """A game for two on a square board, in which every move fills one empty square."""
+    """A game for two in which every move fills one empty square: which, the rules decide.
+
+    A move is `columns * row + column`, from the top left. A subclass declares what follows.
+    """
 
     name: ClassVar[str]
-    sizes: ClassVar[tuple[int, ...]]  # the last is the default
+    sizes: ClassVar[tuple[int, ...]]  # the columns of each board; the last is the default
+    height: ClassVar[int | None] = None  # the rows, if the board is not square
+    symmetries: ClassVar[tuple[Symmetry, ...]] = ()  # those that leave the rules as they are
+    usual_model: ClassVar[str] = "mlp"
     max_margin: int = 1
 
     def __init__(self, size: int) -> None:
-        self.size = size
-        self.squares = size * size
-        self.mask = bitboard.board_mask(size)
-        self.bits = bitboard.square_bits(size)
+        self.size = self.columns = size
+        self.rows = self.height or size
+        if max(self.rows, self.columns) > MAX_SIDE:
+            raise FlipqError(f"{self} is too large: a board has at most {MAX_SIDE} squares a side.")
+        if self.rows != self.columns and set(self.symmetries) - KEEP_SHAPE:
+            raise FlipqError(f"{self} declares a symmetry that only a square board can have.")
+        self.squares = self.rows * self.columns
+        self.bits = bitboard.square_bits(self.rows, self.columns)
+        self.mask = np.uint64(self.bits.sum())
 
     @abstractmethod
     def start(self, count: int) -> Positions:
@@ -46,9 +77,41 @@ class Game(ABC):
     def final_margins(self, positions: Positions) -> Ints:
         """The mover's margin in positions where the game is over."""
 
+    def defaults(self) -> dict[str, Any]:
+        """Settings that suit this game and board."""
+        return {}
+
+    def gains(self, positions: Positions) -> Floats | None:
+        """(batch, squares): what each move grabs at once, in a game where moves do."""
+        return None
+
+    @property
+    def is_small(self) -> bool:
+        return self.squares <= SMALL
+
+    def cells(self, bitboards: Bitboards) -> Mask:
+        """(...) sets of squares as (..., squares) booleans."""
+        return bitboard.unpack(bitboards, self.columns, self.rows)
+
+    def checked(self, positions: Positions) -> Positions:
+        """A caller's positions as a batch, unless they cannot be on this board."""
+        try:
+            batch = np.atleast_2d(np.ascontiguousarray(positions, np.uint64))
+        except (TypeError, ValueError, OverflowError):
+            raise FlipqError("Positions must be an array of bitboards.") from None
+        if batch.shape[1:] != (2,):
+            raise FlipqError(f"Positions must have the shape (batch, 2), not {batch.shape}.")
+        if not self.fits(batch):
+            raise FlipqError(f"These positions are not from {self}. Were they on another board?")
+        return batch
+
+    def fits(self, positions: Positions) -> bool:
+        """Whether all of these could be positions on this board."""
+        return not np.bitwise_or.reduce(positions, axis=None) & ~self.mask
+
     def legal(self, positions: Positions) -> Mask:
         """(batch, squares): true where the mover may play."""
-        return bitboard.unpack(self.legal_bits(positions), self.size)
+        return self.cells(self.legal_bits(positions))
 
     def random_moves(self, positions: Positions, rng: np.random.Generator) -> Ints:
         """A uniformly random legal move in each position."""
@@ -67,10 +130,10 @@ class Game(ABC):
         return table.reshape(count, self.squares)
 
     def planes(self, positions: Positions) -> Floats:
-        """(batch, 4, size, size): the mover's discs, the opponent's, and each one's moves."""
+        """(batch, 4, rows, columns): the mover's discs, the opponent's, and each one's moves."""
         moves = self.legal_bits(positions), self.legal_bits(swap(positions))
-        cells = bitboard.unpack(np.column_stack([positions, *moves]), self.size)
-        return cells.reshape(-1, 4, self.size, self.size).astype(np.float32)
+        cells = self.cells(np.column_stack([positions, *moves]))
+        return cells.reshape(-1, 4, self.rows, self.columns).astype(np.float32)
 
     def empties(self, positions: Positions) -> Ints:
         discs: Bitboards = np.bitwise_count(positions[:, 0] | positions[:, 1])
@@ -83,7 +146,7 @@ class Game(ABC):
         return hash((self.name, self.size))
 
     def __str__(self) -> str:
-        return f"{self.size}x{self.size} {self.name}"
+        return f"{self.columns}x{self.rows} {self.name}"
 
 
 def swap(positions: Positions) -> Positions:

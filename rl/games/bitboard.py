@@ -37,14 +37,10 @@ lowest_bit = _instruction("cttz", False)
 leading_zeros = _instruction("ctlz", False)
 
 
-def board_mask(size: int) -> Bits:
-    """Every square of a board."""
-    return np.uint64(sum(((1 << size) - 1) << (8 * row) for row in range(size)))
-
-
-def square_bits(size: int) -> Bitboards:
+def square_bits(rows: int, columns: int) -> Bitboards:
     """The one-square set of each move."""
-    return np.array([1 << (8 * (m // size) + m % size) for m in range(size * size)], np.uint64)
+    bits = [1 << (8 * row + column) for row in range(rows) for column in range(columns)]
+    return np.array(bits, np.uint64)
 
 
 @kernel()
@@ -59,11 +55,12 @@ def scramble(mover: Bits, opponent: Bits) -> Bits:
     return mixed
 
 
-def unpack(bitboards: Bitboards, size: int) -> Mask:
+def unpack(bitboards: Bitboards, columns: int, rows: int | None = None) -> Mask:
     """(...) sets of squares as (..., squares) booleans in reading order."""
-    rows = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :size, None]
-    cells = np.unpackbits(rows, axis=-1, count=size, bitorder="little")
-    return cells.reshape(*bitboards.shape, size * size).view(np.bool_)
+    rows = rows or columns
+    lines = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :rows, None]
+    cells = np.unpackbits(lines, axis=-1, count=columns, bitorder="little")
+    return cells.reshape(*bitboards.shape, rows * columns).view(np.bool_)
 
 
 @kernel()

@@ -1,10 +1,12 @@
 """Othello on 4x4, 6x6 and 8x8, as compiled operations on bitboards."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Bitboards, Bits, Floats, Ints, Positions
 from ..compiled import kernel
-from .base import Game, Step
+from .base import Game, Step, Symmetry
 from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
 
 # A run of flipped discs never includes the outer columns, so a shift cannot wrap round a row.
@@ -117,13 +119,41 @@ def _flip_counts(positions: Positions, board: Bits, size: int) -> Floats:
     return counts
 
 
+@kernel()
+def _of_smaller_board(positions: Positions, centre: Bits, size: int) -> bool:
+    """Whether any position leaves the centre open, and fills a smaller board's instead."""
+    for index in range(len(positions)):
+        discs = positions[index, 0] | positions[index, 1]
+        if discs & centre != centre:
+            for steps in range(1, size // 2 - 1):
+                if discs & (centre >> 9 * steps) == centre >> 9 * steps:
+                    return True
+    return False
+
+
 class Othello(Game):
     name = "othello"
     sizes = (4, 6, 8)
+    symmetries = tuple(Symmetry)
+    usual_model = "pattern"
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
         self.max_margin = self.squares
+        self.centre = np.uint64(0x0303 << 9 * (size // 2 - 1))
+
+    def defaults(self) -> dict[str, Any]:
+        yardsticks = "random", "greedy", "minimax:3", "positional:4"
+        # A smaller board has fewer lines of good play, so it takes more straying to cover it.
+        straying = {"temperature": 0.07, "opening_plies": 12} if self.size == 6 else {}
+        return {"eval_opponent": yardsticks, "greed": 1.0, **straying}
+
+    def gains(self, positions: Positions) -> Floats:
+        return self.flip_counts(positions)
+
+    def fits(self, positions: Positions) -> bool:
+        """A smaller board lies within this one's bits, so it is told by its empty centre."""
+        return super().fits(positions) and not _of_smaller_board(positions, self.centre, self.size)
 
     def start(self, count: int) -> Positions:
         corner = 9 * (self.size // 2 - 1)  # the top left bit of the four centre squares

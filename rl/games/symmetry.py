@@ -1,4 +1,4 @@
-"""The eight turns and reflections of a square board."""
+"""Turning and mirroring boards and moves."""
 
 from functools import cache
 
@@ -6,24 +6,27 @@ import numpy as np
 
 from ..arrays import Bitboards, Ints, Positions
 from ..compiled import kernel
-from .base import Game
+from .base import Game, Symmetry
 
-SYMMETRIES = 8
+
+def random_symmetries(game: Game, count: int, rng: np.random.Generator) -> Ints:
+    """Drawn evenly from those that the game declares, and no change."""
+    return rng.choice(np.array(sorted({Symmetry.NONE, *game.symmetries})), count)
 
 
 def transform(game: Game, positions: Positions, symmetries: Ints) -> Positions:
-    """Each position under its own symmetry, numbered 0 (unchanged) to 7."""
+    """Each position under its own `Symmetry`."""
     return _transform(positions, symmetries, _row_images(game))
 
 
 def transform_moves(game: Game, moves: Ints, symmetries: Ints) -> Ints:
     """Where each move lands when `transform` is applied to its board."""
-    return _move_images(game.size)[symmetries, moves]
+    return _move_images(game)[symmetries, moves]
 
 
 @cache
-def _move_images(size: int) -> Ints:
-    grid = np.arange(size * size).reshape(size, size)
+def _move_images(game: Game) -> Ints:
+    grid = np.arange(game.squares).reshape(game.rows, game.columns)
     return np.array(
         [np.rot90(side, turns).ravel() for side in (grid, grid.T) for turns in range(4)]
     )
@@ -32,8 +35,8 @@ def _move_images(size: int) -> Ints:
 @cache
 def _row_images(game: Game) -> Bitboards:
     """(symmetry, row, that row's discs as a byte): the squares on which those discs land."""
-    targets = game.bits[_move_images(game.size)].reshape(SYMMETRIES, game.size, game.size)
-    occupied = (np.arange(256) >> np.arange(game.size)[:, None] & 1).astype(np.uint64)
+    targets = game.bits[_move_images(game)].reshape(len(Symmetry), game.rows, game.columns)
+    occupied = (np.arange(256) >> np.arange(game.columns)[:, None] & 1).astype(np.uint64)
     return targets @ occupied
 
 

@@ -1,9 +1,11 @@
 """Tic-tac-toe: a second game, in plain NumPy, that keeps the contract honest."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Bitboards, Ints, Mask, Positions
-from .base import Game, Step
+from .base import Game, Step, Symmetry
 
 ROWS, COLUMNS, DIAGONALS = (
     [7, 7 << 8, 7 << 16],
@@ -20,6 +22,10 @@ def _has_line(discs: Bitboards) -> Mask:
 class TicTacToe(Game):
     name = "tictactoe"
     sizes = (3,)
+    symmetries = tuple(Symmetry)
+
+    def defaults(self) -> dict[str, Any]:
+        return {"games": 200_000}
 
     def start(self, count: int) -> Positions:
         return np.zeros((count, 2), np.uint64)

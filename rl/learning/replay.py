@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Positions, State
 from ..games import Game
-from ..games.symmetry import SYMMETRIES, transform, transform_moves
+from ..games.symmetry import random_symmetries, transform, transform_moves
 from ..settings import Settings
 
 
@@ -37,7 +37,7 @@ class Transitions(NamedTuple):
 
     def mirrored(self, game: Game, rng: np.random.Generator) -> "Transitions":
         """Each row under a random symmetry: both boards and the move together."""
-        symmetries = rng.integers(SYMMETRIES, size=len(self.moves))
+        symmetries = random_symmetries(game, len(self.moves), rng)
         return self._replace(
             positions=transform(game, self.positions, symmetries),
             moves=transform_moves(game, self.moves, symmetries),

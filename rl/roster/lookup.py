@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .. import usercode
 from ..errors import FlipqError
-from ..games import Game, make_game
+from ..games import USUAL_GAME, Game, GameName, make_game
 from ..players.base import Player
 from ..players.learned import Learned
 from ..storage import exports
@@ -19,7 +20,7 @@ from .registry import FAMILIES, PLAYERS
 if TYPE_CHECKING:
     from ..values.qnetwork import NetworkClass
 
-Entrant = str | Path | Player
+Entrant = str | Path | Player | type[Player]
 
 
 def make_player(name: str | Path, game: Game, network: "NetworkClass | None" = None) -> Player:
@@ -34,6 +35,11 @@ def make_player(name: str | Path, game: Game, network: "NetworkClass | None" = N
 
     kind, colon, argument = str(name).partition(":")
     player: Player
+    if is_code(name):
+        player = _own_player(usercode.load(name, Player), game, name)
+        file, inner = usercode.split(name)
+        player.name = f"{file.stem}:{inner}".removesuffix(":")
+        return player
     if is_path(name) or name == exports.PRETRAINED:
         player = Learned(load(name))
     elif kind in FAMILIES:
@@ -44,17 +50,34 @@ def make_player(name: str | Path, game: Game, network: "NetworkClass | None" = N
     return player
 
 
-def is_path(name: str | Path) -> bool:
+def _own_player(found: object, game: Game, name: object) -> Player:
+    """A user's player, from itself, or from its class, which may ask for the game."""
+    player = usercode.call(found, (), (game,)) if callable(found) else found
+    if not isinstance(player, Player):
+        raise FlipqError(f"{name} is not a player. Give a name, a path or a subclass of Player.")
+    return player
+
+
+def _is_built_in(name: str | Path) -> bool:
     if isinstance(name, Path):
-        return True
-    prefixed = name.partition(":")[0] in FAMILIES
-    return not (prefixed or name in PLAYERS or name == exports.PRETRAINED)
+        return False
+    return name.partition(":")[0] in FAMILIES or name in PLAYERS or name == exports.PRETRAINED
+
+
+def is_code(name: str | Path) -> bool:
+    """Whether this names a user's file, as FILE.py or FILE.py:Name."""
+    return usercode.is_reference(name) and not _is_built_in(name)
+
+
+def is_path(name: str | Path) -> bool:
+    """Whether this names a run or an export."""
+    return not (_is_built_in(name) or usercode.is_reference(name))
 
 
 def own_game(entrant: Entrant) -> Game | None:
     """The only game and board that a player can play, if it is tied to one."""
-    if isinstance(entrant, Player):
-        return entrant.game
+    if not isinstance(entrant, str | Path):
+        return entrant.game if isinstance(entrant, Player) else None
     kind, _, argument = str(entrant).partition(":")
     if isinstance(entrant, str) and kind in FAMILIES:
         entrant = FAMILIES[kind].inner(argument)
@@ -71,13 +94,14 @@ def own_game(entrant: Entrant) -> Game | None:
 
 
 def common_game(
-    entrants: Sequence[Entrant], game: str | None = None, board: int | None = None
+    entrants: Sequence[Entrant], game: GameName | None = None, board: int | None = None
 ) -> Game:
     """The game that was asked for, or else the one that these players were trained on."""
+    asked = make_game(game, board) if game else None  # first, as it may supply the game's code
     owners = [(entrant, own) for entrant in entrants if (own := own_game(entrant))]
-    if owners and game in (None, owners[0][1].name):
-        game, board = owners[0][1].name, owners[0][1].size if board is None else board
-    chosen = make_game(game or "othello", board)
+    if owners and (asked is None or asked.name == owners[0][1].name):
+        game = game if isinstance(game, Game) else owners[0][1]
+    chosen = make_game(game or USUAL_GAME, board)
     for entrant, own in owners:
         name = entrant.name if isinstance(entrant, Player) else str(entrant)
         if own != chosen == owners[0][1]:
@@ -94,7 +118,7 @@ def playable_games(name: str, game: str | None = None, board: int | None = None)
     chosen = common_game([name], game, board)
     if board is not None or own_game(name):
         return [chosen]
-    return [make_game(chosen.name, size) for size in reversed(chosen.sizes)]
+    return [make_game(chosen, size) for size in reversed(chosen.sizes)]
 
 
 @contextmanager
@@ -102,11 +126,15 @@ def opened(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
     """These players, ready to move. Those given by name are closed afterwards."""
     with ExitStack() as stack:
         yield [
-            entrant
-            if isinstance(entrant, Player)
-            else stack.enter_context(make_player(entrant, game))
+            entrant if isinstance(entrant, Player) else stack.enter_context(_built(entrant, game))
             for entrant in entrants
         ]
+
+
+def _built(entrant: Entrant, game: Game) -> Player:
+    if isinstance(entrant, str | Path):
+        return make_player(entrant, game)
+    return _own_player(entrant if isinstance(entrant, type) else None, game, repr(entrant)[:60])
 
 
 def _existing(name: str | Path) -> Path:
