@@ -8,42 +8,45 @@ from ..games import Game, require_othello
 from ..games.boards import COLOUR_NAMES, NO_MOVE, RESIGN
 from ..records.notation import square_name
 from ..records.record import Record
-from .base import Player, Turn
-from .engine import Engine
+from .base import Turn
+from .engine import answer_limit, split_command
+from .outside import Outside
 
 
-class GtpPlayer(Player):
+class GtpPlayer(Outside):
     """Sends no passes and no ids, and leaves scoring to flipq, so that any engine will do."""
 
-    game: Game
     deterministic = True  # assumed; a match still counts the games that really differ
     one_at_a_time = True
 
     def __init__(self, game: Game, command: str) -> None:
-        self.game = require_othello(game, "gtp")
-        self.engine = Engine(command)
-        self.engine.send(f"boardsize {game.size}")
+        self.typed, self.limit = command, answer_limit()
+        name = f"gtp:{command}"
+        super().__init__(require_othello(game, "gtp"), name, split_command(name, command))
+
+    def twin(self) -> "GtpPlayer":
+        return GtpPlayer(self.game, self.typed)
+
+    def _greet(self) -> None:
+        self._send(f"boardsize {self.game.size}")
         self._clear()
 
-    def choose(self, turn: Turn) -> Ints:
+    def _choose(self, turn: Turn) -> Ints:
         if turn.history is None:
             raise FlipqError(f"{self.name} needs a game's moves; GTP cannot set up a position.")
         return np.array([self._reply(moves[moves != NO_MOVE].tolist()) for moves in turn.history])
 
-    def close(self) -> None:
-        self.engine.close()
-
     def _clear(self) -> None:
-        self.engine.send("clear_board")
+        self._send("clear_board")
         self.told = Record(self.game)  # the game as the engine knows it
 
     def _reply(self, moves: list[int]) -> int:
         if moves[: len(self.told.moves)] != self.told.moves:
             self._clear()
         for move in moves[len(self.told.moves) :]:
-            self.engine.send(f"play {self._colour()} {square_name(self.game, move)}")
+            self._send(f"play {self._colour()} {square_name(self.game, move)}")
             self.told.play(move)
-        answer = self.engine.send(f"genmove {self._colour()}")
+        answer = self._send(f"genmove {self._colour()}")
         if answer.lower() == "resign":
             return RESIGN
         try:
@@ -51,6 +54,15 @@ class GtpPlayer(Player):
         except FlipqError as error:
             raise self.engine.failure(f"moved illegally: {error}") from None
         return self.told.moves[-1]
+
+    def _send(self, command: str) -> str:
+        """The engine's answer to one command."""
+        self.engine.tell(command)
+        lines = self.engine.lines(f"`{command}`", *self.limit)
+        answer = next(line for line in lines if line.startswith(("=", "?")))
+        if answer.startswith("?"):
+            raise self.engine.failure(f"refused `{command}`: {answer[1:].strip()[:80]!a}")
+        return answer[1:].strip()
 
     def _colour(self) -> str:
         return COLOUR_NAMES[self.told.turn].lower()

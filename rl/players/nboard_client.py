@@ -1,0 +1,86 @@
+"""An outside engine that speaks the NBoard protocol, version 2, as a player."""
+
+import re
+
+import numpy as np
+
+from ..arrays import Ints, Positions
+from ..games import Game, require_othello
+from ..games.boards import BLACK, NO_MOVE, WHITE
+from ..records.notation import colours, parse_square, square_name, square_names
+from ..records.record import Record
+from .base import Turn
+from .engine import answer_limit, split_command
+from .outside import Outside
+
+MAX_DEPTH = 60
+DISCS = {BLACK: "*", WHITE: "O", 0: "-"}
+ANSWER = re.compile(r"===\s*([^\s/]*)")  # NTest goes on with /eval/time, and Edax with spaces
+
+
+class NBoardPlayer(Outside):
+    """Within a game it sends only the new moves, so that the engine keeps what it worked out."""
+
+    deterministic = True  # assumed; a match still counts the games that really differ
+    one_at_a_time = True
+
+    def __init__(self, game: Game, depth: int, command: str) -> None:
+        self.depth, self.typed, self.limit = depth, command, answer_limit()
+        name = f"nboard:{depth}:{command}"
+        super().__init__(require_othello(game, "nboard"), name, split_command(name, command))
+
+    def twin(self) -> "NBoardPlayer":
+        return NBoardPlayer(self.game, self.depth, self.typed)
+
+    def _greet(self) -> None:
+        self.told: Record | None = None  # the game as the engine knows it
+        self.pings = 0
+        self.engine.tell("nboard 2", f"set depth {self.depth}")
+        self._catch_up()
+
+    def _choose(self, turn: Turn) -> Ints:
+        moves = []
+        for index, position in enumerate(turn.positions):
+            if turn.history is None:
+                self._set_position(position, BLACK)
+            else:
+                self._set_game([move for move in turn.history[index].tolist() if move != NO_MOVE])
+            moves.append(self._go(position))
+        return np.array(moves)
+
+    def _set_game(self, moves: list[int]) -> None:
+        if self.told is None or moves[: len(self.told.moves)] != self.told.moves:
+            record = Record(self.game, moves)
+            self._set_position(record.positions[-1][0], record.turn)
+            self.told = record
+        for move in moves[len(self.told.moves) :]:
+            self.told.play(move)
+            self.engine.tell(f"move {square_name(self.game, move).upper()}")
+            if self.told.passed:
+                self.engine.tell("move PA")
+
+    def _set_position(self, position: Positions, mover: int) -> None:
+        cells = "".join(DISCS[cell] for cell in colours(self.game, position, mover))
+        size, self.told = self.game.size, None
+        self.engine.tell(f"set game (;GM[Othello]TY[{size}]BO[{size} {cells} {DISCS[mover]}];)")
+
+    def _catch_up(self) -> None:
+        """Pass over all that the engine has said about earlier positions."""
+        self.pings += 1
+        self.engine.tell(f"ping {self.pings}")
+        for line in self.engine.lines("`ping`", *self.limit):
+            if line.split() == ["pong", str(self.pings)]:
+                return
+
+    def _go(self, position: Positions) -> int:
+        self._catch_up()
+        self.engine.tell("go")
+        answer = next(filter(None, map(ANSWER.match, self.engine.lines("`go`", *self.limit))))[1]
+        move = parse_square(self.game, answer)
+        legal = np.flatnonzero(self.game.legal(position[None])).tolist()
+        if move is None or move not in legal:
+            raise self.engine.failure(
+                f"moved illegally: {answer[:20]!a} on {self.game}, "
+                f"where the legal moves are {square_names(self.game, legal)}"
+            )
+        return move
