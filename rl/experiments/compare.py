@@ -1,63 +1,53 @@
 """Training several arms under one budget, on several seeds, and measuring them alike."""
 
-import itertools
-import json
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 
-from ..api import grade, match, train
-from ..errors import FlipqError, require_range
-from ..recipes import Flags, resolve
-from ..roster.lookup import common_game, opened
-from ..runs.metrics import csv_bytes, read_rows
+from ..api import train
+from ..cores import allotted_cores
+from ..errors import FlipqError, TrainingError, require_range
+from ..games import make_game
+from ..jobs import Job, working
+from ..recipes import resolve
+from ..roster.lookup import opened
+from ..runs.metrics import read_rows
+from ..settings import flag
 from ..storage.atomic import write_atomically
 from ..storage.folder import RunFolder
-from ..storage.tensorfile import FORMAT_VERSION, blaming, describe, require_known_version
+from . import figure, results, summary
+from .curves import Axis, Run
+from .plan import Comparison, claim
+from .workers import Workers
 
-DEFAULT_ARMS: dict[str, Flags] = {
-    "table": {"agent": "tabular"},
-    "textbook": {"agent": "dqn", "recipe": "textbook"},
-    "dqn": {"agent": "dqn"},
-}
-YARDSTICK = "minimax:3"
-MAX_ARMS, MAX_SEEDS = 12, 100
+MAX_ARMS, MAX_SEEDS, MAX_NAME = 32, 100, 80
 SHARED_BY_ALL_ARMS = ("game", "board", "games", "minutes", "seed", "devices", "nodes")
-
-Result = dict[str, str | float]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    folder: Path
-    arms: dict[str, Flags]
-    shared: Flags  # the game, board and budget
-    seeds: range
-    match_games: int = 400
-
-    def run_path(self, arm: str, seed: int) -> Path:
-        return self.folder / arm / f"seed-{seed}"
-
-    def flags(self, arm: str, seed: int) -> Flags:
-        return self.arms[arm] | self.shared | {"seed": seed}
+FIGURES = ("figure.pdf", "figure.png")
+log = logging.getLogger(__name__)
 
 
-def compare(plan: Comparison, say: Callable[[str], None]) -> list[Result]:
-    """Train what is not finished yet, then write and return a row for each arm and seed."""
+def compare(plan: Comparison, say: Callable[[str], None], jobs: int | None = None) -> str:
+    """Train what is not finished yet, and write the figures and tables. Returns `results.md`."""
     _check(plan)
     with RunFolder(plan.folder).locked():
-        _claim(plan)
-        for seed, arm in itertools.product(plan.seeds, plan.arms):
-            path = plan.run_path(arm, seed)
-            resume = RunFolder(path).holds_run()
-            say(f"{'Resuming' if resume else 'Training'} {arm}, seed {seed}")
-            train(path, resume=resume, **plan.flags(arm, seed))
-        say("Grading and playing matches")
-        results = [_measure(plan, arm, seed) for arm in plan.arms for seed in plan.seeds]
-        rows = [list(results[0]), *(result.values() for result in results)]
-        write_atomically(plan.folder / "results.csv", csv_bytes(rows))
-    return results
+        claim(plan)
+        with closing(Workers(_processes(plan, jobs))) as workers:
+            _train_all(plan, workers, say)
+            groups = {
+                arm: [Run.read(plan.run_path(arm, seed)) for seed in plan.seeds]
+                for arm in plan.arms
+            }
+            axis: Axis = "seconds" if "minutes" in plan.shared else "games"
+            curves = figure.draw(groups, axis=axis)
+            for name in FIGURES:
+                curves.save(plan.folder / name)
+            measured = results.measure_all(plan, groups, workers)
+        write_atomically(plan.folder / "results.csv", results.as_csv(plan, measured))
+        text = summary.markdown(plan, groups, measured)
+        write_atomically(plan.folder / "results.md", text.encode())
+    return text
 
 
 def _check(plan: Comparison) -> None:
@@ -65,60 +55,75 @@ def _check(plan: Comparison) -> None:
     require_range("The number of arms", len(plan.arms), 1, MAX_ARMS)
     require_range("--seeds", len(plan.seeds), 1, MAX_SEEDS)
     require_range("--match-games", plan.match_games, 2, 100_000)
-    game = common_game([], plan.shared["game"], plan.shared["board"])
+    game = make_game(plan.shared["game"], plan.shared["board"])
     for arm, flags in plan.arms.items():
-        if not re.fullmatch(r"\w[\w+-]{0,39}", arm):
-            raise FlipqError(f"The arm name {arm!r} must be up to 40 letters, digits, _, + or -.")
+        if not (arm.strip() and arm.isprintable() and len(arm) <= MAX_NAME):
+            raise FlipqError(f"The arm name {arm!a} must be one line of 1 to {MAX_NAME} letters.")
         if shared := [name for name in SHARED_BY_ALL_ARMS if name in flags]:
-            raise FlipqError(f"Arm {arm} sets --{shared[0]}, which all arms must share.")
-        settings = resolve(plan.flags(arm, plan.seeds[-1]))
-        with opened([*settings.eval_opponent, *filter(None, [settings.opponent])], game):
-            pass
+            raise FlipqError(f"Arm {arm} sets {flag(shared[0])}, which all arms must share.")
+        with _naming(f"Arm {arm}"):
+            settings = resolve(plan.flags(arm, plan.seeds[-1]))
+            with opened([*settings.eval_opponent, *filter(None, [settings.opponent])], game):
+                pass
 
 
-def _claim(plan: Comparison) -> None:
-    """A folder holds one comparison, so that its runs always have the same budget."""
-    path = plan.folder / "comparison.json"
-    recorded = {"shared": plan.shared, "arms": plan.arms}
-    if path.exists():
-        with blaming(path):
-            before = json.loads(path.read_bytes())
-            require_known_version(path, int(before["format_version"]))
-            recorded["arms"] = before["arms"] | plan.arms
-            if before["shared"] != plan.shared or recorded["arms"] != plan.arms | before["arms"]:
-                raise FlipqError(
-                    f"{plan.folder} holds a comparison with another board, budget or arms. "
-                    "Pass another --out."
-                )
-    write_atomically(
-        path, json.dumps({"format_version": FORMAT_VERSION, **recorded}, indent=2).encode()
-    )
+def _processes(plan: Comparison, jobs: int | None) -> int:
+    threads = max(plan.flags(arm, 0)["threads"] for arm in plan.arms)
+    room = max(1, allotted_cores() // threads)
+    count = min(jobs or room, len(plan.runs()))
+    if count > room and "minutes" in plan.shared:
+        log.warning(f"There are cores for {room} of --jobs {jobs}, so a second will buy less.")
+    return count
 
 
-def _measure(plan: Comparison, arm: str, seed: int) -> Result:
-    folder = RunFolder(plan.run_path(arm, seed))
-    progress, marks = describe(folder.checkpoint).progress, grade(folder.path)
-    unseen = [row.value for row in read_rows(folder.metrics) if row.metric == "table/unseen"]
-    result: Result = {
-        "arm": arm,
-        "seed": seed,
-        "games": progress.games,
-        "seconds": round(progress.seconds, 1),
-        "accuracy": marks.accuracy,
-        "discs_lost": marks.discs_lost,
-        "worst_as_black": marks.worst_as_black.margin if marks.worst_as_black else "",
-        "worst_as_white": marks.worst_as_white.margin if marks.worst_as_white else "",
-        "unseen": unseen[-1] if unseen else "",
-    }
-    rivals: dict[str, str | Path] = {YARDSTICK: YARDSTICK}
-    rivals |= {other: plan.run_path(other, seed) for other in plan.arms}
-    for name, rival in rivals.items():
-        # Another seed than the run's own evaluations, so other openings.
-        played = (
-            None
-            if name == arm
-            else match(folder.path, rival, games=plan.match_games, seed=seed + 1000)
-        )
-        cells = (played.score, *played.ci95) if played else ("", "", "")
-        result |= dict(zip([f"vs_{name}", f"vs_{name}_low", f"vs_{name}_high"], cells, strict=True))
-    return result
+def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -> None:
+    tasks = {run: partial(_train_one, plan, *run) for run in plan.runs()}
+    say(f"Training {len(tasks)} runs into {plan.folder}, {workers.count} at a time.")
+    try:
+        with working("Comparing", len(tasks)) as job, _following(plan, job):
+            for done, ((arm, seed), _) in enumerate(workers.finish(tasks), start=1):
+                say(f"Finished {arm}, seed {seed} ({done} of {len(tasks)}).")
+    except KeyboardInterrupt:
+        say("Saving and stopping. Run the same command again to go on.")
+        raise
+
+
+def _train_one(plan: Comparison, arm: str, seed: int) -> None:
+    path = plan.run_path(arm, seed)
+    with _naming(f"Arm {arm}, seed {seed}"):
+        train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
+
+
+@contextmanager
+def _naming(culprit: str) -> Iterator[None]:
+    try:
+        yield
+    except FlipqError as error:
+        kind = TrainingError if isinstance(error, TrainingError) else FlipqError
+        raise kind(f"{culprit}: {error}") from None
+
+
+@contextmanager
+def _following(plan: Comparison, job: Job) -> Iterator[None]:
+    """Keep the job up to date from the runs' own logs, whichever process writes them."""
+    over, spent = threading.Event(), dict.fromkeys(plan.runs(), 0.0)
+
+    def follow() -> None:
+        while not over.wait(1):
+            spent.update({run: _spent(plan, *run) for run in spent if spent[run] < 1})
+            job.done = sum(spent.values())
+
+    threading.Thread(target=follow, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def _spent(plan: Comparison, arm: str, seed: int) -> float:
+    rows = read_rows(RunFolder(plan.run_path(arm, seed)).metrics)
+    if not rows:
+        return 0.0
+    if "games" in plan.shared:
+        return float(rows[-1].games / plan.shared["games"])
+    return min(1.0, float(rows[-1].seconds / (60 * plan.shared["minutes"])))

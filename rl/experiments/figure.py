@@ -1,63 +1,225 @@
-"""A comparison's learning curves: the mean of each arm, in a band that spans its seeds."""
+"""Learning curves as a figure for a paper: each a mean over seeds, in its 95% interval."""
 
+import io
+import itertools
+import math
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.typing import RcKeyType
 
-from ..arrays import Floats
-from ..runs.metrics import read_rows
-from ..storage.folder import RunFolder
-from .compare import YARDSTICK, Comparison
+from ..errors import FlipqError
+from ..storage.atomic import write_atomically
+from .curves import Axis, Curve, Groups, find_runs, group_seeds, mean_curve, short_name, telling
 
-PANELS = {
-    "grade/accuracy": "Decisive positions played right",
-    f"score/{YARDSTICK}": f"Score against {YARDSTICK}",
-    "score/positional:4": "Score against positional:4",
-    "table/unseen": "Training positions new to the table",
+# Without a date, the same runs give the same file.
+FORMATS: dict[str, dict[str, None]] = {
+    ".png": {},
+    ".pdf": {"CreationDate": None},
+    ".svg": {"Date": None},
 }
+STYLE: dict[RcKeyType, object] = {
+    "font.size": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "flipq",
+    "text.parse_math": False,  # a $ in a name is a dollar
+    "text.usetex": False,
+}
+# Okabe and Ito's colours, which colour-blind readers can tell apart; markers serve in grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
+MARKERS = "os^Dv<>"
+DASHES = ("-", "--", ":", "-.")
+PAGE_WIDTH, COLUMN_WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 7.0, 4.2, 2.3, 0.17  # inches
+LETTERS_AN_INCH = 15
+MOST_MARKERS = 12  # on a curve
+
+TITLES = {
+    "grade/accuracy": "Decisive positions played right",
+    "grade/discs_lost": "Margin lost by a move",
+    "table/unseen": "Positions new to the table",
+    "train/loss": "Training loss",
+}
+SHARES = ("score/", "win_rate/", "grade/accuracy", "table/unseen")  # these lie from 0 to 1
 
 
-def draw(plan: Comparison) -> Path:
-    axis = "seconds" if "minutes" in plan.shared else "games"
-    rows = {
-        arm: [read_rows(RunFolder(plan.run_path(arm, seed)).metrics) for seed in plan.seeds]
-        for arm in plan.arms
+@dataclass(frozen=True)
+class Plot:
+    """A notebook shows it. `figure` is matplotlib's, to change as you like."""
+
+    figure: Figure
+
+    def save(self, file: str | Path) -> None:
+        """Write it as PNG, PDF or SVG, whichever the name ends in."""
+        write_atomically(Path(file), self._rendered(require_format(Path(file))))
+
+    def _rendered(self, suffix: str, dpi: int = 200) -> bytes:
+        content = io.BytesIO()
+        with matplotlib.rc_context(STYLE):
+            self.figure.savefig(content, format=suffix[1:], dpi=dpi, metadata=FORMATS[suffix])
+        return content.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self._rendered(".png", dpi=120)
+
+
+def plot(*runs: str | Path, metrics: Iterable[str] = (), x: Axis = "games") -> Plot:
+    """The learning curves of these runs, or of those under these folders, as `flipq plot`."""
+    if x not in ("games", "seconds"):
+        raise FlipqError(f"x must be 'games' or 'seconds', not {x!r}.")
+    if not runs:
+        raise FlipqError("Name at least one run to plot.")
+    metrics = [metrics] if isinstance(metrics, str) else list(metrics)
+    return draw(group_seeds(find_runs(map(Path, runs))), metrics, x)
+
+
+def require_format(file: Path) -> str:
+    if file.suffix.lower() not in FORMATS:
+        raise FlipqError(f"{file} must end in one of {', '.join(FORMATS)}.")
+    return file.suffix.lower()
+
+
+@matplotlib.rc_context(STYLE)
+def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> Plot:
+    """A panel for each metric, and in it a curve for each group."""
+    logged = logged_metrics(groups)
+    metrics = list(dict.fromkeys(metrics)) or headline(logged)
+    if not logged:
+        raise FlipqError("These runs have logged nothing yet.")
+    if unknown := [metric for metric in metrics if metric not in logged]:
+        raise FlipqError(f"No run logged {unknown[0]!r}. Choose --metric from {', '.join(logged)}.")
+
+    figure, panels = _page(len(metrics), _legend(groups), _caption(groups))
+    for axes, metric in zip(panels, metrics, strict=True):
+        _panel(axes, groups, metric, axis)
+    return Plot(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def draw_ratings(
+    file: Path,
+    curves: Mapping[str, Sequence[tuple[float, float, float, float]]],
+    others: Mapping[str, float],
+    title: str,
+) -> None:
+    """Snapshots' (seconds, rating, low, high), and a level line for each other player's rating."""
+    figure, (axes,) = _page(1, list(curves), title)
+    for index, points in enumerate(curves.values()):
+        _trace(axes, Curve(*np.array(sorted(points), float).T), index)
+    for name, rating in others.items():
+        axes.axhline(rating, color="grey", linestyle=":", linewidth=0.8)
+        axes.annotate(name, (1, rating), xycoords=("axes fraction", "data"), va="center")
+    axes.set_ylabel("Elo rating, with its 95% interval")
+    _time_axis(axes, "seconds")
+    Plot(figure).save(file)
+
+
+def _page(panels: int, labels: Sequence[str], caption: str) -> tuple[Figure, list[Axes]]:
+    """Empty panels between a caption and a legend, at the size at which they will be printed."""
+    columns = 2 if panels == 4 else min(panels, 3)
+    rows = math.ceil(panels / columns)
+    entry = (max(map(len, labels)) + 8) / LETTERS_AN_INCH  # with its line and the gap
+    width = max(PAGE_WIDTH if columns > 1 else COLUMN_WIDTH, entry)
+    legend_rows = math.ceil(len(labels) / int(width / entry))
+    height = rows * PANEL_HEIGHT + (legend_rows + 2) * LINE_HEIGHT
+
+    figure = Figure(figsize=(width, height), layout="constrained")
+    legend = figure.legend(
+        [Line2D([], [], **_look(index)) for index in range(len(labels))],
+        [""] * len(labels),
+        loc="outside lower center",
+        ncols=math.ceil(len(labels) / legend_rows),
+        frameon=False,
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)  # afterwards, as matplotlib may hide a label that starts with _
+    figure.suptitle(caption, fontsize="medium", wrap=True)
+    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
+
+
+def logged_metrics(groups: Groups) -> list[str]:
+    runs = itertools.chain.from_iterable(groups.values())
+    return list(dict.fromkeys(row.metric for run in runs for row in run.rows))
+
+
+def headline(logged: Sequence[str]) -> list[str]:
+    """The measures of strength."""
+    opponents = [name.removeprefix("score/") for name in logged if name.startswith("score/")]
+    shown = ["grade/accuracy", *(f"score/{name}" for name in telling(opponents))]
+    return [metric for metric in shown if metric in logged] or list(logged[:1])
+
+
+def _panel(axes: Axes, groups: Groups, metric: str, axis: Axis) -> None:
+    for index, (label, runs) in enumerate(groups.items()):
+        if curve := mean_curve(label, runs, metric, axis):
+            _trace(axes, curve, index)
+    kind, _, opponent = metric.partition("/")
+    against = {"score": "Score against", "win_rate": "Win rate against"}.get(kind)
+    title = f"{against} {short_name(opponent)}" if against else TITLES.get(metric, metric)
+    axes.set_ylabel(textwrap.fill(title, int(PANEL_HEIGHT * LETTERS_AN_INCH)))
+    _time_axis(axes, axis)
+    if metric.startswith(SHARES):
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, -0.02), min(high, 1.02))
+
+
+def _time_axis(axes: Axes, axis: Axis) -> None:
+    axes.set_xlabel(f"{axis.capitalize()} of training")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    if axes.get_xlim()[1] > 5000:
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid(alpha=0.25, linewidth=0.5)
+
+
+def _trace(axes: Axes, curve: Curve, index: int) -> None:
+    look = _look(index)
+    axes.plot(curve.x, curve.mean, markevery=math.ceil(len(curve.x) / MOST_MARKERS), **look)
+    if not np.isfinite(curve.low).all():
+        return
+    if len(curve.x) == 1:
+        axes.vlines(curve.x, curve.low, curve.high, color=look["color"], linewidth=1)
+    else:
+        axes.fill_between(curve.x, curve.low, curve.high, color=look["color"], alpha=0.16, lw=0)
+
+
+def _look(index: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": DASHES[index // len(COLOURS) % len(DASHES)],
+        "linewidth": 1.2,
+        "markersize": 3,
     }
-    logged = {row.metric for runs in rows.values() for run in runs for row in run}
-    metrics = [metric for metric in PANELS if metric in logged][:3] or list(PANELS)[:1]
-    figure = Figure(figsize=(4.2 * len(metrics), 3.8), layout="constrained")
-    for axes, metric in zip(
-        figure.subplots(1, len(metrics), squeeze=False)[0], metrics, strict=True
-    ):
-        for index, (arm, runs) in enumerate(rows.items()):
-            curves = [
-                np.array([(getattr(r, axis), r.value) for r in run if r.metric == metric])
-                for run in runs
-            ]
-            if all(map(len, curves)):
-                band(axes, curves, arm, f"C{index}")
-        axes.set(title=PANELS[metric], xlabel=f"{axis} of training", ylim=(-0.02, 1.02))
-        axes.grid(alpha=0.3)
-        if axes.lines:
-            axes.legend(loc="best")
-    size = plan.shared["board"]
-    figure.suptitle(
-        f"{size}x{size} {plan.shared['game']}, no search: mean and range of {len(plan.seeds)} seeds"
-    )
-    path = plan.folder / "figure.png"
-    figure.savefig(path, dpi=110)
-    return path
 
 
-def band(axes: Axes, curves: list[Floats], label: str, colour: str) -> None:
-    """Draw curves of (x, y) points, whose x need not agree."""
-    grid = np.unique(np.concatenate([curve[:, 0] for curve in curves]))
-    heights = np.array([np.interp(grid, *curve.T) for curve in curves])
-    axes.plot(
-        grid, heights.mean(axis=0), color=colour, label=label, marker="o" if len(grid) == 1 else ""
-    )
-    axes.fill_between(
-        grid, heights.min(axis=0), heights.max(axis=0), color=colour, alpha=0.2, linewidth=0
-    )
+def _legend(groups: Groups) -> list[str]:
+    """Each label, with what a reader would otherwise take to be alike."""
+    uneven = len({len(runs) for runs in groups.values()}) > 1
+    labels = []
+    for label, runs in groups.items():
+        notes = [f"n = {len(runs)}"] if uneven else []
+        if runs[0].method != "self-play":
+            notes.append(runs[0].method)
+        labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
+    return labels
+
+
+def _caption(groups: Groups) -> str:
+    games = ", ".join(dict.fromkeys(runs[0].game for runs in groups.values()))
+    seeds = {len(runs) for runs in groups.values()}
+    if seeds == {1}:
+        return f"{games}, no search: one seed, so no interval"
+    count = min(seeds) if len(seeds) == 1 else "n"
+    return f"{games}, no search: mean and 95% interval over {count} seeds"

@@ -1,0 +1,53 @@
+"""`flipq plot`."""
+
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from ..errors import FlipqError
+from .options import subcommand
+
+
+@subcommand
+@click.argument("runs", type=Path, nargs=-1, required=True, metavar="RUN...")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="M",
+    help="a panel, such as train/loss; repeatable (the measures of strength)",
+)
+@click.option(
+    "--x", "axis", type=click.Choice(["games", "seconds"]), default="games", help="(games)"
+)
+@click.option(
+    "--label", "labels", multiple=True, metavar="TEXT", help="once for each curve (its folder)"
+)
+@click.option("--out", type=Path, required=True, metavar="FILE", help="a .png, .pdf or .svg")
+def command(
+    runs: tuple[Path, ...],
+    metrics: tuple[str, ...],
+    axis: Literal["games", "seconds"],
+    labels: tuple[str, ...],
+    out: Path,
+) -> None:
+    """Draw learning curves, with a 95% interval across seeds.
+
+    RUN is a run's folder, or any folder above runs, such as a comparison's. Runs that differ
+    only in their seed make one curve.
+    """
+    from ..experiments.curves import find_runs, group_seeds
+    from ..experiments.figure import draw, require_format
+
+    require_format(out)
+    groups = group_seeds(find_runs(runs))
+    if labels:
+        if not len(labels) == len(set(labels)) == len(groups):
+            raise FlipqError(f"Give a different --label for each curve: {', '.join(groups)}.")
+        groups = dict(zip(labels, groups.values(), strict=True))
+    draw(groups, metrics, axis).save(out)
+    for label, group in groups.items():
+        seeds = sorted(run.settings["seed"] for run in group)
+        print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
+    print(f"Wrote {out}.")

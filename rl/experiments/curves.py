@@ -1,0 +1,176 @@
+"""Learning curves: finding runs, grouping those that differ only in their seed, and averaging."""
+
+import logging
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import FlipqError
+from ..runs.metrics import Row, read_rows
+from ..settings import Watching
+from ..storage.folder import RunFolder
+from .plan import arm_of
+from .seeds import estimate
+
+Axis = Literal["games", "seconds"]
+# Runs that differ only in these have learned the same thing, and are seeds of one curve.
+INCIDENTAL = {"seed", "threads", *Watching.model_fields}
+EASY = ("random", "greedy")
+WORTH_A_WARNING = 0.8  # a curve that is cut to less than this share of its longest run
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    settings: dict[str, Any]
+    rows: list[Row]
+
+    @classmethod
+    def read(cls, path: Path) -> "Run":
+        folder = RunFolder(path)
+        return cls(path, folder.read_settings().model_dump(), read_rows(folder.metrics))
+
+    @property
+    def game(self) -> str:
+        name, board = self.settings["game"], self.settings["board"]
+        return f"{board}x{board} {name}" if name.isidentifier() else short_name(name)
+
+    @property
+    def method(self) -> str:
+        """Where its games came from."""
+        if self.settings["agent"] == "sweep":
+            return "planning"
+        opponent = self.settings["opponent"]
+        return f"play against {short_name(opponent)}" if opponent else "self-play"
+
+    def points(self, metric: str, axis: Axis) -> Floats:
+        """(points, 2): where the metric was logged, and its value."""
+        rows = [row for row in self.rows if row.metric == metric and np.isfinite(row.value)]
+        return np.array([(getattr(row, axis), row.value) for row in rows], float)
+
+
+Groups = dict[str, list[Run]]  # the seeds of each curve, by its label
+
+
+class Curve(NamedTuple):
+    x: Floats
+    mean: Floats
+    low: Floats  # the ends of the 95% interval; infinite for one seed
+    high: Floats
+
+
+def short_name(name: str) -> str:
+    """A player's or a class's name, without the folders above the working one."""
+    return name.replace(f"{Path.cwd()}{os.sep}", "")
+
+
+def telling(opponents: Iterable[str]) -> list[str]:
+    """These opponents, less the easy ones if that leaves two."""
+    names = list(dict.fromkeys(opponents))
+    hard = [name for name in names if name not in EASY]
+    return hard if len(hard) > 1 else names
+
+
+def mean_curve(label: str, runs: Sequence[Run], metric: str, axis: Axis) -> Curve | None:
+    """The mean over the runs that logged this metric, as far as all of them go."""
+    lines = [points for run in runs if len(points := run.points(metric, axis))]
+    if not lines:
+        return None
+    if len(lines) < len(runs):
+        log.warning(f"Only {len(lines)} of the {len(runs)} runs of {label} logged {metric}.")
+    xs = [line[:, 0] for line in lines]
+    first, last = max(x[0] for x in xs), min(x[-1] for x in xs)
+    if all(np.array_equal(x, xs[0]) for x in xs):
+        grid = xs[0]
+    elif first >= last:  # such as one evaluation each, at the end
+        grid = np.array([np.mean([x[-1] for x in xs])])
+        lines = [line[-1:] for line in lines]
+    else:
+        grid = np.linspace(first, last, max(map(len, xs)))
+        if last < WORTH_A_WARNING * max(x[-1] for x in xs):
+            log.warning(f"{metric} of {label} is drawn to {last:,.0f} {axis}, its shortest run.")
+    heights = np.array([np.interp(grid, line[:, 0], line[:, 1]) for line in lines])
+    estimates = [estimate(column) for column in heights.T.tolist()]
+    means, reaches = np.array([(each.mean, each.reach) for each in estimates]).T
+    return Curve(grid, means, means - reaches, means + reaches)
+
+
+def find_runs(paths: Iterable[Path]) -> list[Run]:
+    """The runs at or under these paths, each once."""
+    found: dict[Path, None] = {}
+    for path in paths:
+        is_run = RunFolder(path).config.is_file()
+        inside = [path] if is_run else sorted(file.parent for file in path.rglob("metrics.csv"))
+        inside = [run for run in inside if RunFolder(run).config.is_file()]
+        if not inside:
+            raise FlipqError(f"There is no run in {path}. Name a run's folder, or one above it.")
+        found |= dict.fromkeys(run.resolve() for run in inside)
+    return [Run.read(path) for path in found]
+
+
+def group_seeds(runs: Sequence[Run]) -> Groups:
+    """One group for each arm of a comparison, and for each set of settings outside one."""
+
+    def learner(run: Run) -> Hashable:
+        settings = {name: value for name, value in run.settings.items() if name not in INCIDENTAL}
+        return arm_of(run.path), repr(settings)
+
+    groups = [part for group in _split(runs, learner) for part in _with_distinct_seeds(group)]
+    return dict(zip(_labels(groups), groups, strict=True))
+
+
+def _split(runs: Sequence[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return list(groups.values())
+
+
+def _with_distinct_seeds(runs: list[Run]) -> list[list[Run]]:
+    """A seed that comes twice is no second sample: someone has changed the code, or made a copy."""
+    if len({run.settings["seed"] for run in runs}) == len(runs):
+        return [runs]
+    if len(folders := _split(runs, lambda run: run.path.parent)) > 1:
+        return [part for folder in folders for part in _with_distinct_seeds(folder)]
+    log.warning(f"Runs in {runs[0].path.parent} repeat a seed, so they are drawn one by one.")
+    return [[run] for run in runs]
+
+
+def _labels(groups: list[list[Run]]) -> list[str]:
+    """The plainest kind of name that tells every group from the others."""
+    root = Path(os.path.commonpath([run.path.parent for group in groups for run in group]))
+    differing = [
+        name
+        for name in groups[0][0].settings
+        if name not in INCIDENTAL
+        and len({repr(group[0].settings.get(name)) for group in groups}) > 1
+    ]
+
+    def by_settings(group: list[Run]) -> str:
+        pairs = [f"{name}={short_name(str(group[0].settings.get(name)))}" for name in differing]
+        return ", ".join(pairs) if len(pairs) <= 3 else ""
+
+    for name in (_shared_name, by_settings):
+        labels = [name(group) for group in groups]
+        if all(labels) and len(set(labels)) == len(labels):
+            return labels
+    return [group[0].path.relative_to(root).as_posix() for group in groups]
+
+
+def _shared_name(group: list[Run]) -> str:
+    """The arm's name, or what the folders' names share apart from their seed."""
+    path = group[0].path
+    if arm := arm_of(path):
+        return arm
+    if len(group) == 1 and not path.name.startswith("seed"):
+        return path.name
+    stems = {re.sub(r"((^|[-_.=])(seed|s))?[-_.=]?\d+$", "", run.path.name) for run in group}
+    return "" if len(stems) > 1 else stems.pop() or path.parent.name

@@ -1,0 +1,119 @@
+"""Measuring a comparison's finished runs: against the solver, fixed players and each other."""
+
+import logging
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ..api import grade, load_player, match
+from ..errors import FlipqError
+from ..evaluation.grade import Grade
+from ..jobs import working
+from ..runs.metrics import csv_bytes
+from ..settings import MAX_SEED
+from ..storage.folder import RunFolder
+from ..storage.tensorfile import describe
+from .curves import Groups, telling
+from .plan import Comparison
+from .workers import Workers
+
+YARDSTICK = "minimax:3"
+MATCH_SEED_OFFSET = 1000  # other openings than those of the run's own evaluations
+log = logging.getLogger(__name__)
+
+
+class Score(NamedTuple):
+    score: float
+    low: float
+    high: float
+
+    def mirrored(self) -> "Score":
+        """The other player's."""
+        return Score(1 - self.score, 1 - self.high, 1 - self.low)
+
+
+@dataclass
+class Result:
+    """What one run achieved."""
+
+    games: int
+    seconds: float
+    unseen: float | None = None
+    grade: Grade | None = None
+    ungraded: str = ""  # why there is no grade
+    against_players: dict[str, Score] = field(default_factory=dict)
+    against_arms: dict[str, Score] = field(default_factory=dict)  # their runs of the same seed
+
+
+Results = dict[tuple[str, int], Result]  # by arm and seed
+
+
+def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
+    watched = [name for runs in groups.values() for name in runs[0].settings["eval_opponent"]]
+    players = list(dict.fromkeys([YARDSTICK, *telling(watched)]))
+    tasks = {run: partial(_measure, plan, *run, players) for run in plan.runs()}
+    results: Results = {}
+    with working("Grading and playing matches", len(tasks)) as job:
+        for run, result in workers.finish(tasks):
+            results[run] = result
+            job.done += 1
+
+    for (arm, seed), result in results.items():
+        unseen = groups[arm][plan.seeds.index(seed)].points("table/unseen", "games")
+        result.unseen = float(unseen[-1, 1]) if len(unseen) else None
+        for other, score in result.against_arms.items():
+            results[other, seed].against_arms.setdefault(arm, score.mirrored())
+    for reason in {result.ungraded for result in results.values()} - {""}:
+        log.warning(f"The runs are not graded. {reason}")
+    return results
+
+
+def _measure(plan: Comparison, arm: str, seed: int, players: list[str]) -> Result:
+    """Two arms meet once, so this one plays only those before it."""
+    path = plan.run_path(arm, seed)
+    progress = describe(RunFolder(path).checkpoint).progress
+    result, player = Result(progress.games, progress.seconds), load_player(path)
+    try:
+        result.grade = grade(player)
+    except FlipqError as error:  # a game that the solver does not know
+        result.ungraded = str(error)
+
+    def play(rival: str | Path) -> Score:
+        match_seed = (seed + MATCH_SEED_OFFSET) % MAX_SEED
+        played = match(player, rival, games=plan.match_games, seed=match_seed)
+        return Score(played.score, *played.ci95)
+
+    earlier = list(plan.arms)[: list(plan.arms).index(arm)]
+    result.against_players = {name: play(name) for name in players}
+    result.against_arms = {other: play(plan.run_path(other, seed)) for other in earlier}
+    return result
+
+
+def as_csv(plan: Comparison, results: Results) -> bytes:
+    rows = [_row(plan, arm, seed, results[arm, seed]) for arm in plan.arms for seed in plan.seeds]
+    return csv_bytes([list(rows[0]), *(row.values() for row in rows)])
+
+
+def _row(plan: Comparison, arm: str, seed: int, result: Result) -> dict[str, object]:
+    marks = result.grade
+    row: dict[str, object] = {
+        "arm": f"'{arm}" if arm.lstrip()[0] in "=+-@" else arm,  # a spreadsheet would run it
+        "seed": seed,
+        "games": result.games,
+        "seconds": round(result.seconds, 1),
+        "accuracy": marks and marks.accuracy,
+        "discs_lost": marks and marks.discs_lost,
+        "worst_as_black": marks and marks.worst_as_black and marks.worst_as_black.margin,
+        "worst_as_white": marks and marks.worst_as_white and marks.worst_as_white.margin,
+        "unseen": result.unseen,
+    }
+    players = [
+        (f"{name} (player)" if name in plan.arms else name, score)
+        for name, score in result.against_players.items()
+    ]
+    arms = [(other, result.against_arms.get(other)) for other in plan.arms]
+    for name, score in [players[0], *arms, *players[1:]]:
+        columns = f"vs_{name}", f"vs_{name}_low", f"vs_{name}_high"
+        row |= dict(zip(columns, score or (None, None, None), strict=True))
+    return row

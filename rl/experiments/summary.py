@@ -1,0 +1,138 @@
+"""A comparison as Markdown: what each arm achieved, and which differences are beyond the noise."""
+
+import math
+import re
+import shlex
+import statistics
+from collections.abc import Sequence
+
+from ..evaluation.intervals import Z95
+from ..recipes import Flags
+from ..settings import flag
+from .curves import Groups, short_name
+from .plan import Comparison
+from .results import Result, Results, Score
+from .seeds import Estimate, beyond_noise, difference, estimate
+
+HEAD_TO_HEAD = "head to head, less ½"
+
+
+def markdown(plan: Comparison, groups: Groups, results: Results) -> str:
+    by_arm = {arm: [results[arm, seed] for seed in plan.seeds] for arm in plan.arms}
+    strengths = {arm: _strengths(runs) for arm, runs in by_arm.items()}
+    parts = [_introduction(plan, groups), _achievements(by_arm, strengths)]
+    if len(plan.arms) > 1:
+        parts.append(_differences(by_arm, strengths))
+    parts.append(_definitions(plan, groups))
+    return "\n\n".join(parts) + "\n"
+
+
+def _strengths(runs: Sequence[Result]) -> dict[str, Estimate]:
+    strengths = {
+        f"against {short_name(name)}": _mean_score([run.against_players[name] for run in runs])
+        for name in runs[0].against_players
+    }
+    if grades := [run.grade for run in runs if run.grade]:
+        accuracies = [marks.accuracy for marks in grades]
+        share = statistics.fmean(accuracies)
+        sampling = math.sqrt(share * (1 - share) / max(grades[0].decisive, 1))
+        strengths["accuracy"] = estimate(accuracies, sampling)
+    return strengths
+
+
+def _mean_score(scores: Sequence[Score]) -> Estimate:
+    luck_of_a_match = statistics.fmean((each.high - each.low) / (2 * Z95) for each in scores)
+    return estimate([each.score for each in scores], luck_of_a_match)
+
+
+def _introduction(plan: Comparison, groups: Groups) -> str:
+    game = next(iter(groups.values()))[0].game
+    games, minutes = plan.shared.get("games"), plan.shared.get("minutes")
+    budget = f"{60 * minutes:g} seconds" if minutes else f"{games:,} games"
+    first, last = plan.seeds[0], plan.seeds[-1]
+    seeds = f"Means of seeds {first} to {last}, ± their 95% interval."
+    return (
+        f"{_escaped(game)}, {budget} a run, no search. "
+        f"{seeds if last > first else f'Seed {first} alone, so there are no intervals.'}\n"
+        f"A match has up to {plan.match_games:,} games from paired random openings."
+    )
+
+
+def _achievements(
+    by_arm: dict[str, list[Result]], strengths: dict[str, dict[str, Estimate]]
+) -> str:
+    measures = next(iter(strengths.values()))
+    rows = [["arm", "games", "seconds", *map(_escaped, measures)]]
+    for arm, runs in by_arm.items():
+        games = statistics.fmean(run.games for run in runs)
+        seconds = statistics.fmean(run.seconds for run in runs)
+        cells = [_cell(each, ".3f") for each in strengths[arm].values()]
+        rows.append([_escaped(arm), f"{games:,.0f}", f"{seconds:.1f}", *cells])
+    return _table(rows)
+
+
+def _differences(by_arm: dict[str, list[Result]], strengths: dict[str, dict[str, Estimate]]) -> str:
+    baseline, *others = by_arm
+    gaps: dict[tuple[str, str], Estimate] = {}
+    for arm in others:
+        for measure, usual in strengths[baseline].items():
+            gaps[arm, measure] = difference(strengths[arm][measure], usual)
+        duel = _mean_score([run.against_arms[baseline] for run in by_arm[arm]])
+        gaps[arm, HEAD_TO_HEAD] = duel._replace(mean=duel.mean - 0.5)
+    real = dict(zip(gaps, beyond_noise([gap.p_value for gap in gaps.values()]), strict=True))
+
+    measures = [*strengths[baseline], HEAD_TO_HEAD]
+    rows = [[f"less {_escaped(baseline)}", *map(_escaped, measures), "verdict"]]
+    for arm in others:
+        cells = [_cell(gaps[arm, each], "+.3f", bold=real[arm, each]) for each in measures]
+        signs = {gaps[arm, each].mean > 0 for each in measures if real[arm, each]}
+        rows.append([_escaped(arm), *cells, _verdict(signs, len(by_arm[arm]))])
+    return (
+        f"{_table(rows)}\n\n"
+        f"**Bold** is beyond the noise: a t-test over seeds, with Holm's correction for all "
+        f"{len(gaps)} differences.\nAn interval is for its own difference alone, so it can leave "
+        "out 0 and not be bold."
+    )
+
+
+def _verdict(signs: set[bool], seeds: int) -> str:
+    """`signs` says of each real difference whether it is a gain."""
+    if seeds == 1:
+        return "needs more seeds"
+    if len(signs) == 1:
+        return "better" if True in signs else "worse"
+    return "mixed" if signs else "within noise"
+
+
+def _definitions(plan: Comparison, groups: Groups) -> str:
+    rows = [["arm", "trained by", "flags"]]
+    for arm, flags in plan.arms.items():
+        rows.append([_escaped(arm), _escaped(groups[arm][0].method), _escaped(_typed(flags))])
+    return _table(rows)
+
+
+def _typed(flags: Flags) -> str:
+    words = []
+    for name, value in flags.items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+            continue
+        for item in value if isinstance(value, tuple | list) else [value]:
+            words += [flag(name), short_name(str(item))]
+    return shlex.join(words)
+
+
+def _cell(value: Estimate, style: str, bold: bool = False) -> str:
+    text = format(value.mean, style) + (f" ± {value.reach:.3f}" if value.freedom else "")
+    return f"**{text}**" if bold else text
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
+
+
+def _table(rows: list[list[str]]) -> str:
+    """Padded, so that it reads as well in a terminal."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)

@@ -1,0 +1,105 @@
+"""Doing tasks side by side, in processes that save and stop when their parent does."""
+
+import _thread
+import logging
+import multiprocessing.connection
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+from ..errors import FlipqError, TrainingError
+from ..runs.signals import leave
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+_busy, _dismissed = threading.Lock(), threading.Event()  # a worker's state
+
+
+class Workers:
+    """`count` processes. With a count of 1, the tasks are done in this one."""
+
+    def __init__(self, count: int) -> None:
+        context = multiprocessing.get_context("spawn")  # torch's threads do not survive a fork
+        # Nothing is sent: the workers see this pipe close, even if their parent is killed.
+        self.their_end, self.lifeline = context.Pipe(duplex=False)
+        self.count, self.pool = count, None
+        if count > 1:
+            self.pool = ProcessPoolExecutor(count, context, _prepare, (self.their_end,))
+
+    def finish(self, tasks: Mapping[K, Callable[[], T]]) -> Iterator[tuple[K, T]]:
+        """Each task's key and result, as they come."""
+        if self.pool is None:
+            for key, task in tasks.items():
+                yield key, task()
+            return
+        with _deaf_children():
+            waiting = {self.pool.submit(_perform, task): key for key, task in tasks.items()}
+        try:
+            for future in as_completed(waiting):
+                yield waiting[future], future.result()
+        except BrokenProcessPool:
+            raise TrainingError(
+                "A training process was killed, perhaps for lack of memory. "
+                "Run the command again to go on, with a lower --jobs."
+            ) from None
+
+    def close(self) -> None:
+        """Ask every task to stop, and wait until they have saved."""
+        self.lifeline.close()
+        if self.pool:
+            self.pool.shutdown(cancel_futures=True)
+        self.their_end.close()
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Processes started here ignore Ctrl-C, which would make each print a traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _prepare(lifeline: Connection) -> None:
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    logging.basicConfig(format="%(message)s")
+    signal.signal(signal.SIGTERM, _stop)
+    threading.Thread(target=_watch, args=[lifeline], daemon=True).start()
+
+
+def _perform(task: Callable[[], T]) -> T:
+    with _busy:
+        if _dismissed.is_set():
+            leave(signal.SIGTERM)
+        try:
+            return task()
+        except FlipqError as error:  # a subclass with arguments of its own would not unpickle
+            kind = TrainingError if isinstance(error, TrainingError) else FlipqError
+            raise kind(str(error)) from None
+
+
+def _stop(number: int, frame: object) -> None:
+    """A run that is training has its own handler, which saves first."""
+    if _busy.locked():
+        leave(number)
+
+
+def _watch(lifeline: Connection) -> None:
+    multiprocessing.connection.wait([lifeline])
+    _dismissed.set()
+    _thread.interrupt_main(signal.SIGTERM)
+    if parent := multiprocessing.parent_process():
+        parent.join()  # this returns only if the parent dies without ending its workers
+    with _busy:
+        os._exit(1)
