@@ -1,0 +1,46 @@
+"""One game as an agent sees it, the same in both environments."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..errors import FlipqError
+from ..games import Game
+from ..games.base import swap
+from ..records.notation import diagram
+from ..records.record import Record
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "human"], "render_fps": 1}
+
+
+def planes_space(game: Game) -> Box:
+    return Box(0.0, 1.0, game.planes(game.start(1)).shape[1:], np.float32)
+
+
+def planes(record: Record, colour: int) -> Floats:
+    """What flipq's own networks are shown, from this colour's side."""
+    position = record.positions[-1]
+    return np.array(record.game.planes(position if colour == record.viewer else swap(position))[0])
+
+
+def action_mask(record: Record, colour: int) -> NDArray[np.int8]:
+    """1 for each legal move; all 0 when it is not this colour's turn."""
+    legal = record.game.legal(record.positions[-1])[0] & (record.turn == colour)
+    return np.asarray(legal, np.int8)
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, *METADATA["render_modes"]):
+        raise FlipqError(f"render_mode must be 'ansi', 'human' or None, not {mode!r}.")
+    return mode
+
+
+def rendered(record: Record, mode: str | None) -> str | None:
+    """The board as text: returned for `ansi`, and printed for `human`."""
+    text = diagram(record.game, record.cells(), {}, record.moves[-1] if record.moves else None)
+    if mode == "human":
+        print(text, end="\n\n")
+    return text if mode == "ansi" else None

@@ -1,0 +1,132 @@
+"""The environments, by their libraries' own checks and by games whose results are known."""
+
+import sys
+import warnings
+
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, seed_test
+from support import FORCED_PASS, PERFECT_4, ROOT, WIPE_OUT
+
+from flipq.rl import FlipqError, Player
+from flipq.rl.envs import gymnasium_env, pettingzoo_env
+from flipq.rl.games.boards import RESIGN
+
+CONNECT_FOUR = f"{ROOT / 'examples' / 'connect4.py'}:ConnectFour"
+GAMES = [{"board": 4}, {"board": 6}, {"board": 8}, {"game": "tictactoe"}, {"game": CONNECT_FOUR}]
+
+
+def squares(transcript, size):
+    return [size * (int(name[1]) - 1) + "abcdefgh".index(name[0]) for name in transcript.split()]
+
+
+class Following(Player):
+    """Plays the next move of one game."""
+
+    def __init__(self, moves):
+        self.moves = moves
+
+    def choose(self, turn):
+        return np.array([self.moves[(turn.history[0] >= 0).sum()]])
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_gymnasiums_checker_passes_without_a_warning(game):
+    with warnings.catch_warnings(action="error"):
+        check_env(gymnasium_env(**game, opening_plies=2))
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.filterwarnings("ignore:Observation")  # advice against the dict that holds the mask
+def test_pettingzoos_checkers_pass(game):
+    api_test(pettingzoo_env(**game), num_cycles=100)
+    seed_test(lambda: pettingzoo_env(**game), num_cycles=100)
+
+
+@pytest.mark.parametrize(
+    ("colour", "margin", "discs"), [("black", -10, [3, 11]), ("white", 10, [11, 3])]
+)
+def test_the_reward_and_the_last_observation_are_from_the_agents_side(colour, margin, discs):
+    moves = squares(PERFECT_4, 4)
+    env = gymnasium_env(4, Following(moves), colour=colour)
+    observation, info = env.reset(seed=0)
+    rewards, over = [], False
+    while not over:
+        assert np.array_equal(observation[2].ravel(), info["action_mask"])
+        assert np.array_equal(env.action_masks(), info["action_mask"])
+        observation, reward, over, _, info = env.step(moves[len(env.record.moves)])
+        rewards.append(reward)
+    assert rewards == [0] * (len(rewards) - 1) + [np.sign(margin)]
+    assert (info["margin"], info["illegal_move"]) == (margin, False)
+    assert observation[:2].sum(axis=(1, 2)).tolist() == discs
+
+
+def test_an_illegal_move_loses_and_says_so():
+    env = gymnasium_env(6)
+    env.reset(seed=0)
+    _, reward, over, _, info = env.step(0)
+    assert (reward, over, info["illegal_move"], info["action_mask"].sum()) == (-1, True, True, 0)
+    with pytest.raises(ResetNeeded):
+        env.step(0)
+
+
+def test_the_agent_wins_when_the_opponent_resigns():
+    env = gymnasium_env(4, Following([None, RESIGN]), colour="black")
+    env.reset(seed=0)
+    assert env.step(1)[1:3] == (1, True)
+
+
+def test_a_seed_repeats_the_colours_and_the_openings():
+    def starts(seed):
+        env = gymnasium_env(6, opening_plies=4)
+        env.reset(seed=seed)
+        return [(env.reset()[1]["colour"], *env.record.moves) for _ in range(12)]
+
+    assert starts(1) == starts(1) != starts(2)
+    assert {start[0] for start in starts(1)} == {"black", "white"}
+
+
+def test_an_agent_moves_twice_when_the_other_must_pass():
+    env = pettingzoo_env(8)
+    env.reset()
+    for move in squares(FORCED_PASS, 8):
+        env.step(move)
+    assert env.agent_selection == "player_1"
+    assert not env.observe("player_0")["action_mask"].any()
+
+
+def test_both_agents_hear_the_result():
+    env, moves, heard = pettingzoo_env(8, render_mode="ansi"), squares(WIPE_OUT, 8), {}
+    env.reset()
+    for agent in env.agent_iter():
+        observation, reward, over, _, _ = env.last()
+        heard[agent] = reward, observation["observation"][0].sum()
+        env.step(None if over else moves.pop(0))
+    assert heard == {"player_0": (1, 13), "player_1": (-1, 0)}
+    assert env.render().count("X") == 13
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"board": 5}, "size 5"),
+        ({"opponent": "nobody"}, "nobody"),
+        ({"colour": "red"}, "red"),
+        ({"opening_plies": 60}, "opening_plies"),
+        ({"render_mode": "film"}, "film"),
+    ],
+)
+def test_bad_arguments_are_named(options, cause):
+    with pytest.raises(FlipqError, match=cause):
+        gymnasium_env(**options)
+
+
+@pytest.mark.parametrize(
+    ("library", "make"), [("gymnasium", gymnasium_env), ("pettingzoo", pettingzoo_env)]
+)
+def test_a_missing_library_names_the_extra(library, make, monkeypatch):
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(FlipqError, match=rf"needs {library}.*\[envs\]"):
+        make()
