@@ -2,10 +2,14 @@
 
 from typing import NamedTuple
 
-from ..arrays import Floats, Positions
+import numpy as np
+
+from ..arrays import Floats, Ints, Positions
+from ..search.root import EVERY_MOVE
 from ..values.discs import in_discs
-from .base import Player
+from .base import Player, Turn, ValuePlayer
 from .learned import Learned
+from .minimax import PlainMinimax
 from .perfect import Solver
 from .search import Search
 
@@ -20,30 +24,88 @@ class Advice(NamedTuple):
     line: list[int]  # the best move and what is expected to follow, with passes left out
 
 
-def advise(player: Player, positions: Positions) -> list[Advice] | None:
-    """Advice on positions that each have a legal move; None from a player that has none."""
+def advise(player: Player, positions: Positions, also: Ints | None = None) -> list[Advice] | None:
+    """Advice on positions that each have a legal move; None from a player that has none.
+
+    Given `also`, a move for each position, a search may value only that one and the best, which
+    is several times faster. The others are then -inf.
+    """
     if isinstance(player, Learned):
-        values = player.values(positions)
-        discs = in_discs(player.q, positions, values)
-        return [
-            Advice(own, estimate, False, None, [int(own.argmax())])
-            for own, estimate in zip(values, discs, strict=True)
-        ]
-    if isinstance(player, Solver):
-        margins, empties = player.values(positions), player.game.empties(positions).tolist()
-        return [
-            Advice(own, own, True, depth, [int(own.argmax())])
-            for own, depth in zip(margins, empties, strict=True)
-        ]
+        return _at_a_glance(player, positions)
     if isinstance(player, Search):
-        return [_searched(player, position[None]) for position in positions]
+        return _searched(player, player.game.checked(positions), also)
+    if isinstance(player, Solver) or _sees_the_end(player):
+        return _solved(player, player.game.checked(positions), also)
     return None
 
 
-def _searched(player: Search, position: Positions) -> Advice:
-    values, empties = player.values(position), int(player.game.empties(position)[0])
-    if empties <= player.solve_from:
-        margins = player.solver.values(position)[0]
-        return Advice(values[0], margins, True, empties, [int(margins.argmax())])
-    discs = in_discs(player.q, position, values)[0]
-    return Advice(values[0], discs, False, player.depth, [int(values.argmax())])
+def _sees_the_end(player: Player) -> bool:
+    return isinstance(player, PlainMinimax) and player.depth >= player.game.squares
+
+
+def _at_a_glance(player: Learned, positions: Positions) -> list[Advice]:
+    values = player.values(positions)
+    discs = in_discs(player.q, positions, values)
+    return [
+        Advice(own, estimate, False, None, [int(own.argmax())])
+        for own, estimate in zip(values, discs, strict=True)
+    ]
+
+
+def _searched(player: Search, positions: Positions, also: Ints | None) -> list[Advice]:
+    late = player.is_late(positions)
+    solved = iter(_solved(player.solver, positions[late], None if also is None else also[late]))
+    found = []
+    for index, position in enumerate(positions[:, None]):
+        if late[index]:
+            advice = next(solved)
+            found.append(advice._replace(values=player.as_values(position, advice.discs[None])[0]))
+            continue
+        wanted = EVERY_MOVE if also is None else int(player.game.bits[also[index]])
+        thought, line = player.ponder(position[0], wanted)
+        values = discs = thought.scores[None].astype(np.float32)
+        if thought.to_the_end:
+            values = player.as_values(position, discs)
+        else:
+            discs = in_discs(player.q, position, values)
+        line = line or _perfect_lines(player.solver, position, np.array([thought.move]))[0]
+        found.append(Advice(values[0], discs[0], thought.exact, thought.depth, line))
+    return found
+
+
+def _solved(solver: ValuePlayer, positions: Positions, also: Ints | None) -> list[Advice]:
+    if not len(positions):
+        return []
+    if also is None or not isinstance(solver, Solver):
+        margins = solver.values(positions)
+    else:
+        margins = _best_and_one(solver, positions, also)
+    lines = _perfect_lines(solver, positions, margins.argmax(axis=1))
+    depths = solver.game.empties(positions).tolist()
+    return [
+        Advice(own, own, True, depth, line)
+        for own, depth, line in zip(margins, depths, lines, strict=True)
+    ]
+
+
+def _best_and_one(solver: Solver, positions: Positions, also: Ints) -> Floats:
+    margins = np.full((len(positions), solver.game.squares), -np.inf, np.float32)
+    scores, best = solver.best(positions)
+    margins[np.arange(len(positions)), best] = scores
+    other = np.flatnonzero(also != best)
+    step = solver.game.step(positions[other], also[other])
+    later = step.signs * solver.scores(step.positions)
+    margins[other, also[other]] = np.where(step.signs, later, step.margins)
+    return margins
+
+
+def _perfect_lines(solver: ValuePlayer, positions: Positions, moves: Ints) -> list[list[int]]:
+    """Each of these moves, and perfect play from there to the end."""
+    lines, games = [[move] for move in moves.tolist()], np.arange(len(moves))
+    rng = np.random.default_rng(0)  # a turn carries one, though a solver draws nothing
+    while (step := solver.game.step(positions, moves)).signs.any():
+        games, positions = games[step.signs != 0], step.positions[step.signs != 0]
+        moves = solver.choose(Turn(solver.game, positions, rng))
+        for game, move in zip(games, moves.tolist(), strict=True):
+            lines[game].append(move)
+    return lines

@@ -1,59 +1,118 @@
 """The exact solver, as a player."""
 
+import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Positions
-from ..compiled import interruptible
 from ..errors import FlipqError
-from ..games import Game, Othello
+from ..games import Game
+from ..games.base import swap
+from ..jobs import working
+from ..search.evaluator import compiled_weights, has_othello_rules
+from ..search.searcher import Searcher, Searchers
 from ..values.qfunction import QFunction
-from . import endgame
-from .base import Turn, ValuePlayer
+from .base import Player, Turn, ValuePlayer
 from .minimax import PlainMinimax
+
+if TYPE_CHECKING:
+    from ..values.fixed_point import Weights
 
 Guide = QFunction | Callable[[], QFunction]  # values to order moves by, or what loads them
 
-MAX_EMPTIES = 24  # up to minutes; each further empty square takes about three times as long
+MAX_EMPTIES = 26  # up to minutes; each further empty square takes over twice as long
+ALL_OF_6X6 = 32
+GUIDED_FROM = 15  # empties; with fewer, learned values cost more than they save
+WORTH_LOADING = 3.0**21  # unguided work, as 3 ** empties, that takes as long as loading a guide
+AT_ONCE = 256
 
 
 def perfect(game: Game, guide: Guide | None = None) -> ValuePlayer:
     """A player whose values are the final margins under perfect play."""
-    return Solver(game, guide) if isinstance(game, Othello) else PlainMinimax(game, game.squares)
+    return Solver(game, guide) if has_othello_rules(game) else PlainMinimax(game, game.squares)
 
 
 def max_empties(game: Game) -> int:
-    return MAX_EMPTIES
+    return ALL_OF_6X6 if game.size == 6 else MAX_EMPTIES
 
 
 def require_solvable(game: Game, positions: Positions) -> None:
     empties = int(game.empties(positions).max(initial=0))
-    if empties > MAX_EMPTIES:
+    if empties > max_empties(game):
         raise FlipqError(
-            f"the exact solver takes at most {MAX_EMPTIES} empty squares, "
+            f"the exact solver takes at most {max_empties(game)} empty squares, "
             f"and this {game} position has {empties}."
         )
 
 
 class Solver(ValuePlayer):
-    def __init__(self, game: Othello, guide: Guide | None = None) -> None:
+    """Plays the first move in reading order that keeps the exact score.
+
+    A guide changes only how long that takes. Several threads may use one solver at once.
+    """
+
+    def __init__(self, game: Game, guide: Guide | None = None) -> None:
         super().__init__(game)
-        self.guide = guide
-        self.memory = endgame.new_memory()
+        self._guide, self._unguided_work = guide, 0.0
+        self._values: tuple[QFunction, Weights] | None = None
+        self._loading = threading.Lock()
+        self._searchers = Searchers(lambda: Searcher(game))
+
+    def guide_by(self, q: QFunction, weights: "Weights | None") -> None:
+        self._guide, self._values = None, None if weights is None else (q, weights)
+
+    def twin(self) -> Player:
+        return self
 
     def scores(self, positions: Positions) -> Ints:
         """The mover's final margin, also where the mover must pass or the game is over."""
-        require_solvable(self.game, positions)
-        return interruptible(endgame.scores, positions, self.game.mask, self.memory)
+        positions = self.game.checked(positions)
+        signs = np.where(self.game.legal_bits(positions), 1, -1)
+        positions = np.where(signs[:, None] > 0, positions, swap(positions))
+        return signs * self._solve(positions, with_moves=False)[0]
+
+    def best(self, positions: Positions) -> tuple[Ints, Ints]:
+        """(final margins, moves) of positions that each have a legal move."""
+        return self._solve(self.game.checked(positions), with_moves=True)
+
+    def choose(self, turn: Turn) -> Ints:
+        return self.best(turn.positions)[1]
 
     def values(self, positions: Positions) -> Floats:
+        positions = self.game.checked(positions)
         require_solvable(self.game, positions)
         parents, moves, step = self.game.expand(positions)
         margins = np.where(step.signs, step.signs * self.scores(step.positions), step.margins)
         return self.game.by_move(len(positions), parents, moves, margins)
 
-    def choose(self, turn: Turn) -> Ints:
-        require_solvable(self.game, turn.positions)
-        bits = interruptible(endgame.best_bits, turn.positions, self.game.mask, self.memory)
-        return bits // 8 * self.game.size + bits % 8
+    def _solve(self, positions: Positions, with_moves: bool) -> tuple[Ints, Ints]:
+        require_solvable(self.game, positions)
+        scores, moves = np.zeros((2, len(positions)), np.int64)
+        if not len(positions):
+            return scores, moves
+        empties = self.game.empties(positions)
+        deep = (empties >= GUIDED_FROM) & (self.game.legal_bits(positions) != 0)
+        self._load_guide_if_it_pays(empties[deep])
+        with self._searchers.one() as searcher, working("Solving", len(positions)) as job:
+            if self._values and not searcher.compiled:
+                searcher.use(*self._values)
+            guided = deep & bool(searcher.compiled)
+            for index in np.flatnonzero(guided):
+                thought = searcher.solve(positions[index], 0)
+                scores[index], moves[index] = thought.scores[thought.move], thought.move
+                job.done += 1
+            rest = np.flatnonzero(~guided)
+            for start in range(0, len(rest), AT_ONCE):
+                part = rest[start : start + AT_ONCE]
+                scores[part], moves[part] = searcher.prover.unguided(positions[part], with_moves)
+                job.done += len(part)
+        return scores, moves
+
+    def _load_guide_if_it_pays(self, empties: Ints) -> None:
+        with self._loading:
+            self._unguided_work += np.sum(3.0**empties)
+            if self._guide and self._unguided_work > WORTH_LOADING:
+                q = self._guide if isinstance(self._guide, QFunction) else self._guide()
+                self.guide_by(q, compiled_weights(q))

@@ -1,5 +1,6 @@
 """The names of players that look ahead: `search:...` and `perfect`."""
 
+import re
 from functools import partial
 
 from ..errors import FlipqError
@@ -17,13 +18,27 @@ def guided_solver(game: Game) -> ValuePlayer:
 
 
 def _search(game: Game, argument: str | None, load: Loader) -> Player:
-    depth, _, inner = (argument or "").partition(":")
-    plies = whole_number(f"The depth in search:{argument or ''}", depth, search.MAX_DEPTH)
+    limit, _, inner = (argument or "").partition(":")
+    name = f"search:{argument or ''}"
+    timed = limit.lower().endswith("s") or "." in limit
+    seconds = _seconds(name, limit) if timed else None
+    depth = None if timed else whole_number(f"The depth in {name}", limit, search.MAX_DEPTH)
     if not inner:
         raise FlipqError(
-            f"search:{argument} needs learned values: search:D:pretrained, or a run or export."
+            f"{name} needs learned values: search:{limit}:pretrained, or a run or export."
         )
-    return search.Search(load(inner), plies)
+    return search.Search(load(inner), depth, seconds=seconds)
+
+
+def _seconds(name: str, limit: str) -> float:
+    number = re.fullmatch(r"(\d+\.?\d*|\.\d+)(m?)s", limit.lower())
+    seconds = float(number[1]) / (1000 if number[2] else 1) if number else 0
+    if not search.MIN_SECONDS <= seconds <= search.MAX_SECONDS:
+        raise FlipqError(
+            f"The time in {name} must be from {search.MIN_SECONDS}s to {search.MAX_SECONDS}s a "
+            "move, written like 0.1s."
+        )
+    return seconds
 
 
 SEARCH = Family("search:D:PLAYER", _search, inner=lambda argument: argument.partition(":")[2])

@@ -1,0 +1,228 @@
+"""Principal variation search on the pattern network, with or without selective cuts.
+
+A score is a value in units of 1 / UNIT, from the mover's view, discounted back to the root.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.core import types
+
+from ..arrays import Bits, Floats, Ints, Positions
+from ..compiled import kernel
+from ..games.bitboard import ONE, count, lowest_bit, scramble
+from ..games.othello import final_margin, legal_moves, play
+from ..values.fixed_point import WEIGHTS, Weights, logit
+from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
+from .meter import take_step
+from .root import INFINITY, UNIT
+from .transpositions import NO_MOVE, enqueue, recall, remember
+
+RECENT_BITS = 14
+LEVELS = 8  # a cut's margin depends on how far from even the game is, in so many steps
+# For each depth, that of the search which predicts it: about half, with the same side last.
+PROBES = np.array([0 if depth < 4 else depth // 4 * 2 + depth % 2 for depth in range(65)])
+
+
+class Desk(NamedTuple):
+    """What one thread's search works with."""
+
+    board: Bits
+    rewards: Ints  # by final margin, of which the negative count from the end
+    discounts: Floats  # by empties
+    spreads: Floats  # (empties, LEVELS): how far a deeper search tends to move a score
+    widths: Floats  # (2, depth): the spreads past which a value, or a probe, cuts; 0 for never
+    table: Ints
+    oldest: Ints  # (1,): the draft of depth 0. Raising it forgets all that is in the table.
+    recent: Ints  # (2 ** RECENT_BITS, 3): positions just valued, and their values
+    history: Ints  # (empties, bit): how well each move has done of late
+    queues: Ints  # (empties, moves): the moves of each position on the path, in order
+    dial: Ints
+
+
+DESK = reference_type(
+    Desk,
+    board=types.uint64,
+    discounts=types.float64[::1],
+    **dict.fromkeys(["spreads", "widths"], types.float64[:, ::1]),
+    **dict.fromkeys(["rewards", "oldest", "dial"], types.int64[::1]),
+    **dict.fromkeys(["table", "recent", "history", "queues"], types.int64[:, ::1]),
+)
+
+
+@kernel(**INNER, fastmath=True)
+def estimate(
+    mover: Bits, opponent: Bits, weights: Reference[Weights], desk: Reference[Desk]
+) -> int:
+    """The score without looking ahead. As in training, a forced pass is made first."""
+    board, recent = desk[0].board, desk[0].recent
+    empties = count(board & ~(mover | opponent))
+    slot = scramble(mover, opponent) >> (64 - RECENT_BITS)
+    if recent[slot, 0] != np.int64(mover) or recent[slot, 1] != np.int64(opponent):
+        take_step(desk[0].dial)
+        moves, replies = legal_moves(mover, opponent, board), legal_moves(opponent, mover, board)
+        if not moves | replies:
+            reward = desk[0].rewards[final_margin(mover, opponent, board)]
+            return int(desk[0].discounts[empties] * reward)
+        planes = (mover, opponent, moves, replies) if moves else (opponent, mover, replies, moves)
+        tanh = 1 - 2 / (math.exp(2 * min(logit(weights, planes), 20.0)) + 1)
+        recent[slot, 0], recent[slot, 1] = np.int64(mover), np.int64(opponent)
+        recent[slot, 2] = int(tanh * (UNIT if moves else -UNIT))
+    return int(desk[0].discounts[empties] * recent[slot, 2])
+
+
+@kernel(**INLINED)
+def _last_ply(
+    mover: Bits,
+    opponent: Bits,
+    moves: Bits,
+    beta: int,
+    weights: Reference[Weights],
+    desk: Reference[Desk],
+) -> int:
+    """The best estimate after one of these moves, or the first to reach `beta`."""
+    history, empties = desk[0].history, count(desk[0].board & ~(mover | opponent))
+    best, best_bit = -INFINITY, 0
+    while moves and best < beta:
+        likeliest, rest = -1 << 62, moves
+        while rest:
+            likeliest = max(likeliest, history[empties, lowest_bit(rest)] * 64 + lowest_bit(rest))
+            rest &= rest - ONE
+        bit = likeliest & 63
+        moves ^= ONE << bit
+        replier, waiter = play(mover, opponent, bit)
+        score = -estimate(replier, waiter, weights, desk)
+        history[empties, bit] -= history[empties, bit] >> 3
+        if score > best:
+            best, best_bit = score, bit
+    history[empties, best_bit] += 1024
+    return best
+
+
+@kernel(**INLINED)
+def _sort(
+    mover: Bits,
+    opponent: Bits,
+    moves: Bits,
+    first_bit: int,
+    weights: Reference[Weights],
+    desk: Reference[Desk],
+) -> None:
+    """Queue the moves by their values, after the one that is to go first."""
+    empties = count(desk[0].board & ~(mover | opponent))
+    for index in range(count(moves)):
+        bit, rank = lowest_bit(moves), -INFINITY
+        moves &= moves - ONE
+        if bit != first_bit:
+            replier, waiter = play(mover, opponent, bit)
+            rank = estimate(replier, waiter, weights, desk)
+        enqueue(desk[0].queues, empties, index, rank, bit)
+
+
+@kernel(types.int64(*[types.uint64] * 2, *[types.int64] * 3, WEIGHTS, DESK), **INNER)
+def search(
+    mover: Bits,
+    opponent: Bits,
+    depth: int,
+    alpha: int,
+    beta: int,
+    weights: Reference[Weights],
+    desk: Reference[Desk],
+) -> int:
+    """The score if it lies between `alpha` and `beta`, else a bound on it. A pass uses no depth."""
+    if depth == 0:
+        return estimate(mover, opponent, weights, desk)
+    board, table, queues, widths = desk[0].board, desk[0].table, desk[0].queues, desk[0].widths
+    moves, empties = legal_moves(mover, opponent, board), count(board & ~(mover | opponent))
+    if not moves:
+        if legal_moves(opponent, mover, board):
+            return -search(opponent, mover, depth, -beta, -alpha, weights, desk)
+        return estimate(mover, opponent, weights, desk)
+
+    # ProbCut: leave a position if a cheaper look puts it far outside a null window.
+    selective, spread, guess = widths[0, depth] > 0 and beta == alpha + 1, 0.0, 0
+    if selective:
+        spread = desk[0].spreads[empties, min(abs(beta) * LEVELS // UNIT, LEVELS - 1)]
+        guess, margin = estimate(mover, opponent, weights, desk), int(spread * widths[0, depth])
+        if guess - margin >= beta:
+            return guess - margin
+        if guess + margin <= alpha:
+            return guess + margin
+    if depth == 1:
+        return _last_ply(mover, opponent, moves, beta, weights, desk)
+
+    oldest = desk[0].oldest[0]
+    lower, upper, best_bit = recall(table, mover, opponent, oldest + depth, oldest)
+    if lower >= beta or lower == upper:
+        return lower
+    if upper <= alpha:
+        return upper
+
+    if selective and PROBES[depth]:
+        margin = int(spread * widths[1, depth])
+        bar = beta + margin if guess >= beta else beta - margin
+        probe = search(mover, opponent, PROBES[depth], bar - 1, bar, weights, desk)
+        if (probe >= bar) == (guess >= beta):
+            return beta if guess >= beta else alpha
+
+    # The remembered move goes first, and often saves valuing the others to sort them.
+    best, total, first_bit = -INFINITY, count(moves), best_bit
+    unsorted = 0 if first_bit == NO_MOVE else 1
+    queues[empties, 0] = first_bit
+    for index in range(total):
+        if index == unsorted:
+            _sort(mover, opponent, moves, first_bit, weights, desk)
+        bit, floor = queues[empties, index] & 63, max(alpha, best)
+        replier, waiter = play(mover, opponent, bit)
+        score = floor + 1
+        if index and beta > floor + 1:  # a later move is expected to be no better
+            score = -search(replier, waiter, depth - 1, -floor - 1, -floor, weights, desk)
+        if index == 0 or beta == floor + 1 or floor < score < beta:
+            score = -search(replier, waiter, depth - 1, -beta, -floor, weights, desk)
+        if score > floor:
+            best_bit = bit
+        best = max(best, score)
+        if best >= beta:
+            break
+    lower, upper = (best if best > alpha else -INFINITY), (best if best < beta else INFINITY)
+    remember(table, mover, opponent, oldest + depth, lower, upper, best_bit)
+    return best
+
+
+@kernel(**BORROWING)
+def search_moves(
+    position: Positions, depth: int, wanted: Bits, moves: Ints, weights: Weights, desk: Desk
+) -> None:
+    """Score a root's `moves`, rows of (bit, precedence, score), and keep the best in the first row.
+
+    The best and the `wanted` get their scores, the rest upper bounds. Precedence breaks ties.
+    """
+    network, own_desk = refer(weights), refer(desk)
+    for index in range(len(moves)):
+        bit, precedence = moves[index, 0], moves[index, 1]
+        replier, waiter = play(position[0], position[1], bit)
+        to_beat = moves[0, 2] - (precedence < moves[0, 1]) if index else -INFINITY
+        floor = -INFINITY if wanted >> bit & ONE else to_beat
+        score = INFINITY
+        if floor > -INFINITY:
+            score = -search(replier, waiter, depth - 1, -floor - 1, -floor, network, own_desk)
+        if score > floor:
+            score = -search(replier, waiter, depth - 1, -INFINITY, -floor, network, own_desk)
+        moves[index, 2] = score
+        if score > to_beat:
+            for row in range(index, 0, -1):
+                for column in range(3):
+                    moves[row, column] = moves[row - 1, column]
+            moves[0, 0], moves[0, 1], moves[0, 2] = bit, precedence, score
+
+
+@kernel(**BORROWING)
+def score_positions(
+    positions: Positions, depth: int, scores: Ints, weights: Weights, desk: Desk
+) -> None:
+    """Fill in each position's score."""
+    network, own_desk = refer(weights), refer(desk)
+    for index in range(len(positions)):
+        mover, opponent = positions[index, 0], positions[index, 1]
+        scores[index] = search(mover, opponent, depth, -INFINITY, INFINITY, network, own_desk)

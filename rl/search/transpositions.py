@@ -1,0 +1,76 @@
+"""The transposition table: bounds on the scores of positions already searched, and best moves.
+
+An entry's *draft* says how good a search it came from. It answers only searches of no greater
+draft, and of the two entries that share a cache line, the lesser draft gives way.
+"""
+
+import numpy as np
+
+from ..arrays import Bits, Ints
+from ..compiled import kernel
+from ..games.bitboard import scramble
+from ..values.references import INLINED
+from ..values.simd import aligned
+from .root import INFINITY
+
+NO_MOVE = 64
+MOVER, OPPONENT, BOUNDS, DRAFT_AND_MOVE = range(4)  # the words of an entry
+
+
+def new_table(bits: int) -> Ints:
+    """A table of 2 ** bits entries, at 32 bytes each."""
+    return aligned(np.broadcast_to(np.int64(0), (1 << bits, 4)))
+
+
+@kernel(**INLINED)
+def _holds(table: Ints, slot: Bits, mover: Bits, opponent: Bits) -> bool:
+    return (table[slot, MOVER] == np.int64(mover)) & (table[slot, OPPONENT] == np.int64(opponent))  # type: ignore[no-any-return]
+
+
+@kernel(**INLINED)
+def _slots(table: Ints, mover: Bits, opponent: Bits) -> tuple[Bits, Bits]:
+    slot = (scramble(mover, opponent) >> 32) * np.uint64(len(table)) >> 32
+    return slot, slot ^ np.uint64(1)
+
+
+@kernel(**INLINED)
+def recall(
+    table: Ints, mover: Bits, opponent: Bits, draft: int, oldest: int
+) -> tuple[int, int, int]:
+    """(lower bound, upper bound, best move's bit). A draft below `oldest` gives not even a move."""
+    slot, other = _slots(table, mover, opponent)
+    slot = slot if _holds(table, slot, mover, opponent) else other
+    known_draft, move = divmod(table[slot, DRAFT_AND_MOVE], 256)
+    if not _holds(table, slot, mover, opponent) or known_draft < oldest:
+        return -INFINITY, INFINITY, NO_MOVE
+    if known_draft < draft:
+        return -INFINITY, INFINITY, move
+    bounds = table[slot, BOUNDS]
+    return bounds >> 32, np.int64(np.int32(bounds)), move  # type: ignore[return-value]
+
+
+@kernel(**INLINED)
+def remember(
+    table: Ints, mover: Bits, opponent: Bits, draft: int, lower: int, upper: int, move: int
+) -> None:
+    slot, other = _slots(table, mover, opponent)
+    if not _holds(table, slot, mover, opponent) and (
+        _holds(table, other, mover, opponent)
+        or table[other, DRAFT_AND_MOVE] < table[slot, DRAFT_AND_MOVE]
+    ):
+        slot = other
+    if _holds(table, slot, mover, opponent) and table[slot, DRAFT_AND_MOVE] // 256 > draft:
+        return
+    table[slot, MOVER], table[slot, OPPONENT] = np.int64(mover), np.int64(opponent)
+    table[slot, BOUNDS] = lower << 32 | upper & 0xFFFFFFFF
+    table[slot, DRAFT_AND_MOVE] = draft * 256 + move
+
+
+@kernel(**INLINED)
+def enqueue(queues: Ints, queue: int, length: int, rank: int, bit: int) -> None:
+    """Add a move to a list that is sorted by rank, the lowest first. `entry & 63` is the bit."""
+    entry, row, place = rank * 64 + bit, np.uint64(queue), np.uint64(length)
+    while place and queues[row, place - np.uint64(1)] > entry:
+        queues[row, place] = queues[row, place - np.uint64(1)]
+        place -= np.uint64(1)
+    queues[row, place] = entry
