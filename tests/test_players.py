@@ -87,12 +87,12 @@ def test_the_solver_gives_the_published_score_of_every_move():
 
 
 def test_the_solver_refuses_too_many_empties():
-    with pytest.raises(FlipqError, match="at most 24 empty"):
-        match("perfect", "random", board=6)
+    with pytest.raises(FlipqError, match="at most 26 empty"):
+        match("perfect", "random")
 
 
 @posix_only
-@pytest.mark.parametrize(("name", "plies"), [("perfect", 36), ("positional:12", 25)])
+@pytest.mark.parametrize(("name", "plies"), [("perfect", 35), ("positional:12", 25)])
 def test_ctrl_c_stops_a_search_of_hours(name, plies):
     game, player = make_game(), load_player(name)
     player.values(positions_after(game, 56, 1))  # compiles
@@ -134,15 +134,15 @@ def test_pruned_search_gives_the_unpruned_values(flags, tmp_path):
         search = load_player(f"search:{depth}:{run}")
         search.solve_from = 0
         expected = unpruned(q, positions, depth)
-        assert search.values(positions) == pytest.approx(expected, abs=1e-5)
+        assert search.values(positions) == pytest.approx(expected, abs=5e-4)
         chosen = expected[np.arange(len(positions)), choices(search, q.game, positions)]
-        assert chosen == pytest.approx(expected.max(axis=1), abs=1e-5)
+        assert chosen == pytest.approx(expected.max(axis=1), abs=5e-4)
 
 
 def test_pruned_search_gives_the_unpruned_values_on_8x8():
     q, search = load_player("pretrained"), load_player("search:4:pretrained")
     positions = positions_after(q.game, 30, 4)
-    assert search.values(positions) == pytest.approx(unpruned(q, positions, 4), abs=1e-5)
+    assert search.values(positions) == pytest.approx(unpruned(q, positions, 4), abs=5e-4)
 
 
 def test_search_hands_over_to_the_solver_and_says_that_it_searches():

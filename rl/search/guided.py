@@ -39,7 +39,12 @@ def _sort(
             rank = search(replier, waiter, depth, -INFINITY, INFINITY, weights, desk)
             cap = -T[min(bar + T[205], 64)] if bar > -64 else -INFINITY
             rank = max(rank, cap) + (rank - cap) // 4 * (rank < cap)
-            rank += UNIT // 10000 * (T[203]+T[204]*empties) * freedom(replier, waiter, board, corners)
+            rank += (
+                UNIT
+                // 10000
+                * (T[203] + T[204] * empties)
+                * freedom(replier, waiter, board, corners)
+            )
         enqueue(proofs[0].queues, empties, index, rank, bit)
 
 

@@ -53,18 +53,19 @@ class Prover:
         """Turn the root's scores, which are guesses in discs, into final margins."""
         self.make_room(root.empties)
         children = [play(*root.position, bit) for bit in root.rows[:, BIT]]
-        seen: dict[tuple[int, int], int] = {}
+        known: dict[tuple[int, int], int] = {}  # in a symmetric position, moves come in sets
 
         def score(row: int, floor: int) -> int:
             child = np.array(children[row], np.uint64)
             if guide is None:
                 return -int(self.unguided(child[None], with_moves=False)[0][0])
-            if root.empties < SYMMETRIC_FROM:
-                return self._close_in(child, int(root.rows[row, SCORE]), floor, guide, certainty)
-            image = _first_image(self.game, child)
-            if image not in seen:
-                seen[image] = self._close_in(child, int(root.rows[row, SCORE]), floor, guide, certainty)
-            return seen[image]
+            image = _first_image(self.game, child) if root.empties >= SYMMETRIC_FROM else None
+            if image in known:
+                return known[image]
+            found = self._close_in(child, int(root.rows[row, SCORE]), floor, guide, certainty)
+            if image and found > floor:
+                known[image] = found
+            return found
 
         root.score_moves(score)
 
@@ -79,7 +80,9 @@ class Prover:
         while max(lower, floor) < upper:
             bar = min(max(bar, lower + 1), upper)
             found = -probe(child, 1 - bar, certainty, self.proofs, guide.weights, guide.desk)
-            lower, upper = (min(found, upper), upper) if found >= bar else (lower, max(found, lower))
+            lower, upper = (
+                (min(found, upper), upper) if found >= bar else (lower, max(found, lower))
+            )
             bar = found
         return upper
 

@@ -32,7 +32,13 @@ class Thinker:
         most = q.game.max_margin
         rewards = q.rewards(np.r_[0 : most + 1, -most:0]).astype(np.float64)
         rewards = (rewards * UNIT).astype(np.int64)
-        rewards = np.r_[rewards[:most+1], np.full(199-most, UNIT), TUNE, np.full(100, -UNIT), rewards[most+1:]]
+        rewards = np.r_[
+            rewards[: most + 1],
+            np.full(199 - most, UNIT),
+            TUNE,
+            np.full(100, -UNIT),
+            rewards[most + 1 :],
+        ]
         self.desk = Desk(
             board=q.game.mask,
             rewards=rewards,
