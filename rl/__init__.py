@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .api import grade, load_player, match, tournament, train
     from .errors import FlipqError
     from .evaluation.match import MatchResult
+    from .experiments.figure import plot
     from .games import Game, make_game
     from .players.base import Player, Turn
     from .storage.exports import export
@@ -25,6 +26,7 @@ __all__ = [
     "load_player",
     "make_game",
     "match",
+    "plot",
     "tournament",
     "train",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "Turn": ".players.base",
     "export": ".storage.exports",
     "make_game": ".games",
+    "plot": ".experiments.figure",
 }
 
 

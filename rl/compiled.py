@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from . import jobs
 from .kernel_cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -39,6 +40,7 @@ def interruptible(search: Callable[..., T], *arguments: object) -> T:
         try:
             future = pool.submit(search, *arguments, stop)
             while not future.done():
+                jobs.check()
                 wait([future], timeout=0.1)  # Windows cannot interrupt a wait without end
         finally:
             stop[0] = True

@@ -1,8 +1,10 @@
-"""Long work says here how far it has come. Whoever has a screen looks, and shows it."""
+"""Long work says here how far it has come, for whoever has a screen, and looks whether to stop."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 
@@ -27,3 +29,25 @@ def working(label: str, total: float | None = None) -> Iterator[Job]:
         yield job
     finally:
         RUNNING.remove(job)
+
+
+class Stopped(BaseException):
+    """What Ctrl-C is to the main thread, for work that another thread has called off."""
+
+
+_events: ContextVar[tuple[threading.Event, ...]] = ContextVar("events", default=())
+
+
+@contextmanager
+def stopped_by(event: threading.Event) -> Iterator[None]:
+    """Within this, `check` raises `Stopped` once the event is set."""
+    token = _events.set((*_events.get(), event))
+    try:
+        yield
+    finally:
+        _events.reset(token)
+
+
+def check() -> None:
+    if any(event.is_set() for event in _events.get()):
+        raise Stopped
