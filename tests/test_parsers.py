@@ -5,7 +5,7 @@ import re
 import numpy as np
 import plain
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import FORCED_PASS, PERFECT_4, PERFECT_6, PERFECT_8, WIPE_OUT
 
@@ -13,9 +13,9 @@ from flipq.rl import FlipqError
 from flipq.rl.games import othello_boards
 from flipq.rl.games.boards import random_games
 from flipq.rl.records import textfile
-from flipq.rl.records.obf import parse_problems
+from flipq.rl.records.entry import BadGame
+from flipq.rl.records.reading import read_game, read_games, read_positions
 from flipq.rl.records.record import Record
-from flipq.rl.records.transcript import parse_games
 
 BOARDS = othello_boards()
 START_4 = "-----OX--XO----- X"
@@ -54,8 +54,8 @@ def test_known_games_read_in_every_spelling(spelling, text, discs):
         moves = [
             word if move == "pass" else move for move in re.findall("pass|[a-h][1-8]", text.lower())
         ]
-        (record,) = parse_games(BOARDS, SPELLINGS[spelling](list(filter(None, moves))))
-        assert record.discs() == discs
+        entry = read_game(SPELLINGS[spelling](list(filter(None, moves))), BOARDS)
+        assert entry.record.discs() == discs
 
 
 @given(
@@ -71,7 +71,7 @@ def test_any_game_reads_back_however_it_is_spelt(game, seed, spelling, word):
         moves += (
             [word, name] if word and ply and record.turns[ply] == record.turns[ply - 1] else [name]
         )
-    assert parse_games([game], SPELLINGS[spelling](moves))[0].moves == record.moves
+    assert read_game(SPELLINGS[spelling](moves), [game]).record.moves == record.moves
 
 
 @pytest.mark.parametrize(
@@ -99,22 +99,29 @@ def test_any_position_reads_back_in_any_letters(game, data):
         for cell, options in {1: "Xxb*B", -1: "OowW", 0: "-."}.items()
     }
     line = "".join(letters[cell * mover] for cell in board) + " " + letters[mover]
-    (problem,) = parse_problems(
-        BOARDS, line + data.draw(st.sampled_from(["", ";", "; A1:+2; % note", " % note"]))
+    (problem,) = read_positions(
+        line + data.draw(st.sampled_from(["", ";", "; A1:+2; % note", " % note"])), BOARDS
     )
     assert (problem.game, problem.colour) == (game, mover)
     assert plain.board_of(problem.position[0], game.size) == board
 
 
-@given(st.text() | st.text("abcdf13456XOpas-.;,% \n\r"))
-def test_any_text_gives_a_result_or_a_one_line_message(text):
-    for parse in (parse_games, parse_problems):
-        message = ""
-        try:
-            assert parse(BOARDS, text)
-        except FlipqError as error:
-            message = str(error)
-        assert len(message.splitlines()) <= 1
+PIECES = [
+    *("f5", "d6", "c3", "d", "6", "1.", "pass", "--", "47-17", "X", "O", "-OX-", "----", START_4),
+    *(" ", "\n", "\n", "\r", ",", ";", ":", '"', "%", "(", ")", "{", "}", "[", "]", "\x1b", "²"),
+    *("moves", "title", "to move", '[Black "', '[FEN "', '"]', "(;GM[Othello]", ";)", "B[", "BO["),
+]
+
+
+@settings(max_examples=600)
+@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join) | st.binary())
+def test_any_content_gives_games_or_one_line_messages(content):
+    try:
+        messages = [str(bad) for bad in read_games(content, BOARDS) if isinstance(bad, BadGame)]
+        assert read_positions(content, BOARDS)
+    except FlipqError as error:
+        messages = [str(error)]
+    assert all(message.isprintable() for message in messages)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +160,146 @@ def test_a_bad_position_is_named_by_its_line_and_cause(flipq, tmp_path, line, ca
     ran = flipq("solve", "bad.obf")
     assert ran.refused("bad.obf", "line 3", cause)
     assert not ran.out
+
+
+WHOLE = "".join(re.findall("[A-H][1-8]", PERFECT_8)).lower()
+AFTER_F5 = "-" * 27 + "OX" + "-" * 6 + "XXX" + "-" * 26
+
+
+def games_in(text):
+    """Each game as one line without spaces, or the message about it."""
+    return [
+        str(game) if isinstance(game, BadGame) else game.record.text().replace(" ", "")
+        for game in read_games(text, BOARDS)
+    ]
+
+
+@pytest.mark.parametrize("spelling", ["spaces", "joined", "numbered pairs", "commas"])
+def test_games_wrapped_at_any_width_read_as_the_same_games(spelling):
+    history = random_games(BOARDS[0], 12, 60, np.random.default_rng(1)).history
+    for width, pair in zip([2, 3, 7, 25, 39, 80], history.reshape(6, 2, -1), strict=True):
+        games = [Record(BOARDS[0], moves).transcript().split() for moves in pair]
+        lines = [SPELLINGS[spelling](game) + " 47-17" * (width > 30) for game in games]
+        cut = [line[at : at + width] for line in lines for at in range(0, len(line), width)]
+        assert games_in("\n".join(cut)) == ["".join(game) for game in games], width
+
+
+@pytest.mark.parametrize(
+    ("text", "games"),
+    [
+        ("F5 openings\nBy Ann, 2024-05-01\n=====\nf5 d6\nf5 f6", ["f5d6", "f5f6"]),
+        ("Game 1\nf5 d6\n\nGame 2\nd3 c3", ["f5d6", "d3c3"]),
+        ("Group A\n1. f5 d6\n2. c3 d3", ["f5d6c3d3"]),
+        ("Tiger: f5 d6 c3 d3 c4\nTranscript: e6", ["f5d6c3d3c4", "e6"]),
+        ("f5 d6 c3\nd3", ["f5d6c3", "d3"]),  # each line is a game by itself
+        ("f5 d6 c3\nd3\nb3", ["f5d6c3d3b3"]),
+        ("f5\n\nd6\n\nc3\n\nd3\n\nc4", ["f5d6c3d3c4"]),
+        ("1. f5 {the usual} d6!? 2. c3 *", ["f5d6c3"]),
+        ("f5 d6 White resigns", ["f5d6"]),
+        ("My games, moves\nf5,d6,c3\nf5 d6, c3 d3", ["f5d6c3", "f5d6c3d3"]),
+        (f"{AFTER_F5} O d6 c3", [f"{AFTER_F5}Od6c3"]),
+        (f"{AFTER_F5} O;\nd6\nc3\nf5 f6", [f"{AFTER_F5}Od6c3", "f5f6"]),
+        (f"Puzzle 1: {AFTER_F5}O1.d6", [f"{AFTER_F5}Od6"]),
+        (f"{AFTER_F5} O\nd3 c3", [f"{AFTER_F5}O", "d3c3"]),
+        ("XO-------------- O -- c1", ["XO--------------Oc1"]),
+    ],
+)
+def test_titles_labels_and_boards_are_told_from_moves(text, games):
+    assert games_in(text) == games
+
+
+@pytest.mark.parametrize(
+    ("ending", "result", "fits"),
+    [
+        (" 32-32", "32-32", True),
+        ("32-32", "32-32", True),
+        ("\n(32 – 32)", "32-32", True),
+        (" ½-½", "1/2-1/2", True),
+        (" 47:17", "47-17", False),
+        (" 1-0", "1-0", False),
+        ("\nResult: 31-33", "31-33", False),
+    ],
+)
+def test_a_result_after_the_moves_is_kept_and_checked(ending, result, fits):
+    entry = read_game(f"Black: Ann\nWhite: Bob\nClub night\n{WHOLE}{ending}", BOARDS)
+    assert (entry.black, entry.white, entry.event) == ("Ann", "Bob", "Club night")
+    assert (len(entry.record.moves), entry.result, not entry.notes) == (60, result, fits)
+
+
+def test_a_typo_in_a_wrapped_game_costs_that_game_alone():
+    spoilt = WHOLE.replace("c5", "a8", 1)
+    lines = [WHOLE, spoilt[:20], spoilt[20:60], spoilt[60:], "a1d6c4", "f5d6"]
+    first, second, third, fourth = games_in("\n".join(lines))
+    assert (first, fourth) == (WHOLE, "f5d6")
+    assert second.startswith("game 2, line 3, ply 12: 'a8'")
+    assert third.startswith("game 3, line 5, ply 1: 'a1'")
+
+
+EDAX = """\
+  A B C D E F G H
+1 - - - - - - - - 1
+2 - - - - - - - - 2 O to move
+3 - - - - - - - - 3
+4 - - - O * . - - 4 *: discs =  4    moves =  3
+5 - - - * * * - - 5 O: discs =  1    moves =  3
+6 - - - . - . - - 6  empties = 59      ply =  2
+7 - - - - - - - - 7
+8 - - - - - - - - 8
+  A B C D E F G H
+"""
+ROWS = "\n".join(re.findall(".{8}", AFTER_F5))
+RULE = "\n+---+---+\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        EDAX,
+        f"{ROWS}\nO",
+        f"{ROWS} O",
+        f"White to move\n{ROWS}",
+        f"Puzzle\n{ROWS.lower()}\n\nto move: white",
+        ROWS.translate(str.maketrans("XO-", "BW.")) + "\nWhite's turn",
+        " ".join(ROWS.translate(str.maketrans("XO-", "●○·"))) + "\n○ to play",
+        RULE.join(f"|{'|'.join(row)}|".replace("-", " ") for row in ROWS.split()) + "\nO",
+        "f5",
+        f"{'-' * 27}OX{'-' * 6}XO{'-' * 27} X f5",
+    ],
+)
+def test_a_position_may_be_a_diagram_or_a_list_of_moves(text, caplog):
+    (line,) = read_positions(f"{AFTER_F5} O", BOARDS)
+    for problem in (both := read_positions(f"{text}\n{text}", BOARDS)):
+        assert (problem.colour, problem.position.tolist()) == (-1, line.position.tolist())
+    assert (len(both), caplog.text) == (2, "")
+
+
+def test_a_diagram_without_a_mover_takes_it_from_the_moves_or_says_that_it_guessed(caplog):
+    assert read_positions(ROWS, BOARDS)[0].colour == -1
+    assert "by the count of discs it is White" in caplog.text
+    entry = read_game(f"{ROWS}\nc3", BOARDS)  # only Black can play there
+    assert (entry.record.start.colour, entry.notes) == (1, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (ROWS[9:], "7 rows of 8"),
+        (ROWS[:-1], "row 8 of the diagram has 7"),
+        (f"{ROWS}\n--X-----", "9 rows"),
+    ],
+)
+def test_a_damaged_diagram_is_named(text, cause):
+    with pytest.raises(FlipqError, match=cause):
+        read_positions(text, BOARDS)
+
+
+def test_the_boards_that_flipq_draws_read_back(flipq):
+    drawn = flipq("analyze", "greedy", "-", stdin="f5").out
+    assert games_in(drawn) == [f"{AFTER_F5}O"]
+    screen = flipq("play", "naive", "--colour", "white", stdin="q\n").out
+    assert games_in(screen) == ["d3"]
+    board = screen[screen.index("   a  b") : screen.index("Transcript")]
+    assert read_game(board, BOARDS).record.cells() == read_game("d3", BOARDS).record.cells()
 
 
 def test_a_file_that_is_too_large_or_not_text_is_refused(flipq, tmp_path):

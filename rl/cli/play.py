@@ -1,86 +1,69 @@
-"""Play against any player in the terminal."""
+"""`flipq play`."""
 
-import argparse
-import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from pathlib import Path
 
+import click
+
+from ..errors import FlipqError
 from . import report
-from .options import add_board, add_optional_player, add_seed
-
-if TYPE_CHECKING:
-    from ..records.record import Record
-    from ..players.base import Player
-
-COMMANDS = ("values", "undo")
+from .options import board_option, game_option, seed_option, subcommand
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_optional_player(parser)
-    add_board(parser)
-    parser.add_argument(
-        "--colour",
-        "--color",
-        type=str.lower,
-        choices=["black", "white"],
-        default="black",
-        help="yours (black, which moves first)",
-    )
-    parser.add_argument(
-        "--values", action="store_true", help="show the player's values from the start"
-    )
-    add_seed(parser)
-
-
-def run(options: argparse.Namespace) -> None:
-    from ..records.record import Record
+@subcommand
+@click.argument("name", required=False, metavar="[PLAYER]")
+@click.option("--level", metavar="N", help="play level:N, from 1 for a beginner to 10")
+@click.option(
+    "--colour",
+    "--color",
+    type=click.Choice(["black", "white"], case_sensitive=False),
+    default="black",
+    help="yours (black, which moves first)",
+)
+@click.option("--values", is_flag=True, help="show the value of each move from the start")
+@click.option("--save", type=Path, metavar="FILE", help="add the game to a .pgn, .ggf or text file")
+@board_option
+@game_option
+@seed_option
+def command(
+    name: str | None,
+    level: str | None,
+    colour: str,
+    values: bool,
+    save: Path | None,
+    board: int | None,
+    game: str | None,
+    seed: int,
+) -> None:
+    """Play in the terminal, against a level or any other player (pretrained)."""
+    from ..games.boards import BLACK, WHITE
+    from ..records.writing import check_destination, save_games
     from ..roster.lookup import common_game, make_player
+    from .sitting import Sitting
 
-    record = Record(common_game([options.player], options.game, options.board))
-    with make_player(options.player, record.game) as player:
-        print(f"You are {options.colour.title()}, against {player.name} on {record.game}.")
-        print("Type a square marked *, or values, undo or quit. The last move is in brackets.")
+    if name and level:
+        raise FlipqError(f"Give either --level {level} or {name}, not both.")
+    if save:
+        check_destination(save)
+    opponent = name or ("pretrained" if level is None else f"level:{level}")
+    chosen = common_game([opponent], game, board)
+    with make_player(opponent, chosen) as player:
+        print(f"You are {colour.title()}, against {player.name} on {chosen}.")
+        if not (name or level):
+            print("It is strong. For another opponent, pass --level 1 (a beginner) to --level 10.")
+        print(
+            "Type a square marked *, or hint, values, undo or quit. The last move is in brackets."
+        )
+        sitting = Sitting(chosen, player, BLACK if colour == "black" else WHITE, values, seed)
         try:
             with suppress(EOFError):
-                _play(record, player, options)
-        finally:
-            print(f"\nTranscript: {record.transcript()}")
+                sitting.play()
+        finally:  # the file comes first, since the terminal may have gone
+            try:
+                if save and sitting.record.moves:
+                    save_games(save, [sitting.entry()], append=True)
+                    print(f"\nSaved in {save}. To go over it: flipq review {save}", end="")
+            finally:
+                print(f"\nTranscript: {sitting.record.transcript()}")
         if player.uses_search:
             print(report.SEARCH_NOTE)
-
-
-def _play(record: "Record", player: "Player", options: argparse.Namespace) -> None:
-    import numpy as np
-
-    from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
-    from ..records.notation import square_name
-    from ..players.base import ValuePlayer, next_move
-    from ..players.human import prompt, show
-
-    you, showing = BLACK if options.colour == "black" else WHITE, options.values
-    rng = np.random.default_rng(options.seed)
-    while record.turn:
-        if record.turn != you:
-            if record.passed:
-                print(f"{COLOUR_NAMES[you]} has no move and passes.")
-            if (move := next_move(player, record, rng)) == RESIGN:
-                print(f"{player.name} resigns.")
-                return
-            print(f"{player.name} plays {square_name(record.game, move)}.")
-            record.play(move)
-            continue
-        values = None
-        if showing and isinstance(player, ValuePlayer):
-            values = player.values(record.positions[-1])[0]
-            print(f"{player.name}'s values for your moves; higher is better for you.")
-        elif showing:
-            showing = False
-            print(f"{player.name} has no values to show.")
-        show(record, sys.stdout, values)
-        command = prompt(record, COMMANDS, sys.stdout)
-        if command == "values":
-            showing = not showing
-        elif command == "undo" and not record.take_back(you):
-            print("There is no move of yours to undo.")
-    show(record, sys.stdout)
-    print(record.result())

@@ -1,55 +1,118 @@
-"""Mark the costliest moves of each game in a file of transcripts."""
+"""`flipq review`."""
 
-import argparse
 import json
-from dataclasses import asdict
+import sys
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from . import report
-from .options import add_board, add_json, add_optional_player, add_seed
+import click
 
-MARKED = 3
+from ..errors import FlipqError
+from .options import board_option, game_option, json_option, seed_option, subcommand
 
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_optional_player(parser)
-    parser.add_argument("file", type=Path, metavar="FILE", help="one game a line, such as f5 d6 c3")
-    add_board(parser)
-    add_seed(parser)
-    add_json(parser)
+if TYPE_CHECKING:
+    from ..games import Game
+    from ..records.entry import BadGame, Entry
 
 
-def run(options: argparse.Namespace) -> None:
-    import numpy as np
+@subcommand
+@click.argument("names", nargs=-1, required=True, metavar="[PLAYER] FILE")
+@click.option("--fast", is_flag=True, help="search less deeply, for many games")
+@click.option("--all", "every_move", is_flag=True, help="list every move, not only the costliest")
+@click.option(
+    "--opening-plies",
+    type=click.IntRange(min=0),
+    metavar="K",
+    help="do not blame the first K moves (as the file says, else 0)",
+)
+@click.option("--openings", type=Path, metavar="FILE", help="do not blame openings from this list")
+@board_option
+@game_option
+@seed_option
+@json_option
+def command(
+    names: tuple[str, ...],
+    fast: bool,
+    every_move: bool,
+    opening_plies: int | None,
+    openings: Path | None,
+    board: int | None,
+    game: str | None,
+    seed: int,
+    as_json: bool,
+) -> int:
+    """Find what each move of a game lost, in discs, and where the result turned.
 
-    from ..evaluation.review import costliest, review
-    from ..records.textfile import parse_file
-    from ..records.transcript import parse_games
+    FILE is PGN, GGF, WTHOR, CSV or transcripts; - is standard input. Without a PLAYER, the
+    shipped one searches, and solves the ending exactly.
+    """
+    from ..evaluation.review import Reviewer
+    from ..evaluation.review_many import review_games
+    from ..jobs import working
+    from ..records.entry import BadGame
+    from ..records.reading import load_games
+    from ..records.textfile import file_name
     from ..roster.lookup import make_player, playable_games
+    from . import review_report
 
-    games = playable_games(options.player, options.game, options.board)
-    records = parse_file(options.file, lambda text: parse_games(games, text))
-    rng = np.random.default_rng(options.seed)
-    with make_player(options.player, records[0].game) as player:
-        for number, record in enumerate(records, 1):
-            remarks, (black, white) = review(player, record, rng), record.discs()
-            marked = costliest(remarks, MARKED)
-            if options.json:
-                summary = {"black": black, "white": white, "finished": not record.turn}
-                moves = {"moves": list(map(asdict, remarks)), "costliest": [r.ply for r in marked]}
-                print(json.dumps(summary | moves | {"uses_search": player.uses_search}))
-                continue
-            result = (
-                f"Unfinished: Black {black}, White {white}." if record.turn else record.result()
-            )
-            print(f"Game {number}, {len(remarks)} moves on {record.game}. {result}")
-            for remark in marked:
-                cost = "" if remark.cost is None else f" costs {remark.cost:.3g}"
-                print(
-                    f"  ply {remark.ply}: {remark.colour.title()}'s {remark.move}{cost}; "
-                    f"{player.name} prefers {remark.best}"
-                )
-            if not marked:
-                print(f"  {player.name} finds no better move.")
-    if player.uses_search and not options.json:
-        print(report.SEARCH_NOTE)
+    name, file = _player_and_file(names, fast)
+    boards = playable_games(name or "pretrained", game, board)
+    games = load_games(file, boards)
+    known = _known_openings(openings, boards) if openings else set()
+    entries = (_with_opening(entry, opening_plies, known) for entry in games)
+
+    def reviewer_for(own: "Game") -> Reviewer:
+        return Reviewer(own, make_player(name, own) if name else None, fast, seed)
+
+    status, footnotes = 0, {}
+    reviews = review_games(entries, reviewer_for)
+    with working("Reviewing games", len(games)) as job, closing(reviews):
+        for reviewed in reviews:
+            job.done += 1
+            job.note = f"{job.done:,} of {len(games):,}"
+            if isinstance(reviewed, BadGame):
+                print(f"flipq: {file_name(file)}: {reviewed}", file=sys.stderr, flush=True)
+                status = FlipqError.exit_status
+            elif as_json:
+                print(json.dumps(review_report.as_json(reviewed)), flush=True)
+            else:
+                click.echo(review_report.as_text(reviewed, every_move), file=sys.stdout)
+                footnotes[review_report.footnote(reviewed.player)] = True
+    for footnote in filter(None, footnotes):
+        print(footnote)
+    return status
+
+
+def _player_and_file(names: tuple[str, ...], fast: bool) -> tuple[str | None, Path]:
+    if len(names) > 2:
+        raise click.UsageError("Give one FILE, with at most one PLAYER before it.")
+    if len(names) == 2 and fast:
+        raise FlipqError(f"--fast is for the built-in search. Leave out either it or {names[0]}.")
+    return names[0] if len(names) == 2 else None, Path(names[-1])
+
+
+def _known_openings(path: Path, boards: list["Game"]) -> set[tuple[int, ...]]:
+    from ..records.entry import BadGame
+    from ..records.reading import load_games
+
+    known = set()
+    for entry in load_games(path, boards):
+        if isinstance(entry, BadGame):
+            raise FlipqError(f"{path}: {entry}")
+        known.add(tuple(entry.record.moves))
+    return known
+
+
+def _with_opening(
+    entry: "Entry | BadGame", plies: int | None, known: set[tuple[int, ...]]
+) -> "Entry | BadGame":
+    from ..records.entry import BadGame
+
+    if isinstance(entry, BadGame):
+        return entry
+    moves = tuple(entry.record.moves)
+    listed = max((ply for ply in range(len(moves) + 1) if moves[:ply] in known), default=0)
+    given = max(listed, entry.opening if plies is None else plies)
+    return replace(entry, opening=min(given, len(moves)))

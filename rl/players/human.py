@@ -1,20 +1,24 @@
 """A person at the terminal."""
 
+import os
 import sys
 from collections.abc import Collection
 from typing import TextIO
 
+import click
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import FlipqError
 from ..games import Game
-from ..games.boards import COLOUR_NAMES, RESIGN
+from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
 from ..records.notation import DISCS, diagram, square_names, value_labels
 from ..records.record import Record
 from .base import Player, Turn
 
 QUIT = ("quit", "q", "exit")
+# From the fixed part of the 256 colours, which a terminal's theme leaves alone.
+BAIZE, INK, LABEL = 28, {BLACK: 16, WHITE: 231}, 226
 
 
 class Human(Player):
@@ -39,11 +43,24 @@ class Human(Player):
             print(record.result(), file=sys.stderr)
 
 
+def board_text(record: Record, labels: dict[int, str], out: TextIO) -> str:
+    """The board with its last move in brackets, and in colour if `out` should have that."""
+    last = record.moves[-1] if record.moves else None
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not out.isatty():
+        return diagram(record.game, record.cells(), labels, last)
+    return diagram(record.game, record.cells(), labels, last, _painted)
+
+
+def _painted(cell: int, text: str) -> str:
+    ink = INK.get(cell, INK[BLACK] if text.strip() == "." else LABEL)
+    return click.style(text, fg=ink, bg=BAIZE, bold=bool(cell))
+
+
 def show(record: Record, out: TextIO, values: Floats | None = None) -> None:
-    """The board, with the legal moves starred or valued and the last move in brackets."""
+    """The board, with the legal moves starred or valued."""
     labels = dict.fromkeys(record.legal(), "*") if values is None else value_labels(values)
-    last, (black, white) = record.moves[-1] if record.moves else None, record.discs()
-    print(f"\n{diagram(record.game, record.cells(), labels, last)}", file=out)
+    black, white = record.discs()
+    click.echo(f"\n{board_text(record, labels, out)}", out)
     print(f"Black (X) {black}, White (O) {white}", file=out)
     if record.passed:
         print(f"{COLOUR_NAMES[-record.turn]} has no move and passes.", file=out)

@@ -1,13 +1,12 @@
 """Squares and boards as people read and write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from ..arrays import Floats, Positions
 from ..games.base import Game
-from ..games.bitboard import unpack
 from ..games.boards import BLACK, WHITE
 
 COLUMNS = "abcdefgh"
@@ -15,7 +14,8 @@ DISCS = {BLACK: "X", WHITE: "O"}
 
 
 def square_name(game: Game, move: int) -> str:
-    return f"{COLUMNS[move % game.size]}{move // game.size + 1}"
+    row, column = divmod(move, game.columns)
+    return f"{COLUMNS[column]}{row + 1}"
 
 
 def square_names(game: Game, moves: Iterable[int]) -> str:
@@ -27,7 +27,7 @@ def parse_square(game: Game, text: str) -> int | None:
     if not re.fullmatch("[a-hA-H][1-8]", text):
         return None
     row, column = int(text[1]) - 1, COLUMNS.index(text[0].lower())
-    return row * game.size + column if max(row, column) < game.size else None
+    return row * game.columns + column if row < game.rows and column < game.columns else None
 
 
 def values_by_square(game: Game, values: Floats) -> dict[str, float]:
@@ -38,20 +38,40 @@ def values_by_square(game: Game, values: Floats) -> dict[str, float]:
 
 def colours(game: Game, position: Positions, mover: int) -> list[int]:
     """BLACK, WHITE or 0 for each square of one position, in which `mover` is to play."""
-    own, other = unpack(position, game.size).astype(int)
+    own, other = game.cells(position).astype(int)
     return list((mover * (own - other)).tolist())
 
 
-def diagram(game: Game, cells: list[int], labels: dict[int, str], last: int | None = None) -> str:
-    """A board in plain text, with labels on empty squares and the last move in brackets."""
+def diagram(
+    game: Game,
+    cells: list[int],
+    labels: dict[int, str],
+    last: int | None = None,
+    paint: Callable[[int, str], str] = lambda cell, text: text,
+) -> str:
+    """A board as text, with labels on empty squares and the last move in brackets.
+
+    `paint` is given each square's disc, or 0, and its padded text.
+    """
     width = max([3] + [len(label) + 1 for label in labels.values() if len(label) > 1])
     texts = [DISCS.get(cell) or labels.get(square, ".") for square, cell in enumerate(cells)]
     if last is not None:
         texts[last] = f"({texts[last]})"
-    rows = [texts[start : start + game.size] for start in range(0, game.squares, game.size)]
-    table = zip(" 12345678", [list(COLUMNS[: game.size]), *rows], strict=False)
-    lines = (f"{number} " + "".join(text.center(width) for text in row) for number, row in table)
+    squares = [paint(cell, text.center(width)) for cell, text in zip(cells, texts, strict=True)]
+    lines = ["  " + "".join(letter.center(width) for letter in COLUMNS[: game.columns])]
+    for number, row in enumerate(in_rows(game, squares), 1):
+        lines.append(f"{number} {row}")
     return "\n".join(line.rstrip() for line in lines)
+
+
+def in_rows(game: Game, squares: Sequence[str]) -> list[str]:
+    """The text of each square, joined row by row."""
+    starts = range(0, game.squares, game.columns)
+    return ["".join(squares[start : start + game.columns]) for start in starts]
+
+
+def board_letters(cells: list[int], black: str = "X", white: str = "O") -> str:
+    return "".join({BLACK: black, WHITE: white, 0: "-"}[cell] for cell in cells)
 
 
 def value_labels(values: Floats) -> dict[int, str]:

@@ -1,6 +1,7 @@
-"""OBF: one Othello position a line."""
+"""Board lines, as in OBF: every square in reading order, then the side to move."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ from ..arrays import Positions
 from ..errors import FlipqError
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
-from .textfile import content_lines
 
-CELLS = dict.fromkeys("xb*", BLACK) | dict.fromkeys("ow", WHITE) | dict.fromkeys("-.", 0)
+CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)
+AFTER_BOARD = re.compile(r";|[a-h][1-8]|\s[0-9]{1,2}[.):]|(?<=[xobw*])\s+(pa|ps|--\s+[a-h][1-8])")
+SHORTEST = 10  # a line of fewer letters may be a row of a diagram
 
 
 class Problem(NamedTuple):
@@ -21,39 +23,52 @@ class Problem(NamedTuple):
     colour: int  # the side to move, which may have to pass
 
 
-def parse_problems(games: list[Game], text: str) -> list[Problem]:
-    """Every position in a file. Each line's length picks its board from `games`."""
-    by_squares = {game.squares: game for game in games}
-    lines = content_lines(text)
-    if len(lines) > 1 and _is_title(lines[0][1]):
-        del lines[0]
-    if not lines:
-        raise FlipqError("there is no position in it.")
-    return [_parse_line(by_squares, number, line) for number, line in lines]
+def from_cells(line: int, game: Game, cells: Sequence[int], colour: int) -> Problem:
+    """`cells` holds BLACK, WHITE or 0 for each square."""
+    discs = [game.bits[np.array(cells) == side].sum() for side in (colour, -colour)]
+    return Problem(line, game, np.array([discs], np.uint64), colour)
 
 
-def _is_title(line: str) -> bool:
-    """Mostly other letters than discs: a heading, not a position with a typo."""
-    letters = "".join(line.lower().split(";")[0].split())
-    return 2 * sum(letter in CELLS for letter in letters) < len(letters)
+def is_board_line(text: str, boards: Sequence[Game]) -> bool:
+    """Whether this starts with a board, perhaps mistyped, rather than with moves or a title."""
+    letters = _letters(_split(text)[0])
+    cells = [letter for letter in letters if letter in CELLS]
+    if len(cells) == len(letters) and any(game.squares + 1 == len(cells) for game in boards):
+        return len(set(cells)) > 1  # else it is a rule under a title
+    discs = sum(letter in "xobw●○" for letter in cells)
+    return len(letters) >= SHORTEST and len(cells) >= 0.8 * len(letters) and discs >= 2
 
 
-def _parse_line(by_squares: dict[int, Game], number: int, line: str) -> Problem:
-    text = re.sub(r'[\s,"]', "", line.lower().split(";")[0])
-    text = re.sub("black$", "b", re.sub("white$", "w", text))
-    if strange := [letter for letter in text if letter not in CELLS]:
-        raise FlipqError(f"line {number}: {strange[0]!a} is not a disc. Use X, O or -.")
-    last_word = re.split(r"[\s,]+", line.split(";")[0].strip())[-1]
-    if len(text) in by_squares and len(last_word) > 1:
-        raise FlipqError(f"line {number}: the side to move, X or O, is missing after the board.")
-    if len(text) - 1 not in by_squares:
-        sizes = " or ".join(map(str, by_squares))
-        raise FlipqError(
-            f"line {number}: the board has {max(len(text) - 1, 0)} squares, not {sizes}."
-        )
-    game, colour = by_squares[len(text) - 1], CELLS[text[-1]]
+def parse_board_line(number: int, text: str, boards: Sequence[Game]) -> tuple[Problem, str]:
+    """The position, on the board that its length picks, and the rest of the line."""
+    board, rest = _split(text)
+    letters = _letters(board)
+    by_squares = {game.squares: game for game in reversed(boards)}
+    if strange := [letter for letter in letters if letter not in CELLS]:
+        raise FlipqError(f"{strange[0]!a} is not a disc. Use X, O or -.")
+    if len(letters) in by_squares and len(re.split(r"[\s,]+", board.strip())[-1]) > 1:
+        raise FlipqError("the side to move, X or O, is missing after the board.")
+    if len(letters) - 1 not in by_squares:
+        sizes = " or ".join(map(str, reversed(by_squares)))
+        raise FlipqError(f"the board has {max(len(letters) - 1, 0)} squares, not {sizes}.")
+    *cells, colour = (CELLS[letter] for letter in letters)
     if not colour:
-        raise FlipqError(f"line {number}: the side to move must be X or O, not {text[-1]!a}.")
-    cells = np.array([CELLS[letter] for letter in text[:-1]])
-    discs = [game.bits[cells == side].sum() for side in (colour, -colour)]
-    return Problem(number, game, np.array([discs], np.uint64), colour)
+        raise FlipqError(f"the side to move must be X or O, not {letters[-1]!a}.")
+    return from_cells(number, by_squares[len(cells)], cells, colour), rest
+
+
+def _split(text: str) -> tuple[str, str]:
+    text = text.lower()
+    found = AFTER_BOARD.search(text)
+    return (text[: found.start()], text[found.start() :]) if found else (text, "")
+
+
+def _letters(board: str) -> str:
+    letters = re.sub(r'[\s,"/|]', "", board).removesuffix("tomove").removesuffix("toplay")
+    return re.sub("black$", "b", re.sub("white$", "w", letters))
+
+
+def parse_problems(games: list[Game], text: str) -> list[Problem]:
+    from .reading import read_positions
+
+    return read_positions(text, games)

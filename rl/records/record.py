@@ -1,23 +1,36 @@
 """One game, move by move, with undo."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Ints, Positions
 from ..errors import FlipqError
-from ..games.base import Game
+from ..games.base import Game, swap
 from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
-from .notation import colours, parse_square, square_name, square_names
+from .drawing import record_html
+from .notation import DISCS, board_letters, colours, parse_square, square_name, square_names
+
+
+class Start(NamedTuple):
+    position: Positions  # (1, 2), from the view of `colour`
+    colour: int  # the side to move, which may have to pass
 
 
 class Record:
     """`positions[i]` and `turns[i]` hold before `moves[i]`, and their last entries hold now."""
 
-    def __init__(self, game: Game, moves: Iterable[int] = ()) -> None:
+    def __init__(self, game: Game, moves: Iterable[int] = (), start: Start | None = None) -> None:
+        usual = Start(game.start(1), BLACK)
+        if start and start.colour == BLACK and np.array_equal(start.position, usual.position):
+            start = None
         self.game = game
-        self.positions: list[Positions] = [game.start(1)]
-        self.turns = [BLACK]
+        self.start = start  # None for the game's usual one
+        self.origin = start or usual
+        position, turn = _after_any_pass(game, start) if start else usual
+        self.positions: list[Positions] = [position]
+        self.turns = [turn]
         self.moves: list[int] = []
         for move in moves:
             if move != NO_MOVE:
@@ -30,12 +43,16 @@ class Record:
     @property
     def passed(self) -> bool:
         """Whether the side that is not to move has just had to pass."""
-        return len(self.turns) > 1 and self.turns[-1] == self.turns[-2]
+        return self.passed_before(len(self.moves))
+
+    def passed_before(self, index: int) -> bool:
+        """Whether a pass led to `positions[index]`."""
+        return self.turns[index] == (self.turns[index - 1] if index else -self.origin.colour)
 
     @property
     def viewer(self) -> int:
         """The colour whose discs come first in the present position."""
-        return self.turn or -self.turns[-2]
+        return self.turn or (-self.turns[-2] if self.moves else self.origin.colour)
 
     def legal(self) -> list[int]:
         return list(np.flatnonzero(self.game.legal(self.positions[-1])).tolist())
@@ -50,11 +67,11 @@ class Record:
         """Play a move that somebody wrote, or say why it cannot be played."""
         if self.turn == OVER:
             raise FlipqError(f"{name!a} comes after the end of the game")
-        move, legal = parse_square(self.game, name), self.legal()
-        if move is None or move not in legal:
+        move = parse_square(self.game, name)
+        if move is None or not self.game.legal_bits(self.positions[-1])[0] & self.game.bits[move]:
             raise FlipqError(
                 f"{name[:20]!a} is not a legal move for {COLOUR_NAMES[self.turn]} on {self.game}; "
-                f"the legal moves are {square_names(self.game, legal)}"
+                f"the legal moves are {square_names(self.game, self.legal())}"
             )
         self.play(move)
 
@@ -69,6 +86,10 @@ class Record:
         while self.turn != colour:
             self.undo()
         return True
+
+    def before(self, index: int) -> "Record":
+        """The game up to `moves[index]`."""
+        return Record(self.game, self.moves[:index], self.start)
 
     def cells(self) -> list[int]:
         return colours(self.game, self.positions[-1][0], self.viewer)
@@ -92,5 +113,41 @@ class Record:
         before = np.tri(len(self.positions), len(self.moves), -1, dtype=bool)
         return np.where(before, np.array(self.moves, np.int64), NO_MOVE)
 
+    def history(self) -> Ints | None:
+        """The moves so far, as a `Turn` takes them. From a position, they are not all known."""
+        return None if self.start else self.histories()[-1:]
+
     def transcript(self) -> str:
-        return " ".join(square_name(self.game, move) for move in self.moves)
+        return square_names(self.game, self.moves)
+
+    def first_cells(self) -> list[int]:
+        return colours(self.game, self.origin.position[0], self.origin.colour)
+
+    def text(self) -> str:
+        """The whole game on one line: its board, unless that is the usual start, and its moves."""
+        if not self.start:
+            return self.transcript()
+        board = f"{board_letters(self.first_cells())} {DISCS[self.start.colour]}"
+        return f"{board} {self.transcript()}".rstrip()
+
+    def plies(self) -> list[tuple[int, str | None]]:
+        """(colour, square) for each move, and (colour, None) for each pass, even one just made."""
+        plies: list[tuple[int, str | None]] = []
+        for index, turn in enumerate(self.turns):
+            if self.passed_before(index):
+                plies.append((-turn, None))
+            if index < len(self.moves):
+                plies.append((turn, square_name(self.game, self.moves[index])))
+        return plies
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return record_html(self)
+
+
+def _after_any_pass(game: Game, start: Start) -> tuple[Positions, int]:
+    if game.legal_bits(start.position)[0]:
+        return start
+    if game.legal_bits(swap(start.position))[0]:
+        return swap(start.position), -start.colour
+    return start.position, OVER

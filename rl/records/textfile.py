@@ -1,32 +1,92 @@
-"""Text files of games or positions."""
+"""Getting the text of a file, and naming the kinds of file that hold none that we read."""
 
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import FlipqError
 
-T = TypeVar("T")
+Line = tuple[int, str]  # its number in the file, and its text
+
 MAX_BYTES = 16_000_000
+STANDARD_INPUT = "-"
+READ = "flipq reads PGN, GGF, WTHOR, CSV and transcripts"
+FOREIGN_BYTES = {
+    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or text",
+    (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"): "compressed. Unpack it",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): f"an image. {READ}",
+    b"%PDF-": f"a PDF. {READ}",
+    (b"\xff\xfe", b"\xfe\xff"): "UTF-16. Save it as UTF-8 text",
+}
+FOREIGN_TEXTS = {
+    "JSON": r'\[?\s*\{\s*"|\[[\s\[]*"',
+    "RTF": r"\{\\rtf",
+    "XML or HTML": r"<[?!]?[A-Za-z][^<>]*>\s*<",
+    "SGF": r"\(\s*;[^;]*(?<![A-Z])(GM|FF)\[\d",
+}
 
 
-def parse_file(path: Path, parse: Callable[[str], T]) -> T:
-    """Parse a text file, and put its name in front of any complaint."""
+def read_file(path: Path) -> bytes | str:
+    """A file's content, or standard input's for `-`. It stops just past the limit."""
+    if str(path) == STANDARD_INPUT:
+        return getattr(sys.stdin, "buffer", sys.stdin).read(MAX_BYTES + 1)
     with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise FlipqError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
-    if b"\0" in content:
-        raise FlipqError(f"{path} is binary or UTF-16. Save it as UTF-8 text.")
+        return file.read(MAX_BYTES + 1)
+
+
+def file_name(path: Path) -> str:
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name in front of any complaint."""
     try:
-        return parse(content.decode("utf-8-sig", errors="replace"))
+        yield
     except FlipqError as error:
-        raise FlipqError(f"{path}: {error}") from None
+        raise FlipqError(f"{file_name(path)}: {error}") from None
 
 
-def content_lines(text: str) -> list[tuple[int, str]]:
-    """(line number, text) for each line that holds more than a `%` or `#` comment."""
-    lines = (re.split("[%#]", line, maxsplit=1)[0] for line in re.split("\r\n|\r|\n", text))
-    stripped = (line.replace("\ufeff", "").strip() for line in lines)
-    return [(number, line) for number, line in enumerate(stripped, 1) if line.strip(',;" \t')]
+def require_small(content: bytes | str) -> None:
+    if len(content) > MAX_BYTES:
+        raise FlipqError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
+
+
+def as_text(content: bytes | str) -> str:
+    """The content with plain line ends, unless it is of a kind that holds no games for us."""
+    if isinstance(content, bytes):
+        for signature, kind in FOREIGN_BYTES.items():
+            if content.startswith(signature):
+                raise FlipqError(f"it is {kind}.")
+        content = content.decode(errors="replace")
+    if "\0" in content:
+        raise FlipqError(f"it is binary or UTF-16. {READ}; save text as UTF-8.")
+    text = re.sub("\r\n?", "\n", content).replace("\ufeff", "")
+    for kind, opening in FOREIGN_TEXTS.items():
+        if re.match(opening, text.lstrip()):
+            raise FlipqError(f"it is {kind}, which flipq does not read. {READ}.")
+    return text
+
+
+def content_lines(text: str) -> list[Line]:
+    """Each line that holds more than a `%` or `#` comment."""
+    lines = (re.split("[%#]", line, maxsplit=1)[0].strip() for line in text.split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip(',;" \t')]
+
+
+def printable(text: str, limit: int = 100) -> str:
+    """Somebody's name or title on one line, with nothing that a terminal would act on."""
+    plain = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
+    words = "".join(letter if letter.isprintable() else " " for letter in plain).split()
+    line = " ".join(words)
+    return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def parse_file(path, parse):  # type: ignore[no-untyped-def]
+    with naming(path):
+        content = read_file(path)
+        require_small(content)
+        return parse(as_text(content))

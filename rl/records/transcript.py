@@ -1,71 +1,181 @@
-"""Transcripts: one game a line, as people type or paste them."""
+"""Transcripts: games as people type or paste them, with their titles and starting positions."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from ..errors import FlipqError
 from ..games.base import Game
-from ..games.boards import OVER
-from .record import Record
-from .textfile import content_lines
+from . import diagrams
+from .draft import Draft
+from .movetext import is_only_moves, is_title, legal_length, play_moves, squares_in, unwrapped
+from .obf import is_board_line, parse_board_line
+from .record import Record, Start
+from .results import parse_result, split_result
+from .textfile import Line, content_lines
 
-# A square has one digit, so that `f5d62.c3` reads as f5, d6, move number 2, c3.
-TOKEN = re.compile(
-    r"(?P<square>[a-z][0-9](?![0-9](?![0-9]?[.)])))"
-    r"|(?P<skip>pass|pa|ps|--|[\u2013\u2014](?!\w))"
-    r"|[0-9]{1,3}[.):]+|(?<!\w)[0-9]{1,2}(?=\s+[a-z-])|[\s,;.\"'\u2013-]"
-    r"|(?P<other>[^\s,;]{1,20})"
-)
+LABEL = re.compile(r"(.{2,200}?):(?![0-9]{2})\s*(.*)")
+PLAIN_LABELS = ("transcript", "moves")
+BY_CHANCE = 2  # moves from the middle of a game that may also be legal from the start
 
 
-def parse_game(game: Game, line: str) -> Record:
-    """The game on one line. It need not be finished."""
+def parse_game(game: Game, text: str) -> Record:
+    """The game on one line, as `Record.text` writes it. It need not be finished."""
     record = Record(game)
-    _play_line(record, line)
+    if is_board_line(text, [game]):
+        problem, text = parse_board_line(1, text, [game])
+        record = Record(game, start=Start(problem.position, problem.colour))
+    play_moves(record, split_result(text)[0])
     return record
 
 
-def _play_line(record: Record, line: str) -> None:
-    passes = 0  # written since the last move
-    for token in TOKEN.finditer(line.lower()):
-        if token.lastgroup is None:
-            continue
-        if token["skip"] and (record.turn == OVER or (record.passed and not passes)):
-            passes += 1
-            continue
-        try:
-            record.play_named(token[0])
-        except FlipqError as error:
-            raise FlipqError(f"ply {len(record.moves) + 1}: {error}.") from None
-        passes = 0
-
-
-def parse_games(games: Sequence[Game], text: str) -> list[Record]:
-    """Every game in a file, on whichever of these boards its first game fits best."""
+def find_games(text: str, boards: Sequence[Game]) -> list[Draft]:
     lines = content_lines(text)
-    if len(lines) > 1 and _is_title(lines[0][1]):
-        del lines[0]
-    if not lines:
-        raise FlipqError("there is no game in it.")
-    game = max(games, key=lambda game: _legal_length(game, lines[0][1]))
-    records = []
-    for number, line in lines:
+    if "Transcript:" in text and "Black (X)" in text:  # all that `flipq play` printed
+        lines = [line for line in lines if line[1].startswith("Transcript:")]
+    lines = unwrapped(line for line in lines if not diagrams.is_frame(line[1]))
+    return _Reader(lines, boards).read()
+
+
+class _Reader:
+    """Sorts lines into titles, positions, new games and the rest of wrapped ones."""
+
+    def __init__(self, lines: list[Line], boards: Sequence[Game]) -> None:
+        self.lines, self.boards = lines, boards
+        self.taken = 0
+        self.drafts: list[Draft] = []
+        self.titles: list[str] = []  # since the last game
+        self.open: Draft | None = None  # the game that the next line may go on with
+
+    def read(self) -> list[Draft]:
+        while self.taken < len(self.lines):
+            if rows := diagrams.count_rows(self.lines, self.taken, self.boards):
+                self._diagram(self._take(rows))
+            else:
+                self._line(*self._take(1)[0])
+        if self.drafts:
+            _describe(self.drafts[-1], self.titles)
+        return self.drafts
+
+    def _take(self, count: int) -> list[Line]:
+        self.taken += count
+        return self.lines[self.taken - count : self.taken]
+
+    def _ahead(self) -> str:
+        return self.lines[self.taken][1] if self.taken < len(self.lines) else ""
+
+    def _begin(self, number: int) -> Draft:
+        self.open = Draft(number)
+        _describe(self.open, self.titles)
+        self.drafts.append(self.open)
+        self.titles = []
+        return self.open
+
+    def _title(self, text: str) -> None:
+        self.titles.append(text)
+        if self.open and self.open.moves:
+            self.open = None
+
+    def _line(self, number: int, text: str) -> None:
+        text = self._without_label(text)
+        if is_board_line(text, self.boards):
+            self._board_line(number, text)
+            return
+        moves, result = split_result(text)
+        if is_title(moves):
+            self._title(text)
+        elif re.search("[a-z][0-9]", moves.lower()):
+            draft = self.open if self.open and self._goes_on(self.open, moves) else None
+            self._add(draft or self._begin(number), number, text)
+        elif result and self.open:
+            self._add(self.open, number, text)
+
+    def _without_label(self, text: str) -> str:
+        """What follows `Transcript:` or `Game 3:`, if that is moves or a board."""
+        found = LABEL.fullmatch(text)
+        if not found or not is_title(found[1]) or is_board_line(found[1], self.boards):
+            return text
+        label, rest = found.groups()
+        if label.lower() in PLAIN_LABELS:
+            self.open = None if self.open and self.open.moves else self.open
+            return rest
+        if (len(squares_in(rest)) > 1 and not is_title(rest)) or is_board_line(rest, self.boards):
+            self._title(label)
+            return rest
+        return text
+
+    def _add(self, draft: Draft, number: int, text: str) -> None:
+        moves, result = split_result(text)
+        draft.moves.append((number, moves))
+        if result:
+            draft.result, self.open = parse_result(result), None
+
+    def _board_line(self, number: int, text: str) -> None:
+        draft = self._begin(number)
         try:
-            records.append(parse_game(game, line))
+            start, rest = parse_board_line(number, text, self.boards)
         except FlipqError as error:
-            raise FlipqError(f"line {number}, {error}") from None
-    return records
+            draft.fault = str(error)
+            return
+        draft.starts = [start]
+        # OBF keeps scores and remarks behind a semicolon.
+        if moves := rest.partition(";")[0].strip():
+            self._add(draft, number, moves)
+        elif squares_in(rest) and is_only_moves(split_result(rest)[0]):
+            draft.note = "What follows the semicolon is a comment. Remove it to play those moves."
+
+    def _diagram(self, rows: list[Line]) -> None:
+        remarks = [text for _, text in rows] + self.titles[::-1]
+        mover = next(filter(None, map(diagrams.stated_mover, remarks)), None)
+        draft = self._begin(rows[0][0])
+        if re.match(r"Black \(X\) [0-9]", self._ahead()):  # as `flipq play` counts the discs
+            self._take(1)
+        if not mover and (mover := diagrams.stated_mover(self._ahead())):
+            self._take(1)
+        try:
+            draft.starts = diagrams.parse_diagram(rows, mover, self.boards)
+        except FlipqError as error:
+            draft.fault = str(error)
+
+    def _goes_on(self, draft: Draft, moves: str) -> bool:
+        """Whether a line is more of this game, rather than the next game."""
+        played, squares = squares_in(draft.text), squares_in(moves)
+        # No square is played twice, so this settles most lines without playing a move.
+        repeated = [square in played for square in squares]
+        if repeated[:1] == [True] or 2 * sum(repeated) > len(squares):
+            return False
+        alone = self._legal_length(Draft(0), moves)
+        if draft.fault or self._legal_length(draft, "") < len(played):
+            return alone <= BY_CHANCE
+        further = self._legal_length(draft, moves) - len(played)
+        if squares and alone == len(squares):  # it is a game by itself
+            wrapped = len(draft.moves) != 1 or self._is_fragment(self._ahead())
+            return further == alone and wrapped
+        if len(draft.moves) == 1:
+            return further > alone
+        return further >= alone
+
+    def _is_fragment(self, text: str) -> bool:
+        if is_title(text) or not squares_in(text) or is_board_line(text, self.boards):
+            return False
+        return self._legal_length(Draft(0), text) == 0
+
+    def _legal_length(self, draft: Draft, more: str) -> int:
+        text = f"{draft.text} {more}"
+        return max(legal_length(record, text) for record in draft.beginnings(self.boards))
 
 
-def _is_title(line: str) -> bool:
-    """Words that neither start with a square nor name two cannot be a game with a typo."""
-    squares = re.findall("[a-h][1-8]", line.lower())
-    return len(squares) < 2 and re.match(r"[\W\d]*[^\W\d]{2}", line) is not None
-
-
-def _legal_length(game: Game, line: str) -> int:
-    record = Record(game)
-    with suppress(FlipqError):
-        _play_line(record, line)
-    return len(record.moves)
+def _describe(draft: Draft, titles: list[str]) -> None:
+    """Keep what the titles say: `Black: Ann`, `White: Bob`, `Result: 47-17`, and any others."""
+    others = [draft.event]
+    for title in titles:
+        label, _, value = title.partition(":")
+        match label.strip().lower():
+            case "black" if not draft.black:
+                draft.black = value
+            case "white" if not draft.white:
+                draft.white = value
+            case "result" if not draft.result:
+                draft.result = parse_result(value)
+            case _ if re.search(r"\w", title) and not diagrams.stated_mover(title):
+                others.append(title.strip('",; \t'))
+    draft.event = " / ".join(filter(None, others))

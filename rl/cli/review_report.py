@@ -1,0 +1,137 @@
+"""A reviewed game, as text and as JSON."""
+
+import sys
+import textwrap
+from typing import Any
+
+from ..evaluation.review import Remark, Review
+from ..evaluation.review_many import Reviewed
+from ..players.base import Player
+from ..players.human import board_text
+from ..players.learned import Learned
+from ..records.entry import Entry
+from ..records.notation import DISCS, parse_square
+from ..records.record import Record
+from . import report
+
+
+def as_json(reviewed: Reviewed) -> dict[str, Any]:
+    entry, review, player = reviewed
+    record, (black, white) = entry.record, entry.record.discs()
+    return {
+        "number": entry.number,
+        "black_name": entry.black or None,
+        "white_name": entry.white or None,
+        "event": entry.event or None,
+        "date": entry.date or None,
+        "recorded_result": entry.result or None,
+        "notes": entry.notes,
+        "board": record.game.size,
+        "start": record.before(0).text() or None,
+        "opening_plies": entry.opening,
+        "black": black,
+        "white": white,
+        "finished": not record.turn,
+        "reviewer": player.name,
+        "uses_search": player.uses_search,
+        "own_opinion": _is_opinion(review, player),
+        **review.to_json(),
+    }
+
+
+def _is_opinion(review: Review, player: Player) -> bool:
+    return not player.uses_search and not any(remark.exact for remark in review.remarks)
+
+
+def footnote(player: Player) -> str:
+    if player.uses_search:
+        return report.SEARCH_NOTE
+    if isinstance(player, Learned):
+        return (
+            f"This is {player.name}'s own opinion, with no search, and is often wrong near the "
+            "end. Leave out the player for a review that searches."
+        )
+    return ""
+
+
+def as_text(reviewed: Reviewed, every_move: bool) -> str:
+    entry, review, player = reviewed
+    lines = _about(entry)
+    if not review.remarks:
+        return _block(entry, [*lines, "It has no move to review. For a position, use analyze."])
+    if _is_opinion(review, player):
+        lines.append(f"In {player.name}'s own opinion:")
+    marked = review.remarks if every_move else sorted(review.costliest(), key=lambda r: r.ply)
+    lines += [_remark(remark, player) for remark in marked]
+    if not marked:
+        lines.append(f"{player.name} finds no better move.")
+    if turning := review.turning:
+        lines += _turning(entry.record, turning)
+    elif review.in_discs:
+        lines.append("No single move turned the result.")
+    if review.in_discs:
+        lines.append(f"Discs lost: Black {_sum(review, 'black')}; White {_sum(review, 'white')}.")
+    return _block(entry, lines)
+
+
+def _block(entry: Entry, lines: list[str]) -> str:
+    record, (black, white) = entry.record, entry.record.discs()
+    result = f"Unfinished: Black {black}, White {white}." if record.turn else record.result()
+    origin = ", from a position" if record.start else ""
+    head = f"Game {entry.number}, {len(record.moves)} moves on {record.game}{origin}. {result}"
+    return head + "\n" + textwrap.indent("\n".join(lines), "  ") + "\n"
+
+
+def _about(entry: Entry) -> list[str]:
+    parts = [entry.event, entry.date]
+    if entry.black or entry.white:
+        parts.insert(0, f"{entry.black or '?'} (Black) against {entry.white or '?'} (White)")
+    lines = [", ".join(filter(None, parts))]
+    if entry.result:
+        lines.append(f"Recorded result: {entry.result}.")
+    lines += entry.notes
+    if entry.opening:
+        lines.append(f"The opening, up to ply {entry.opening}, was given and is not blamed.")
+    return list(filter(None, lines))
+
+
+def _remark(remark: Remark, player: Player) -> str:
+    move = f"ply {remark.ply}: {remark.colour.title()}'s {remark.move}"
+    standing = "" if remark.discs is None else f" ({_margin(remark, remark.discs)})"
+    if remark.given or remark.move == remark.best:
+        return f"{move} {'was given' if remark.given else 'is best'}{standing}"
+    if remark.discs_lost is None:
+        cost = "" if remark.cost is None else f" costs {remark.cost:.3g}"
+        return f"{move}{cost}; {player.name} prefers {remark.best}"
+    lost = f"{remark.discs_lost:g}" if remark.exact else f"about {remark.discs_lost:.1f}"
+    better = f"{remark.best} is best" if remark.exact else f"{player.name} prefers {remark.best}"
+    return f"{move} costs {lost} discs{standing}; {better} ({_margin(remark, remark.best_discs)})"
+
+
+def _margin(remark: Remark, discs: float | None) -> str:
+    return f"{discs:+.0f}" if remark.exact else f"{discs:+.1f}"
+
+
+def _turning(record: Record, remark: Remark) -> list[str]:
+    before = record.before(remark.ply - 1)
+    marks = {
+        parse_square(record.game, remark.move): "?",
+        parse_square(record.game, remark.best): "!",
+    }
+    labels = {square: mark for square, mark in marks.items() if square is not None}
+    sure = "exactly" if remark.exact else "by estimate"
+    return [
+        f"The result turned at ply {remark.ply}: {remark.colour.title()} played {remark.move} (?) "
+        f"for {_margin(remark, remark.discs)}, where {remark.best} (!) gives "
+        f"{_margin(remark, remark.best_discs)}, {sure}.",
+        board_text(before, labels, sys.stdout),
+        f"{remark.colour.title()} ({DISCS[before.turn]}) to move. Better: {' '.join(remark.line)}",
+    ]
+
+
+def _sum(review: Review, colour: str) -> str:
+    total, proved = review.lost(colour) or 0, review.lost(colour, exact_only=True)
+    exact = [remark.exact for remark in review.remarks]
+    if all(exact):
+        return f"{total:g}"
+    return f"about {total:.0f}" + (f", of which {proved:g} are proved" if any(exact) else "")

@@ -1,0 +1,74 @@
+"""Ten opponents for people, from a beginner's to full strength."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..games import Othello
+from ..values.discs import in_discs
+from ..values.qfunction import QFunction
+from .base import Player, Turn
+from .search import Search
+
+
+class Sight(NamedTuple):
+    """A level that makes no slips, and errs only for want of looking further."""
+
+    depth: int
+    solve_from: int  # empty squares
+
+
+# A number is the `judgement` of a `Tempted` player.
+LADDERS: dict[int, list[float | Sight]] = {
+    8: [0, 0.08, 0.2, 0.4, 0.75, 1.4, 3, Sight(2, 8), Sight(5, 14), Sight(12, 20)],
+    6: [0, 0.08, 0.2, 0.4, 0.75, 1.4, 3, Sight(2, 8), Sight(5, 14), Sight(12, 22)],
+    4: [0, 0.04, 0.08, 0.13, 0.19, 0.27, 0.38, 0.55, 0.9, Sight(12, 12)],
+}
+LEVEL_NAMES = {
+    1: "beginner",
+    2: "novice",
+    3: "casual",
+    4: "keen",
+    5: "practised",
+    6: "skilled",
+    7: "strong",
+    8: "very strong",
+    9: "formidable",
+    10: "full strength",
+}
+TOP_LEVEL = len(LEVEL_NAMES)
+WHIM = 0.6  # discs flipped; the scale of the noise that decides between similar moves
+EDGE, CORNER = 0.0, 0.0  # what these squares tempt by, in discs flipped
+
+
+class Tempted(Player):
+    """Wants what beginners want, many discs now, and weighs that against what a move is worth.
+
+    With no `judgement` it only grabs. As that grows, it first stops making the worst mistakes,
+    such as giving up a corner, and then smaller and smaller ones.
+    """
+
+    game: Othello
+
+    def __init__(self, game: Othello, q: QFunction | None, judgement: float) -> None:
+        self.game, self.q, self.judgement = game, q, judgement
+
+    def choose(self, turn: Turn) -> Ints:
+        legal = turn.legal
+        appeal = self.game.flip_counts(turn.positions) + WHIM * turn.rng.gumbel(size=legal.shape)
+        if self.q:
+            appeal += self.judgement * self._worth(self.q, turn)
+        return np.asarray(np.where(legal, appeal, -np.inf).argmax(axis=1))
+
+    @staticmethod
+    def _worth(q: QFunction, turn: Turn) -> Floats:
+        return in_discs(q, turn.positions, q.values(turn.positions))
+
+
+def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:
+    rung = LADDERS[game.size][level - 1]
+    if isinstance(rung, Sight):
+        return Search(load(), rung.depth, selective=True, solve_from=rung.solve_from)
+    return Tempted(game, load() if rung else None, rung)

@@ -1,0 +1,35 @@
+"""A game of a file: with what the file says about it, or with the reason that it is bad."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .record import Record
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Record
+    black: str = ""  # the players' names
+    white: str = ""
+    result: str = ""  # as recorded, such as "47-17"
+    opening: int = 0  # the plies that were given to the players, and not chosen by them
+    event: str = ""
+    date: str = ""
+    number: int = 1  # its place in the file
+    line: int = 0  # where it begins, or 0 in a file without lines
+    notes: tuple[str, ...] = ()  # sentences for whoever looks at the game
+
+
+class BadGame(NamedTuple):
+    number: int
+    line: int
+    cause: str
+
+    @property
+    def fault(self) -> str:
+        """The line and the cause."""
+        joint = ", " if self.cause.startswith("ply ") else ": "
+        return f"line {self.line}{joint}{self.cause}" if self.line else self.cause
+
+    def __str__(self) -> str:
+        return f"game {self.number}{', ' if self.line else ': '}{self.fault}"

@@ -1,0 +1,144 @@
+"""GGF, the format of the GGS server and of NBoard."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from ..errors import FlipqError
+from ..games import Othello
+from ..games.base import Game
+from ..games.boards import BLACK, WHITE
+from .draft import Draft
+from .entry import Entry
+from .movetext import squares_in
+from .notation import board_letters, in_rows
+from .obf import Problem, parse_board_line
+from .results import Result, by_margin, parse_result
+from .textfile import printable
+
+SIGNATURE = re.compile(r"\(;\s*[A-Za-z]{1,2}\[")
+# A name may hold brackets of its own.
+PAIR = re.compile(r"([A-Za-z]{1,8})\s*\[((?:[^\[\]]|\[[^\[\]]*\])*+)\]")
+GAME = re.compile(rf"\(;(?P<pairs>(?:\s*{PAIR.pattern})*+)\s*(?P<end>;\s*\))?")
+MOVERS = {"B": BLACK, "W": WHITE}
+PASSES = ("pa", "pass", "ps", "--", "")
+ENDINGS = {"r": "by resignation", "t": "on time", "s": "by agreement"}
+NUMBER = r"[+-]?[0-9]{1,3}(?:\.[0-9]*)?"
+
+
+def find_games(text: str, boards: Sequence[Game]) -> list[Draft]:
+    drafts, line = [], 1
+    for index, part in enumerate(re.split(r"(?=\(\s*;\s*[A-Za-z]{1,2}\[)", text)):
+        found = GAME.match(re.sub(r"^\(\s+;", "(;", part))
+        rest = part[found.end() :] if found else part
+        if found and not found["end"]:
+            fault = f"it is cut short or damaged at {rest.strip()[:20]!a}: a game ends with ';)'."
+            drafts.append(Draft(line, fault=fault))
+        elif found:
+            drafts.append(_draft(line, PAIR.findall(found["pairs"]), boards))
+        if (not index or (found and found["end"])) and len(squares_in(rest)) > 2:
+            stray = line + part.count("\n", 0, len(part) - len(rest.lstrip()))
+            drafts.append(Draft(stray, fault="these moves are outside any '(;' and ';)'."))
+        line += part.count("\n")
+    return drafts
+
+
+def _draft(line: int, pairs: list[tuple[str, str]], boards: Sequence[Game]) -> Draft:
+    tags = {name.upper(): value.strip() for name, value in pairs}
+    draft = Draft(line, black=tags.get("PB", ""), white=tags.get("PW", ""))
+    draft.event, draft.date = tags.get("PC", ""), _date(tags.get("DT", ""))
+    names, draft.movers = [], []
+    for tag, value in pairs:
+        if tag.upper() in MOVERS:
+            name = "".join(value.partition("/")[0].lower().split())
+            names.append("pass" if name in PASSES else name)
+            if name not in PASSES:
+                draft.movers.append(MOVERS[tag.upper()])
+    draft.moves = [(line, " ".join(names))]
+    komi = float(tags["KM"]) if re.fullmatch(NUMBER, tags.get("KM", "")) else 0.0
+    draft.result = _parse_result(tags.get("RE", ""), komi)
+    if komi:
+        draft.note = f"The recorded result is Black's margin less a komi of {komi:+g}."
+    if re.fullmatch("[0-9]{1,2}", tags.get("OP", "")):
+        draft.opening = int(tags["OP"])
+    try:
+        draft.starts = [_start(line, tags, boards)]
+    except FlipqError as error:
+        draft.fault = str(error)
+    return draft
+
+
+def _date(text: str) -> str:
+    """Older games give seconds since 1970, and newer ones a date and a time."""
+    if re.fullmatch("[0-9]{9,10}", text):
+        return f"{datetime.fromtimestamp(int(text), UTC):%Y.%m.%d}"
+    return text.partition("_")[0]
+
+
+def _parse_result(text: str, komi: float) -> Result | None:
+    found = re.fullmatch(rf"({NUMBER})(?::(.))?", text)
+    if not found:
+        return None if text.startswith("?") else parse_result(text)
+    if found[2]:  # the board did not decide it
+        return Result(f"{found[1]} for Black, {ENDINGS.get(found[2].lower(), 'stopped')}")
+    return by_margin(f"{found[1]} for Black", round(float(found[1]) + komi))
+
+
+def _start(line: int, tags: dict[str, str], boards: Sequence[Game]) -> Problem:
+    name, kind = tags.get("GM", boards[0].name), tags.get("TY", "").lower()
+    if name.lower().replace("reversi", "othello") != boards[0].name.lower():
+        raise FlipqError(f"it is a game of {name[:40]!a}, not of {boards[0].name}.")
+    if "a" in kind:
+        raise FlipqError("anti-Othello, in which fewer discs win, is unsupported.")
+    board = tags.get("BO", "").lstrip("0123456789")
+    size = tags.get("BO", "").removesuffix(board)
+    size = size or next(iter(re.findall("[0-9]+", kind)), str(boards[0].size))
+    if size == "88" or re.match("[a-z]*88", kind):
+        raise FlipqError("the octagonal board is unsupported.")
+    game = next((game for game in boards if str(game.size) == size), None)
+    if game is None:
+        sizes = " or ".join(f"{game.columns}x{game.rows}" for game in boards)
+        raise FlipqError(f"its board is {size[:3]}x{size[:3]}, not {sizes}.")
+    if not board:
+        return Problem(line, game, game.start(1), BLACK)
+    try:
+        return parse_board_line(line, board, [game])[0]
+    except FlipqError as error:
+        raise FlipqError(f"in its BO tag, {error}") from None
+
+
+def game_text(entry: Entry) -> str:
+    """One line. Passes are written, even one that the last move has just forced."""
+    record, game = entry.record, entry.record.game
+    rows = " ".join(in_rows(game, board_letters(record.first_cells(), "*", "O")))
+    tags = {
+        "GM": "Othello" if isinstance(game, Othello) else game.name,
+        "PC": entry.event or "flipq",
+        "DT": entry.date,
+        "PB": entry.black,
+        "PW": entry.white,
+        "RE": _result(entry),
+        "TY": str(game.size),
+        "OP": str(entry.opening or ""),
+    }
+    text = "".join(f"{tag}[{_quoted(value)}]" for tag, value in tags.items() if value)
+    text += f"BO[{game.size} {rows} {'*' if record.origin.colour == BLACK else 'O'}]"
+    for colour, square in record.plies():
+        text += f"{'B' if colour == BLACK else 'W'}[{(square or 'pa').upper()}]"
+    return f"(;{text};)"
+
+
+def _quoted(value: str) -> str:
+    """GGF has no escapes, so a name must not hold what ends a value or a game."""
+    return printable(value).translate(str.maketrans("[];", "(),"))
+
+
+def _result(entry: Entry) -> str:
+    if not entry.record.turn:
+        return f"{entry.record.margin():+.3f}"
+    recorded = parse_result(entry.result)
+    if not recorded or recorded.winner is None:
+        return "?"
+    if recorded.margin is not None or not recorded.winner:
+        return f"{recorded.margin or 0:+.3f}:s"
+    return f"{recorded.winner * entry.record.game.max_margin:+.3f}:r"

@@ -1,0 +1,190 @@
+"""PGN, as tournaments, PlayOK, FlyOrDie and Edax write it."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..errors import FlipqError
+from ..games import Othello
+from ..games.base import Game
+from ..games.boards import BLACK
+from .draft import Draft
+from .entry import Entry
+from .movetext import is_title, squares_in, unwrapped
+from .notation import board_letters, in_rows
+from .obf import Problem, parse_board_line
+from .record import Record
+from .results import POINTS, parse_result, split_result
+from .textfile import Line, printable
+
+SIGNATURE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*["“]', re.MULTILINE)
+TOKEN = re.compile(
+    r'\[\s*(?P<tag>\w+)[ \t]*(?:"(?P<value>(?:\\.|[^\\\n]){0,999}?)"|(?P<bare>[^\]\n]{0,999}))\s*\]'
+    r'|\{(?:(?!\n\[\w+ ")[^}]){0,99999}\}|[;%#].*'  # comments
+    r"|(?P<bracket>[()])"
+    r"|(?P<text>.[^\[{;%#()\n]*)"
+)
+CHESS = re.compile(r"\b[NRQK][a-h]?x?[a-h][1-8]\b|\bO-O\b")
+REVERSED_RULES = re.compile("anti|reverse|mis[eè]re")
+XOT_PLIES = 8
+
+
+@dataclass
+class _Section:
+    """One game's part of the file."""
+
+    line: int
+    tags: dict[str, str] = field(default_factory=dict)
+    moves: list[Line] = field(default_factory=list)
+    depth: int = 0  # of variations
+    ended: bool = False  # by a result
+
+    def takes_tag(self, name: str) -> bool:
+        # Edax writes its Date twice in a row. Any other repeat begins the next game.
+        repeated = name in self.tags and name != list(self.tags)[-1]
+        return not (self.moves or repeated)
+
+
+def find_games(text: str, boards: Sequence[Game]) -> list[Draft]:
+    return [_draft(section, boards) for section in _sections(text)]
+
+
+def _numbered_tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    line, counted = 1, 0
+    for token in TOKEN.finditer(text):
+        line += text.count("\n", counted, token.start())
+        counted = token.start()
+        yield line, token
+
+
+def _sections(text: str) -> list[_Section]:
+    sections: list[_Section] = []
+    for line, token in _numbered_tokens(text):
+        last = sections[-1] if sections else None
+        if token["tag"]:
+            name = token["tag"].lower()
+            if not (last and last.takes_tag(name)):
+                sections.append(_Section(line))
+            value = token["value"] or (token["bare"] or "").strip("\"'“” ")
+            sections[-1].tags[name] = re.sub(r'\\(["\\])', r"\1", value).strip()
+        elif token["bracket"] and last and not last.ended:
+            last.depth = max(0, last.depth + (1 if token[0] == "(" else -1))
+        elif (words := (token["text"] or "").strip()) and not (last and last.depth):
+            _add_words(sections, line, words)
+    return sections
+
+
+def _add_words(sections: list[_Section], line: int, words: str) -> None:
+    moves, result = split_result(words)
+    if len(moves) > 2 and is_title(moves) and not CHESS.search(moves):
+        return
+    if not sections or sections[-1].ended:
+        if not squares_in(moves):
+            return
+        sections.append(_Section(line))
+    if sections[-1].moves or result or re.search(r"\w", moves):
+        sections[-1].moves.append((line, words))
+        sections[-1].ended = bool(result)
+
+
+def _draft(section: _Section, boards: Sequence[Game]) -> Draft:
+    tags = {name: value for name, value in section.tags.items() if value.strip("?.-")}
+    draft = Draft(section.line, unwrapped(section.moves))
+    draft.black, draft.white = tags.get("black", ""), tags.get("white", "")
+    draft.event = tags.get("event") or tags.get("site", "")
+    draft.date = tags.get("date", "").replace(".??", "")
+    draft.result = parse_result(tags.get("result", ""))
+    if draft.moves:
+        line, words = draft.moves[-1]
+        moves, result = split_result(words)
+        draft.moves[-1], draft.result = (line, moves), draft.result or parse_result(result)
+    variant = tags.get("variant", "").lower()
+    if re.fullmatch("[0-9]{1,2}", tags.get("openingplies", "")):
+        draft.opening = int(tags["openingplies"])
+    elif "xot" in variant:
+        draft.opening = XOT_PLIES
+    try:
+        _require_playable(draft, section, variant, boards)
+        if "fen" in tags:
+            draft.starts = [_parse_fen(section.line, tags["fen"], boards)]
+    except FlipqError as error:
+        draft.fault = str(error)
+    return draft
+
+
+def _require_playable(
+    draft: Draft, section: _Section, variant: str, boards: Sequence[Game]
+) -> None:
+    if CHESS.search(draft.text):
+        raise FlipqError("it is a game of chess.")
+    if REVERSED_RULES.search(variant) and variant != boards[0].name.lower():
+        raise FlipqError(f"the variant {variant[:40]!a}, in which fewer discs win, is unsupported.")
+    if section.depth:
+        raise FlipqError("a variation's bracket is never closed.")
+
+
+def _parse_fen(line: int, fen: str, boards: Sequence[Game]) -> Problem:
+    """Edax lists the rows from the bottom up, with `p` for Black. Others write a board line."""
+    rows, _, rest = fen.partition(" ")
+    if re.fullmatch("[pP0-9]+(/[pP0-9]+)+", rows):
+        squares = "".join(reversed(rows.split("/"))).replace("p", "X").replace("P", "O")
+        fen = re.sub("[0-9]", lambda gap: "-" * int(gap[0]), squares) + f" {rest.strip()[:1]}"
+    try:
+        return parse_board_line(line, fen, boards)[0]
+    except FlipqError as error:
+        raise FlipqError(f"in its FEN tag, {error}") from None
+
+
+def game_text(entry: Entry) -> str:
+    record, result = entry.record, _result(entry)
+    tags = {
+        "Event": entry.event or "?",
+        "Site": "?",
+        "Date": entry.date or "????.??.??",
+        "Round": "?",
+        "Black": entry.black or "?",
+        "White": entry.white or "?",
+        "Result": result,
+    }
+    if not isinstance(record.game, Othello):
+        tags["Variant"] = record.game.name
+    if record.start or record.game != Othello(8):
+        tags["FEN"] = _fen(record)
+    if entry.opening:
+        tags["OpeningPlies"] = str(entry.opening)
+    head = "".join(f'[{name} "{_quoted(value)}"]\n' for name, value in tags.items())
+    return f"{head}\n{textwrap.fill(f'{_numbered(record)}{result}', 79, break_on_hyphens=False)}\n"
+
+
+def _quoted(value: str) -> str:
+    return re.sub(r'(["\\])', r"\\\1", printable(value))
+
+
+def _numbered(record: Record) -> str:
+    text = ""
+    for index, (_, square) in enumerate(record.plies()):
+        if index % 2 == 0:
+            text += f"{index // 2 + 1}. "
+        text += f"{square or '--'} "
+    return text
+
+
+def _result(entry: Entry) -> str:
+    """Discs as tournaments count them, with the empty squares going to the winner."""
+    record = entry.record
+    if record.turn:
+        recorded = parse_result(entry.result)
+        if not recorded or recorded.winner is None:
+            return "*"
+        return POINTS[recorded.winner] if recorded.margin is None else recorded.text
+    margin, squares = record.margin(), record.game.squares
+    if isinstance(record.game, Othello):
+        return f"{(squares + margin) // 2}-{(squares - margin) // 2}"
+    return POINTS[(margin > 0) - (margin < 0)]
+
+
+def _fen(record: Record) -> str:
+    rows = in_rows(record.game, board_letters(record.first_cells(), "p", "P"))
+    squares = re.sub("-+", lambda gap: str(len(gap[0])), "/".join(reversed(rows)))
+    return f"{squares} {'b' if record.origin.colour == BLACK else 'w'} - - 0 1"

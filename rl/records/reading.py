@@ -1,0 +1,130 @@
+"""Games, positions and openings from a file of any format. Its content says which."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import FlipqError
+from ..games.base import Game
+from . import ggf, pgn, spreadsheet, transcript, wthor
+from .draft import Draft, likeliest_board, replay
+from .entry import BadGame, Entry
+from .obf import Problem
+from .textfile import READ, as_text, content_lines, naming, read_file, require_small
+
+log = logging.getLogger(__name__)
+
+NO_NAMES = wthor.Names()
+
+
+class GameFile:
+    """The games of a file, good and bad. Each is played through only when it is asked for."""
+
+    def __init__(self, format: str, drafts: list[Draft], boards: Sequence[Game]) -> None:
+        self.format, self.drafts = format, drafts
+        self.board = likeliest_board(drafts, boards)  # of the games that do not give their own
+
+    def __len__(self) -> int:
+        return len(self.drafts)
+
+    def __getitem__(self, index: int) -> Entry | BadGame:
+        return replay(self.drafts[index], range(len(self))[index] + 1, self.board)
+
+    def __iter__(self) -> Iterator[Entry | BadGame]:
+        return (self[index] for index in range(len(self)))
+
+
+def read_games(
+    content: bytes | str, boards: Sequence[Game], names: wthor.Names = NO_NAMES, what: str = "game"
+) -> GameFile:
+    """`boards` are those that the games may be on, with the likeliest first."""
+    require_small(content)
+    if isinstance(content, bytes) and wthor.recognises(content):
+        return GameFile("WTHOR", wthor.find_games(content, boards, names), boards)
+    text = as_text(content)
+    format, drafts = _find_games(text, boards)
+    if not drafts:
+        raise FlipqError(f"there is no {what} in it{_why_not(text)}")
+    return GameFile(format, drafts, boards)
+
+
+def _find_games(text: str, boards: Sequence[Game]) -> tuple[str, list[Draft]]:
+    as_pgn, as_ggf = pgn.SIGNATURE.search(text), ggf.SIGNATURE.search(text)
+    if as_ggf and not (as_pgn and as_pgn.start() < as_ggf.start()):
+        return "GGF", ggf.find_games(text, boards)
+    if as_pgn:
+        return "PGN", pgn.find_games(text, boards)
+    if layout := spreadsheet.find_layout(text, boards):
+        return "CSV", spreadsheet.find_games(text, layout, boards)
+    return "transcript", transcript.find_games(text, boards)
+
+
+def _why_not(text: str) -> str:
+    if lines := content_lines(text):
+        number, line = lines[0]
+        return f": line {number}, {line[:30]!a}, is neither moves nor a board. {READ}."
+    return ", only comments, which start with # or %." if "#" in text or "%" in text else "."
+
+
+def load_games(path: Path, boards: Sequence[Game]) -> GameFile:
+    content = read_file(path)
+    archive = isinstance(content, bytes) and wthor.recognises(content)
+    with naming(path):
+        return read_games(content, boards, wthor.names_beside(path) if archive else NO_NAMES)
+
+
+def read_game(content: bytes | str, boards: Sequence[Game]) -> Entry:
+    """The only game in a text."""
+    games = read_games(content, boards)
+    if len(games) > 1:
+        raise FlipqError(f"there are {len(games):,} games in it, where one is wanted.")
+    if isinstance(entry := games[0], BadGame):
+        raise FlipqError(entry.fault)
+    return entry
+
+
+def read_positions(content: bytes | str, boards: Sequence[Game]) -> list[Problem]:
+    """Each board, and the position after each list of moves. A bad one refuses them all."""
+    problems = []
+    for entry in read_games(content, boards, what="position"):
+        if isinstance(entry, BadGame):
+            raise FlipqError(entry.fault if entry.line else str(entry))
+        record, line = entry.record, entry.line or entry.number
+        if record.start and not entry.result:
+            for note in entry.notes:
+                log.warning(f"line {line}: {note}")
+        position, colour = (record.positions[-1], record.viewer) if record.moves else record.origin
+        problems.append(Problem(line, record.game, position, colour))
+    return problems
+
+
+def load_positions(path: Path, boards: Sequence[Game]) -> list[Problem]:
+    with naming(path):
+        return read_positions(read_file(path), boards)
+
+
+def load_openings(
+    path: Path, game: Game, plies: int | None = None
+) -> tuple[list[list[int]], list[BadGame]]:
+    """The moves of each opening, cut to `plies`; and the games that cannot serve as one."""
+    openings, bad = [], []
+    for entry in load_games(path, [game]):
+        if isinstance(entry, BadGame):
+            bad.append(entry)
+        elif cause := _why_no_opening(entry, plies):
+            bad.append(BadGame(entry.number, entry.line, cause))
+        else:
+            openings.append(entry.record.moves[:plies])
+    if not openings:
+        with naming(path):
+            raise FlipqError(str(bad[0]))
+    return openings, bad
+
+
+def _why_no_opening(entry: Entry, plies: int | None) -> str:
+    record = entry.record
+    if record.start:
+        return "it starts from a position, and an opening is moves from the usual start."
+    if not record.turns[len(record.moves[:plies])]:
+        return "it is a finished game. Pass --opening-plies to use its first moves."
+    return ""

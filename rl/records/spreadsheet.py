@@ -1,0 +1,163 @@
+"""CSV with a column of moves, such as Kaggle's games from eOthello."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ..errors import FlipqError
+from ..games.base import Game
+from ..games.boards import BLACK, WHITE
+from .draft import Draft
+from .movetext import is_only_moves, is_title, squares_in
+from .obf import is_board_line, parse_board_line
+from .results import DRAW, Result, by_margin, by_winner, parse_result, split_result
+
+Row = tuple[int, list[str]]  # the line on which it begins, and its cells
+
+DELIMITERS = ",;\t|"
+ROWS_TO_TELL = 50
+# What each column may be called, once its heading is only lower-case letters.
+HEADINGS = {
+    "moves": ".*(moves|movelist|transcript|sequence|kifu|record).*|game|line|opening",
+    "black": "(player)?black(player)?(name)?",
+    "white": "(player)?white(player)?(name)?",
+    "winner": "winner",
+    "result": "result|score",
+    "black discs": "black(score|discs)",
+    "white discs": "white(score|discs)",
+    "event": "event|tournament(name)?",
+    "date": "date|year",
+    "start": "(start|starting|initial)(board|position)?",
+}
+WINNERS = {
+    **dict.fromkeys(["1", "+1", "black", "b"], BLACK),
+    **dict.fromkeys(["-1", "white", "w"], WHITE),
+    **dict.fromkeys(["0", "draw", "tie"], DRAW),
+}
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    header: Row  # (0, []) where there is none
+    columns: dict[str, int]  # keyed as HEADINGS is
+
+
+def find_layout(text: str, boards: Sequence[Game]) -> Layout | None:
+    """None unless this is a table: a transcript's moves may have commas between them too."""
+    for delimiter in DELIMITERS:
+        try:
+            rows = list(islice(_rows(text, delimiter), ROWS_TO_TELL))
+        except FlipqError:
+            continue
+        if layout := _with_header(rows, delimiter) or _without_header(rows, delimiter, boards):
+            return layout
+    return None
+
+
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells) and not cells[0].startswith(("#", "%")):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise FlipqError(f"line {line}: a quotation mark is never closed.") from None
+
+
+def _moves(cell: str) -> str:
+    """Some tables hold a list as Python prints it."""
+    return " ".join(cell.strip("[]").split())
+
+
+def _holds_moves(cell: str) -> bool:
+    return len(squares_in(cell)) > 1 and is_only_moves(split_result(_moves(cell))[0])
+
+
+def _with_header(rows: list[Row], delimiter: str) -> Layout | None:
+    for index, (line, cells) in enumerate(rows):
+        if any(map(_holds_moves, cells)):
+            return None
+        named = _columns_named("moves", cells) if sum(map(bool, cells)) > 1 else []
+        # Of `opening`, `moves` and `number of moves`, the game is in the longest.
+        lengths = Counter[int]()
+        for _, row in rows[index + 1 :]:
+            if len(row) > len(cells) and _holds_moves(row[-1]):
+                continue  # a transcript with commas, under a title with one
+            for column in named:
+                if column < len(row) and _holds_moves(row[column]):
+                    lengths[column] += len(row[column])
+        if lengths:
+            found = {name: _columns_named(name, cells) for name in HEADINGS}
+            columns = {name: places[0] for name, places in found.items() if places}
+            return Layout(
+                delimiter, (line, cells), columns | {"moves": lengths.most_common(1)[0][0]}
+            )
+    return None
+
+
+def _columns_named(name: str, headings: list[str]) -> list[int]:
+    plain = (re.sub("[^a-z]", "", heading.lower()) for heading in headings)
+    return [column for column, text in enumerate(plain) if re.fullmatch(HEADINGS[name], text)]
+
+
+def _without_header(rows: list[Row], delimiter: str, boards: Sequence[Game]) -> Layout | None:
+    """Most rows must have moves in one column alone, beside something that is not moves."""
+    votes, games = Counter[int](), 0
+    for _, cells in rows:
+        whole = re.split("[%#]", delimiter.join(cells))[0]
+        games += len(squares_in(whole)) > 1
+        columns = [column for column, cell in enumerate(cells) if squares_in(cell)]
+        columns = [column for column in columns if is_only_moves(split_result(cells[column])[0])]
+        if len(columns) != 1 or not _holds_moves(cells[columns[0]]) or is_board_line(whole, boards):
+            continue
+        if not is_only_moves(split_result(whole)[0]):
+            votes[columns[0]] += 1
+    if not votes or 2 * max(votes.values()) <= games:
+        return None
+    return Layout(delimiter, (0, []), {"moves": votes.most_common(1)[0][0]})
+
+
+def find_games(text: str, layout: Layout, boards: Sequence[Game]) -> list[Draft]:
+    drafts: list[Draft] = []
+    header_line, header = layout.header
+    for line, cells in _rows(text, layout.delimiter):
+        row = {name: cells[at] if at < len(cells) else "" for name, at in layout.columns.items()}
+        unknown_header = not header and not drafts and is_title(row["moves"] or cells[0])
+        if line > header_line and cells != header and not unknown_header:
+            drafts.append(_draft(line, row, boards))
+    return drafts
+
+
+def _draft(line: int, row: dict[str, str], boards: Sequence[Game]) -> Draft:
+    moves, result = split_result(_moves(row["moves"]))
+    draft = Draft(line, black=row.get("black", ""), white=row.get("white", ""))
+    draft.event, draft.date = row.get("event", ""), row.get("date", "")
+    draft.result = _result(row, boards[0]) or parse_result(result)
+    try:
+        if is_board_line(start := row.get("start", ""), boards):
+            draft.starts = [parse_board_line(line, start, boards)[0]]
+        elif not moves:
+            raise FlipqError("its column of moves is empty.")
+    except FlipqError as error:
+        draft.fault = str(error)
+    draft.moves = [(line, moves)]
+    return draft
+
+
+def _result(row: dict[str, str], game: Game) -> Result | None:
+    black, white = row.get("black discs", ""), row.get("white discs", "")
+    if re.fullmatch("[0-9]{1,2}", black):
+        white = white if re.fullmatch("[0-9]{1,2}", white) else str(game.squares - int(black))
+        return by_margin(f"{black}-{white}", int(black) - int(white))
+    winner = re.sub(r"[.,]0+$", "", row.get("winner", "").lower().replace("−", "-"))
+    if result := parse_result(row.get("result", "")):
+        return result
+    if winner in WINNERS:
+        return by_winner(WINNERS[winner])
+    return Result(f"winner {row['winner']}") if winner else None

@@ -1,0 +1,35 @@
+"""Saving games, in the format that the file's ending names."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..errors import FlipqError
+from . import ggf, pgn
+from .entry import Entry
+
+NOT_TEXT = (".safetensors", ".wtb")
+
+
+def check_destination(path: Path) -> None:
+    """Refuse before the games are played what could not be written after them."""
+    if path.suffix.lower() in NOT_TEXT or path.is_dir() or not path.parent.is_dir():
+        raise FlipqError(
+            f"--save {path} must name a text file in a folder that exists: "
+            ".pgn, .ggf, or another ending for transcripts."
+        )
+
+
+def games_text(entries: Iterable[Entry], ending: str) -> str:
+    return "".join(_texts(entries, ending))
+
+
+def save_games(path: Path, entries: Iterable[Entry], append: bool = False) -> None:
+    unended = append and path.is_file() and path.read_bytes()[-1:] not in (b"", b"\n")
+    with path.open("a" if append else "w", encoding="utf-8", newline="\n") as file:
+        file.write("\n" if unended else "")
+        file.writelines(_texts(entries, path.suffix))
+
+
+def _texts(entries: Iterable[Entry], ending: str) -> Iterator[str]:
+    write = {".pgn": pgn.game_text, ".ggf": ggf.game_text}.get(ending.lower())
+    return (f"{write(entry) if write else entry.record.text()}\n" for entry in entries)

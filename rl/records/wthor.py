@@ -1,0 +1,93 @@
+"""WTHOR, the French Othello Federation's binary archive of tournament games."""
+
+import struct
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import FlipqError
+from ..games import Othello
+from ..games.base import Game
+from ..games.boards import BLACK
+from .draft import Draft
+from .obf import Problem
+from .results import by_margin
+
+HEADER = struct.Struct("<4BIHH4B")
+GAME = struct.Struct("<3H2B60s")  # tournament, Black, White, two scores, moves
+# A move is 10 × row + column. Any other byte becomes a word that no game accepts.
+SQUARES = [f"byte-{code}" for code in range(256)]
+for _row in range(1, 9):
+    SQUARES[10 * _row + 1 : 10 * _row + 9] = [f"{column}{_row}" for column in "abcdefgh"]
+
+
+class Header(NamedTuple):
+    century: int  # with the next three, the day that the file was made
+    year: int
+    month: int
+    day: int
+    games: int
+    names: int
+    season: int
+    board: int
+    puzzles: int
+    depth: int
+    reserved: int
+
+
+class Names(NamedTuple):
+    """Games give only numbers, which two other files of the archive turn into names."""
+
+    players: Sequence[str] = ()
+    tournaments: Sequence[str] = ()
+
+
+def recognises(content: bytes) -> bool:
+    if len(content) < HEADER.size or b"\0" not in content[: HEADER.size]:
+        return False
+    header = Header(*HEADER.unpack_from(content))
+    dated = header.century in (0, 19, 20) and header.month <= 12 and header.day <= 31
+    return dated and header.board in (0, 8, 10) and bool(header.games or header.names)
+
+
+def names_beside(path: Path) -> Names:
+    files = {file.name.lower(): file for file in path.parent.glob("[Ww][Tt][Hh][Oo][Rr].*")}
+    return Names(_names(files.get("wthor.jou"), 20), _names(files.get("wthor.trn"), 26))
+
+
+def _names(path: Path | None, width: int) -> list[str]:
+    content = path.read_bytes() if path else b""
+    starts = range(HEADER.size, len(content), width)
+    return [content[at : at + width].partition(b"\0")[0].decode("latin-1") for at in starts]
+
+
+def find_games(content: bytes, boards: Sequence[Game], names: Names) -> list[Draft]:
+    header = Header(*HEADER.unpack_from(content))
+    if header.puzzles:
+        raise FlipqError("it holds WTHOR puzzles, which flipq does not read.")
+    if not header.games:
+        raise FlipqError("it is WTHOR's list of names. The games are in its .wtb files.")
+    if header.board == 10:
+        raise FlipqError("it holds WTHOR games on 10x10, which flipq does not play.")
+    if (game := Othello(8)) not in boards:
+        raise FlipqError(f"it holds WTHOR games of {game}, not of {boards[0]}.")
+    whole, spare = divmod(len(content) - HEADER.size, GAME.size)
+    starts = [Problem(0, game, game.start(1), BLACK)]
+    drafts = []
+    for fields in GAME.iter_unpack(content[HEADER.size : len(content) - spare]):
+        tournament, black, white, discs, _, moves = fields
+        draft = Draft(0, [(0, " ".join(SQUARES[code] for code in moves if code))], starts)
+        draft.black, draft.white = (_named(names.players, n, "player") for n in (black, white))
+        draft.event = _named(names.tournaments, tournament, "tournament")
+        draft.date = str(header.season or "")
+        if discs <= game.squares:
+            draft.result = by_margin(f"{discs}-{game.squares - discs}", 2 * discs - game.squares)
+        drafts.append(draft)
+    if whole < header.games:
+        fault = f"the file is cut short: it holds {whole:,} of its {header.games:,} games."
+        drafts.append(Draft(0, fault=fault))
+    return drafts
+
+
+def _named(names: Sequence[str], index: int, kind: str) -> str:
+    return names[index] if index < len(names) else f"{kind} {index}"
