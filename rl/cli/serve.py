@@ -1,6 +1,5 @@
 """`flipq serve`."""
 
-import socket
 from importlib.util import find_spec
 
 import click
@@ -37,26 +36,15 @@ def command(
     if "human" in names:
         raise FlipqError("You are the human in the browser. Name a player to play against.")
 
-    import uvicorn
-
     from ..roster.lookup import common_game, opened
     from ..web.app import create_app
+    from ..web.server import listen, serve
     from ..web.views import Views
 
     rules = common_game(names, game, board)
-    with opened(names, rules) as players:
+    with opened(names, rules) as players, listen(host, port) as listener:
         views = Views(rules, players, seed)
         views.line("")  # compile now, not during the first request
         app = create_app(views, [LOOPBACK, "localhost"] if host == LOOPBACK else ["*"])
-        try:
-            listener = socket.create_server((host, port))
-        except OSError as error:
-            raise FlipqError(
-                f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
-            ) from None
-        with listener:
-            print(
-                f"Open http://{host}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.",
-                flush=True,
-            )
-            uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        print(f"Open http://{host}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
+        serve(app, listener)

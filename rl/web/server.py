@@ -1,0 +1,40 @@
+"""Listening for browsers, and stopping at once when told to."""
+
+import socket
+import sys
+
+import uvicorn
+from starlette.applications import Starlette
+
+from ..errors import FlipqError
+
+SWITCH_SECONDS = 0.0005
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port))
+    except OSError as error:
+        raise FlipqError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
+        ) from None
+    # Connections inherit this. Without it a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(app: Starlette, listener: socket.socket) -> None:
+    # A player in plain Python would hold up other requests for 5 ms at each call of a kernel.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    Server(app).run([listener])
+
+
+class Server(uvicorn.Server):
+    def __init__(self, app: Starlette) -> None:
+        super().__init__(uvicorn.Config(app, log_level="warning"))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up on everyone, which stops their searches. Uvicorn would wait for them."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
