@@ -127,7 +127,7 @@ def unpruned(q, positions, depth):
 )
 def test_pruned_search_gives_the_unpruned_values(flags, tmp_path):
     run = train(tmp_path, board=4, games=600, **flags, **QUIET)
-    q = load_player(run)
+    q = load_player(run).q
     positions = positions_throughout(q.game, 4)
     assert (q.game.expand(positions)[2].signs > 0).any()
     for depth in range(1, 7):
@@ -140,7 +140,7 @@ def test_pruned_search_gives_the_unpruned_values(flags, tmp_path):
 
 
 def test_pruned_search_gives_the_unpruned_values_on_8x8():
-    q, search = load_player("pretrained"), load_player("search:4:pretrained")
+    q, search = load_player("pretrained").q, load_player("search:4:pretrained")
     positions = positions_after(q.game, 30, 4)
     assert search.values(positions) == pytest.approx(unpruned(q, positions, 4), abs=5e-4)
 

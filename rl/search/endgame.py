@@ -12,8 +12,9 @@ from numba.core import types
 from ..arrays import Bits, Ints, Positions
 from ..compiled import kernel
 from ..games.bitboard import NONE, ONE, count, lowest_bit
-from ..games.othello import INNER_COLUMNS, final_margin, flips, legal_moves, play
+from ..games.othello import INNER_COLUMNS, final_margin
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
+from .directions import flips, legal_moves, play
 from .meter import take_step
 from .stability import score_ceiling
 from .root import INFINITY

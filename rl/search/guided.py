@@ -6,9 +6,10 @@ from numba.core import types
 from ..arrays import Bits, Ints, Positions
 from ..compiled import kernel
 from ..games.bitboard import ONE, count, lowest_bit
-from ..games.othello import final_margin, legal_moves, play
+from ..games.othello import final_margin
 from ..values.fixed_point import WEIGHTS, Weights
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer
+from .directions import legal_moves, play
 from .endgame import PROOFS, PROVED, Proofs, freedom, unguided
 from .midgame import DESK, Desk, search
 from .stability import score_ceiling

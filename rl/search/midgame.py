@@ -12,9 +12,10 @@ from numba.core import types
 from ..arrays import Bits, Floats, Ints, Positions
 from ..compiled import kernel
 from ..games.bitboard import ONE, count, lowest_bit, scramble
-from ..games.othello import final_margin, legal_moves, play
+from ..games.othello import final_margin
 from ..values.fixed_point import WEIGHTS, Weights, logit
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
+from .directions import legal_moves, play
 from .meter import take_step
 from .root import INFINITY, UNIT
 from .transpositions import NO_MOVE, enqueue, recall, remember

@@ -23,19 +23,18 @@ if TYPE_CHECKING:
 CORNERS = PLANES = 4
 BUNCH = 4  # rows that are added in 16 bits; the table's scale leaves room for so many
 LARGEST_ENTRY = np.iinfo(np.int16).max // BUNCH
+WIDE = ir.VectorType(ir.IntType(32), LANES)
 LARGEST_CODE = np.iinfo(np.uint16).max
 
 
 class Weights(NamedTuple):
     """A network, padded with zeros to whole vectors. Its scratch arrays are one thread's."""
 
-    byte_codes: NDArray[np.uint16]  # (lines / LANES, plane, board row, its byte, LANES)
-    heights: Ints  # for each plane, how many board rows from the top any line reads
-    mirrored: Ints  # for each board row as a byte, that row from right to left
+    byte_codes: NDArray[np.uint16]  # (lines / LANES, plane, board row, its byte, corner, LANES)
     offsets: Ints
     lines: int
     count_rows: Ints
-    table: Ints  # (rows, width)
+    table: Ints  # (rows * width,)
     step: float  # what a 1 in the table stands for
     phases: Ints  # by the number of discs
     hidden: Floats  # (units / LANES, width, LANES)
@@ -43,24 +42,23 @@ class Weights(NamedTuple):
     output: Floats  # (phases, units)
     output_bias: Floats
     skip: Floats  # (phases, width)
-    rows: Ints  # scratch: (corner, line)
+    starts: Ints  # scratch: (lines * corners,)
     active: Floats  # scratch: (width,)
 
     def for_one_thread(self) -> "Weights":
-        return self._replace(rows=aligned(self.rows), active=aligned(self.active))
+        return self._replace(starts=aligned(self.starts), active=aligned(self.active))
 
 
 WEIGHTS = reference_type(
     Weights,
-    byte_codes=types.uint16[:, :, :, :, ::1],
-    **dict.fromkeys(["heights", "mirrored", "offsets", "count_rows", "phases"], types.int32[::1]),
+    byte_codes=types.uint16[:, :, :, :, :, ::1],
+    **dict.fromkeys(["starts", "offsets", "count_rows", "phases"], types.int32[::1]),
     lines=types.int64,
-    table=types.int16[:, ::1],
+    table=types.int16[::1],
     step=types.float32,
     hidden=types.float32[:, :, ::1],
     **dict.fromkeys(["hidden_bias", "output_bias", "active"], types.float32[::1]),
     **dict.fromkeys(["output", "skip"], types.float32[:, ::1]),
-    rows=types.int32[:, ::1],
 )
 
 
@@ -77,19 +75,13 @@ def quantize(network: "PatternNetwork", size: int) -> Weights:
     blank_row = len(table)  # what a line reads that is there only to fill a vector
     table = np.pad(np.rint(table / step).astype(np.int16), [(0, 1), (0, 0)])
 
-    worths = _padded(worths, 2).reshape(PLANES, size, size, -1)
-    occupied = np.arange(256)[:, None] >> np.arange(size) & 1
-    byte_codes = (occupied @ worths).reshape(PLANES, size, 256, -1, LANES)
-    read_rows = worths.any(axis=(2, 3)) * np.arange(1, size + 1)
     squares, phases = size * size, len(weights["output.bias"])
     return Weights(
-        byte_codes=aligned(np.moveaxis(byte_codes, 3, 0).astype(np.uint16)),
-        heights=read_rows.max(axis=1).astype(np.int32),
-        mirrored=(occupied[:, ::-1] @ (1 << np.arange(size))).astype(np.int32),
+        byte_codes=aligned(_byte_codes(worths, size)),
         offsets=(_padded(offsets - blank_row, 0) + blank_row).astype(np.int32),
         lines=len(offsets),
         count_rows=network.count_rows.cpu().numpy().astype(np.int32),
-        table=aligned(table),
+        table=aligned(table.ravel()),
         step=step,  # type: ignore[arg-type]
         phases=(np.arange(squares + 1) * phases // (squares + 1)).astype(np.int32),
         hidden=aligned(hidden.reshape(-1, LANES, table.shape[1]).transpose(0, 2, 1)),
@@ -97,9 +89,19 @@ def quantize(network: "PatternNetwork", size: int) -> Weights:
         output=_padded(weights["output.weight"], 1),
         output_bias=weights["output.bias"].copy(),
         skip=_padded(weights["skip.weight"], 1),
-        rows=np.zeros((CORNERS, worths.shape[-1]), np.int32),
+        starts=np.zeros(CORNERS * (len(offsets) + LANES), np.int32),
         active=np.zeros(table.shape[1], np.float32),
     )
+
+
+def _byte_codes(worths: Ints, size: int) -> NDArray[np.uint16]:
+    """What each way to fill a row of a plane adds to every line's code, seen from each corner."""
+    board = _padded(worths, 2).reshape(PLANES, size, size, -1, LANES)
+    views = np.stack([np.flip(board, axes) for axes in [(), 2, 1, (1, 2)]], axis=-2)
+    squares = np.pad(views, [(0, 0), (0, 8 - size), (0, 8 - size), (0, 0), (0, 0), (0, 0)])
+    occupied = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.uint16)
+    codes: NDArray[np.uint16] = np.einsum("bc,prcgkl->gprbkl", occupied, squares.astype(np.uint16))
+    return codes
 
 
 def _padded(array: NDArray[Any], *axes: int) -> NDArray[Any]:
@@ -110,13 +112,32 @@ def _padded(array: NDArray[Any], *axes: int) -> NDArray[Any]:
 
 @operation
 def _in_32_bits(typing: Any, lanes: Any) -> Any:
-    """Signed or unsigned 16-bit lanes, made wider."""
-
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        extend = builder.sext if lanes.dtype.signed else builder.zext
-        return extend(arguments[0], ir.VectorType(ir.IntType(32), LANES))
+        return builder.sext(arguments[0], WIDE)
 
     return Lanes(types.int32)(lanes), emit
+
+
+@operation
+def _row_starts(typing: Any, codes: Any, offsets: Any, width: Any) -> Any:
+    """`(codes + offsets) * width`, in 32 bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        codes, offsets, width = arguments
+        first = builder.insert_element(offsets, width, WIDE.element(0))
+        widths = builder.shuffle_vector(first, first, WIDE(0))
+        return builder.mul(builder.add(builder.zext(codes, WIDE), offsets), widths)
+
+    return offsets(codes, offsets, types.int32), emit
+
+
+@kernel(inline="always")
+def _bunch(table: Ints, starts: Ints, index: int) -> Any:
+    """The sum of the BUNCH rows that `starts` lists from this index on."""
+    first = np.uint32(index)  # an unsigned index is not checked for counting from the end
+    pair = add(load(table, starts[first]), load(table, starts[first + np.uint32(1)]))
+    pair = add(pair, load(table, starts[first + np.uint32(2)]))
+    return _in_32_bits(add(pair, load(table, starts[first + np.uint32(3)])))
 
 
 @operation
@@ -129,26 +150,24 @@ def _as_floats(typing: Any, lanes: Any) -> Any:
 
 @kernel(**INLINED)
 def _find_rows(weights: Reference[Weights], planes: tuple[Bits, Bits, Bits, Bits]) -> None:
-    """Fill `rows` as `PatternNetwork.rows` would."""
+    """Fill `starts` with where in the table each line's row starts."""
     net = weights[0]
-    codes, size, lines = net.byte_codes, net.byte_codes.shape[2], len(net.offsets)
+    codes, width = net.byte_codes, len(net.active)
     for group in range(len(codes)):
         top_left = top_right = low_left = low_right = load(codes, 0)  # an empty row: zeros
         for plane in range(PLANES):
-            bits = planes[plane]
-            for row in range(net.heights[plane]):
-                top, low = np.uint8(bits >> 8 * row), np.uint8(bits >> 8 * (size - 1 - row))
-                first = 256 * ((group * PLANES + plane) * size + row)
-                top_left = add(top_left, load(codes, (first + top) * LANES))
-                top_right = add(top_right, load(codes, (first + net.mirrored[top]) * LANES))
-                low_left = add(low_left, load(codes, (first + low) * LANES))
-                low_right = add(low_right, load(codes, (first + net.mirrored[low]) * LANES))
-        start = group * LANES
-        offsets = load(net.offsets, start)
-        store(net.rows, start, add(_in_32_bits(top_left), offsets))
-        store(net.rows, start + lines, add(_in_32_bits(top_right), offsets))
-        store(net.rows, start + 2 * lines, add(_in_32_bits(low_left), offsets))
-        store(net.rows, start + 3 * lines, add(_in_32_bits(low_right), offsets))
+            for row in range(8):
+                byte = np.uint8(planes[plane] >> 8 * row)
+                start = (((group * PLANES + plane) * 8 + row) * 256 + byte) * CORNERS * LANES
+                top_left = add(top_left, load(codes, start))
+                top_right = add(top_right, load(codes, start + LANES))
+                low_left = add(low_left, load(codes, start + 2 * LANES))
+                low_right = add(low_right, load(codes, start + 3 * LANES))
+        offsets, start = load(net.offsets, group * LANES), group * CORNERS * LANES
+        store(net.starts, start, _row_starts(top_left, offsets, width))
+        store(net.starts, start + LANES, _row_starts(top_right, offsets, width))
+        store(net.starts, start + 2 * LANES, _row_starts(low_left, offsets, width))
+        store(net.starts, start + 3 * LANES, _row_starts(low_right, offsets, width))
 
 
 @kernel(**INLINED, fastmath=True)
@@ -156,25 +175,26 @@ def logit(weights: Reference[Weights], planes: tuple[Bits, Bits, Bits, Bits]) ->
     """`PatternNetwork.forward`, short of its tanh."""
     _find_rows(weights, planes)
     net = weights[0]
-    table, width, discs = net.table, len(net.active), count(planes[0] | planes[1])
+    width, discs = len(net.active), count(planes[0] | planes[1])
     phase = net.phases[discs]
     total = net.output_bias[phase]
 
     for first in range(0, width, LANES):
-        counts = _in_32_bits(load(table, (net.count_rows[PLANES] + discs) * width + first))
+        table = net.table[first:]
+        counts = _in_32_bits(load(table, (net.count_rows[PLANES] + discs) * width))
         for plane in range(PLANES):
             row = net.count_rows[plane] + count(planes[plane])
-            counts = add(counts, _in_32_bits(load(table, row * width + first)))
+            counts = add(counts, _in_32_bits(load(table, row * width)))
+        top_left = top_right = low_left = low_right = counts
+        for line in range(0, net.lines, BUNCH):
+            index = line // LANES * CORNERS * LANES + line % LANES
+            top_left = add(top_left, _bunch(table, net.starts, index))
+            top_right = add(top_right, _bunch(table, net.starts, index + LANES))
+            low_left = add(low_left, _bunch(table, net.starts, index + 2 * LANES))
+            low_right = add(low_right, _bunch(table, net.starts, index + 3 * LANES))
         plain = active = scale(_as_floats(counts), 0)
-        for corner in range(CORNERS):
-            whole = counts
-            for bunch in range((net.lines + BUNCH - 1) // BUNCH):
-                part = load(table, net.rows[corner, BUNCH * bunch] * width + first)
-                for line in range(1, BUNCH):
-                    row = net.rows[corner, BUNCH * bunch + line]
-                    part = add(part, load(table, row * width + first))
-                whole = add(whole, _in_32_bits(part))
-            sums = scale(_as_floats(whole), net.step)
+        for corner in (top_left, top_right, low_left, low_right):
+            sums = scale(_as_floats(corner), net.step)
             plain, active = add(plain, sums), add(active, multiply(relu(sums), sums))
         total += dot(plain, load(net.skip, phase * width + first))
         store(net.active, first, active)
