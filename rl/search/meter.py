@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import jobs
 from ..arrays import Ints
 from ..compiled import kernel
 from ..values.references import INLINED
@@ -44,6 +45,7 @@ class Meter:
         self._grant(0)
 
     def __call__(self) -> None:
+        jobs.check()
         seconds = self.deadline - self.now()
         if seconds <= 0:
             raise OutOfTimeError
