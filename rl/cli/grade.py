@@ -2,11 +2,19 @@
 
 import json
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import click
 
+from ..errors import FlipqError
 from . import report
 from .options import board_option, game_option, json_option, seed_option, subcommand
+
+if TYPE_CHECKING:
+    from ..evaluation.grade import Grade
+    from ..evaluation.hold import Hold
+
+SOURCES = {"random": "random play", "own": "its own games"}
 
 
 @subcommand
@@ -15,6 +23,10 @@ from .options import board_option, game_option, json_option, seed_option, subcom
 @game_option
 @click.option("--positions", default=1000, metavar="N", help="endgames on 6x6 and 8x8 (1000)")
 @click.option("--empties", default=12, metavar="N", help="empty squares in each (12)")
+@click.option(
+    "--source", type=click.Choice(list(SOURCES)), default="random", help="whose games (random)"
+)
+@click.option("--hold", "holding", is_flag=True, help="play each one out against perfect")
 @seed_option
 @json_option
 def command(
@@ -23,24 +35,45 @@ def command(
     game: str | None,
     positions: int,
     empties: int,
+    source: str,
+    holding: bool,
     seed: int,
     as_json: bool,
 ) -> None:
     """Grade a player against the exact solver."""
-    from ..evaluation.grade import grade, is_small
+    from ..evaluation.grade import grade
+    from ..evaluation.hold import Hold, hold
     from ..roster.lookup import common_game, make_player
 
+    if holding and source != "random":
+        raise FlipqError("--hold starts from random openings, so it takes no --source.")
     chosen = common_game([name], game, board)
+    marks: Grade | Hold
     with make_player(name, chosen) as player:
-        marks = grade(chosen, player, positions, empties, seed)
+        if holding:
+            marks = hold(chosen, player, positions, empties, seed)
+        else:
+            marks = grade(chosen, player, positions, empties, seed, source)
     if as_json:
         about = {"player": player.name, "game": chosen.name, "board": chosen.size}
         print(json.dumps(about | asdict(marks) | {"uses_search": player.uses_search}))
         return
 
-    sample = f"endgames from random play, {empties} empties, seed {seed}"
-    which = "positions, which is all of them" if is_small(chosen) else sample
-    print(f"{player.name} on {chosen}: {marks.positions:,} {which}")
+    sample = f"from {SOURCES[source]}, {empties} empties, seed {seed}"
+    if isinstance(marks, Hold):
+        print(f"{player.name} on {chosen}: {marks.won + marks.drawn:,} openings {sample}")
+        _print_hold(marks)
+    else:
+        which = "positions, which is all of them" if chosen.is_small else f"endgames {sample}"
+        print(f"{player.name} on {chosen}: {marks.positions:,} {which}")
+        _print_grade(marks)
+        if not player.deterministic:
+            print("This player is random: the grade is for one draw of its move in each position.")
+    if player.uses_search:
+        print(report.SEARCH_NOTE)
+
+
+def _print_grade(marks: "Grade") -> None:
     print(f"Right in {marks.accuracy:.2%} of the {marks.decisive:,} decisive positions")
     print(f"Margin lost a move: {marks.discs_lost:.4f}")
     for colour, worst in [("Black", marks.worst_as_black), ("White", marks.worst_as_white)]:
@@ -48,7 +81,11 @@ def command(
             print(
                 f"Worst margin as {colour}, over every line: {worst.margin:+} ({worst.transcript})"
             )
-    if not player.deterministic:
-        print("This player is random: the grade is for one draw of its move in each position.")
-    if player.uses_search:
-        print(report.SEARCH_NOTE)
+
+
+def _print_hold(marks: "Hold") -> None:
+    low, high = marks.ci95
+    print(f"Held {marks.share:.1%} against perfect (95% interval {low:.1%} to {high:.1%})")
+    print(f"  won {marks.won_held:,} of the {marks.won:,} that were won")
+    print(f"  drew {marks.drawn_held:,} of the {marks.drawn:,} that were drawn")
+    print(f"Margin lost a game: {marks.discs_lost:.2f}")

@@ -1,6 +1,7 @@
 """`flipq gtp`."""
 
 import sys
+from contextlib import redirect_stdout
 
 import click
 
@@ -19,6 +20,8 @@ def command(player: str, board: int | None, seed: int) -> None:
 
     if player == "human":
         raise FlipqError("human cannot be an engine: standard input carries the protocol.")
-    games = playable_games(player, "othello", board)
-    server = GtpServer(games, lambda game: make_player(player, game), seed)
-    server.serve(sys.stdin, sys.stdout)
+    protocol = sys.stdout
+    with redirect_stdout(sys.stderr):  # whatever a user's player prints is not for the controller
+        games = playable_games(player, "othello", board)
+        server = GtpServer(games, lambda game: make_player(player, game), seed)
+        server.serve(sys.stdin, protocol)

@@ -8,21 +8,24 @@ from typing import Any
 
 import click
 
-from ..errors import FlipqError
 from . import report
 from .options import F, board_option, game_option, json_option, seed_option, subcommand
 
 
 def match_options(games: int) -> Callable[[F], F]:
-    """The flags of a match. All but `as_json` arrive under the API's keywords."""
+    """The flags of a match. All but `save` and `as_json` arrive under the API's keywords."""
     options = [
         board_option,
         game_option,
         click.option("--games", type=int, default=games, metavar="N", help=f"in a match ({games})"),
+        click.option("--openings", metavar="FILE", help="start from these games (random moves)"),
         click.option(
-            "--opening-plies", type=int, metavar="K", help="random moves to open with (6; 2 on 4x4)"
+            "--opening-plies", type=int, metavar="K", help="moves in an opening (6; 2 on 4x4)"
         ),
         seed_option,
+        click.option(
+            "--save", type=Path, metavar="FILE", help="write the games: .pgn, .ggf or transcripts"
+        ),
         json_option,
     ]
 
@@ -38,28 +41,29 @@ def match_options(games: int) -> Callable[[F], F]:
 @click.argument("a", metavar="PLAYER")
 @click.argument("b", metavar="OPPONENT")
 @match_options(games=1000)
-@click.option("--save", type=Path, metavar="FILE", help="write the games' transcripts")
-def command(a: str, b: str, save: Path | None, as_json: bool, **options: Any) -> None:
-    """Play a match from paired random openings, and give the score with its interval."""
+def command(a: str, b: str, save: Path | None, as_json: bool, **options: Any) -> int:
+    """Play a match from paired openings, and give the score with its interval."""
     from ..api import match
+    from ..evaluation.match import save_matches
+    from ..records.writing import check_destination
 
-    if save and (save.suffix == ".safetensors" or save.is_dir() or not save.parent.is_dir()):
-        raise FlipqError(f"--save {save} must name a text file in a folder that exists.")
+    if save:
+        check_destination(save)
     result = match(a, b, **options)
-    shortfall = report.shortfall(result)
     if as_json:
         print(json.dumps(result.to_json()))
     else:
         a, b = result.players
         print(f"{a} against {b} on {result.game}")
-        print(f"{result.games:,} games, {result.opening_plies}-ply openings, seed {result.seed}")
+        print(f"{result.games:,} games, {report.openings(result)}, seed {result.seed}")
         print(f"Score {report.score(result)}: {report.counts(result)}")
         for colour, tally in [("Black", result.as_black), ("White", result.as_white)]:
             print(f"  as {colour} {tally.score:.3f}: {report.counts(tally)}")
-        print(f"Thinking time: {result.seconds[0]:.1f} s against {result.seconds[1]:.1f} s")
+        print(f"Thinking time: {result.seconds_a:.2f} against {result.seconds_b:.2f} CPU-seconds")
         if result.uses_search:
             print(report.SEARCH_NOTE)
-    if shortfall:
+    if shortfall := report.shortfall(result):
         print(shortfall, file=sys.stderr if as_json else sys.stdout)
     if save:
-        save.write_text("".join(f"{line}\n" for line in result.transcripts()), encoding="utf-8")
+        save_matches(save, [result])
+    return report.exit_status(result)

@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..errors import FlipqError
+
 if TYPE_CHECKING:
     from ..evaluation.match import MatchResult, Tally
 
@@ -17,6 +19,17 @@ def counts(tally: "Tally") -> str:
 def score(result: "MatchResult") -> str:
     low, high = result.ci95
     return f"{result.score:.3f} (95% interval {low:.3f} to {high:.3f})"
+
+
+def openings(result: "MatchResult") -> str:
+    if result.openings:
+        return f"openings from {result.openings.name}"
+    return f"{result.opening_plies}-ply openings"
+
+
+def exit_status(result: "MatchResult") -> int:
+    """As for bad input, if some of the openings in a file had to be left out."""
+    return FlipqError.exit_status if result.openings and result.openings.skipped else 0
 
 
 def shortfall(result: "MatchResult") -> str | None:

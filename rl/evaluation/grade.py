@@ -1,22 +1,23 @@
 """Grading a player against exact truth. Nothing here is ever shown to a learner."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
+from ..arrays import Floats, Ints
 from ..errors import FlipqError, require_range
 from ..games import Game
-from ..games.base import distinct
-from ..games.boards import BLACK, RESIGN, WHITE, random_games
-from ..games.tree import MAX_SQUARES, levels
-from ..players.base import Player, Turn, ask
-from ..players.perfect import perfect
+from ..games.boards import BLACK, RESIGN, WHITE
+from ..games.tree import levels
+from ..players.base import Player, Turn
+from ..players.human import Human
 from ..records.record import Record
 from ..settings import MAX_SEED
+from . import drawing, truth
+from .sides import Side, announced
 
-MAX_SAMPLE, MAX_SAMPLE_EMPTIES = 100_000, 18
+MAX_SAMPLE = 100_000
+SOURCES = ("random", "own")  # whose games the endgames come from
 
 
 @dataclass(frozen=True)
@@ -34,55 +35,56 @@ class Grade:
     worst_as_black: WorstCase | None = None
     worst_as_white: WorstCase | None = None
 
+    def _repr_html_(self) -> str:
+        return drawing.grade_html(self)
+
 
 def is_small(game: Game) -> bool:
     """Whether `grade` covers every position."""
-    return game.squares <= MAX_SQUARES
+    return game.is_small
 
 
 def grade(
-    game: Game, player: Player, sample: int = 1000, empties: int = 12, seed: int = 0
+    game: Game,
+    player: Player,
+    sample: int = 1000,
+    empties: int = 12,
+    seed: int = 0,
+    source: str = "random",
 ) -> Grade:
-    """Grade every position of a small game, or `sample` endgames reached by random play."""
-    require_range("--seed", seed, 0, MAX_SEED)
-    rng = np.random.default_rng(seed)
-    if is_small(game):
-        positions, history, truth = _whole_game(game)
-    else:
-        positions, history, truth = _endgames(game, sample, empties, seed)
-    moves = ask(player, Turn(game, positions, rng, history))
+    """Grade every position of a small game, or `sample` endgames from random play or its own."""
+    if isinstance(player, Human):
+        raise FlipqError("human plays one game at a time. Use `flipq play` or `flipq match`.")
+    positions, history, values = _solved(game, player, sample, empties, seed, source)
+    with Side(player) as side, announced("Grading", len(positions)) as job:
+        moves = side.moves(Turn(game, positions.copy(), np.random.default_rng(seed), history), job)
     if (moves == RESIGN).any():
         raise FlipqError(f"{player.name} resigned, and a grade needs a move in every position.")
 
-    chosen, best = truth[np.arange(len(moves)), moves], truth.max(axis=1)
-    worst = np.where(truth > -np.inf, truth, np.inf).min(axis=1)
+    chosen, best = values[np.arange(len(moves)), moves], values.max(axis=1)
+    worst = np.where(values > -np.inf, values, np.inf).min(axis=1)
     decisive = np.sign(best) != np.sign(worst)
     right = np.sign(chosen) == np.sign(best)
     accuracy = float(right[decisive].mean()) if decisive.any() else 1.0
-    cases = [_worst_case(game, moves, colour) for colour in (BLACK, WHITE) if is_small(game)]
+    cases = [_worst_case(game, moves, colour) for colour in (BLACK, WHITE) if game.is_small]
     return Grade(len(moves), int(decisive.sum()), accuracy, float((best - chosen).mean()), *cases)
 
 
-@cache
-def _whole_game(game: Game) -> tuple[Positions, Ints, Floats]:
-    positions = np.vstack([level.positions for level in levels(game)])
-    history = np.vstack([level.history for level in levels(game)])
-    return positions, history, perfect(game).values(positions)
-
-
-@cache
-def _endgames(game: Game, sample: int, empties: int, seed: int) -> tuple[Positions, Ints, Floats]:
+def _solved(
+    game: Game, player: Player, sample: int, empties: int, seed: int, source: str
+) -> truth.Solved:
+    require_range("--seed", seed, 0, MAX_SEED)
+    if source not in SOURCES:
+        raise FlipqError(f"--source must be {' or '.join(SOURCES)}, not {source!r}.")
+    if game.is_small:
+        if source == "own":
+            raise FlipqError(f"{game} is graded on every position, so it takes no --source.")
+        return truth.whole_game(game)
     require_range("--positions", sample, 1, MAX_SAMPLE)
-    require_range("--empties", empties, 2, MAX_SAMPLE_EMPTIES)
-    plies = int(game.empties(game.start(1))[0]) - empties
-    boards = random_games(game, sample + sample // 4 + 8, plies, np.random.default_rng([seed, 1]))
-    going = boards.unfinished()
-    games = going[np.sort(distinct(boards.positions[going])[0])[:sample]]
-    return (
-        boards.positions[games],
-        boards.history[games],
-        perfect(game).values(boards.positions[games]),
-    )
+    require_range(f"--empties on {game}", empties, 2, truth.max_graded_empties(game))
+    if source == "own":
+        return truth.own_endgames(game, player, sample, empties, seed)
+    return truth.random_endgames(game, sample, empties, seed)
 
 
 def _worst_case(game: Game, policy: Ints, colour: int) -> WorstCase:

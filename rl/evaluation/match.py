@@ -1,7 +1,8 @@
 """The yardstick match: distinct openings, each played twice with colours swapped."""
 
-import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,21 @@ from ..arrays import Floats, Ints
 from ..errors import require_range
 from ..games import Game
 from ..games.boards import BLACK, NO_MOVE, WHITE, Boards
-from ..players.base import Player, take_turn
+from ..jobs import Job, working
+from ..players.base import Player
+from ..records.entry import Entry
 from ..records.notation import square_names
 from ..records.record import Record
+from ..records.writing import save_games
 from ..settings import MAX_SEED
+from . import drawing
 from .intervals import effective_games, wilson
-from .openings import distinct_openings, yardstick_plies
+from .openings import OpeningFile, distinct_openings, yardstick_plies
+from .playing import play_out
+from .referee import Referee
+from .sides import Side
 
 MAX_GAMES = 200_000
-GAMES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -52,12 +59,22 @@ class MatchResult(Tally):
     as_white: Tally
     distinct_games: int
     games_asked: int
-    opening_plies: int
+    opening_plies: int  # the most, where a file's openings differ in length
     seed: int
     uses_search: bool
-    seconds: tuple[float, float]  # each player's thinking time
+    seconds: tuple[float, float] = field(compare=False)  # each player's CPU time
     _margins: Ints = field(repr=False, compare=False)
     _history: Ints = field(repr=False, compare=False)
+    _given: Ints = field(repr=False, compare=False)  # the plies of each game's opening
+    openings: OpeningFile | None = None  # None for random ones
+
+    @property
+    def seconds_a(self) -> float:
+        return self.seconds[0]
+
+    @property
+    def seconds_b(self) -> float:
+        return self.seconds[1]
 
     def transcripts(self) -> list[str]:
         """Every game. The first player is Black in the first, third, and so on."""
@@ -65,8 +82,19 @@ class MatchResult(Tally):
             square_names(self.game, moves[moves != NO_MOVE].tolist()) for moves in self._history
         ]
 
+    def entries(self) -> Iterator[Entry]:
+        """Every game, with its players' names, as a file would give it."""
+        for index, moves in enumerate(self._history):
+            black, white = self.players[:: -1 if index % 2 else 1]
+            record = Record(self.game, moves)
+            resigned = {BLACK: "0-1", WHITE: "1-0"}.get(record.turn, "")  # or forfeited
+            yield Entry(record, black, white, resigned, opening=int(self._given[index]))
+
     def effective_games(self) -> float:
         return effective_games(_pair_scores(self._margins))
+
+    def _repr_html_(self) -> str:
+        return drawing.match_html(self)
 
     def to_json(self) -> dict[str, Any]:
         def counts(tally: Tally) -> dict[str, Any]:
@@ -83,24 +111,36 @@ class MatchResult(Tally):
             **{key: getattr(self, key) for key in plain},
             "as_black": counts(self.as_black),
             "as_white": counts(self.as_white),
+            "openings": self.openings.name if self.openings else None,
+            "seconds_a": round(self.seconds_a, 4),
+            "seconds_b": round(self.seconds_b, 4),
         }
 
 
 def play_match(
-    game: Game, a: Player, b: Player, games: int, opening_plies: int | None = None, seed: int = 0
+    game: Game,
+    a: Player,
+    b: Player,
+    games: int,
+    opening_plies: int | None = None,
+    seed: int = 0,
+    *,
+    openings: OpeningFile | None = None,
+    cores: int | None = None,
+    referees: tuple[Referee | None, Referee | None] = (None, None),
 ) -> MatchResult:
     """Play up to `games` games. Openings repeat only where a player is random."""
-    plies = yardstick_plies(game) if opening_plies is None else opening_plies
-    require_range("--games", games, 1, MAX_GAMES)
-    require_range("--opening-plies", plies, 0, game.squares - 1)
-    require_range("--seed", seed, 0, MAX_SEED)
+    check_match(game, games, opening_plies, seed)
     rng, pairs = np.random.default_rng(seed), (games + 1) // 2
-    openings = distinct_openings(game, pairs, plies, rng)
+    plies = yardstick_plies(game) if opening_plies is None else opening_plies
+    lines = openings.draw(pairs, rng) if openings else distinct_openings(game, pairs, plies, rng)
     if not (a.deterministic and b.deterministic):
-        openings = openings[np.arange(pairs) % len(openings)]
-    boards = Boards.after(game, openings.repeat(2, axis=0)[:games])
-    seats = np.resize([BLACK, WHITE], len(boards.turns))
-    seconds = _finish(boards, seats, a, b, rng)
+        lines = lines[np.arange(pairs) % len(lines)]
+    boards = Boards.after(game, lines.repeat(2, axis=0)[:games])
+    seats, given = np.resize([BLACK, WHITE], len(boards.turns)), boards.plies.copy()
+    with Side(a, cores, referees[0]) as first, Side(b, cores, referees[1]) as second:
+        play_out(boards, seats, first, second, rng)
+        seconds = first.seconds, second.seconds
 
     margins = boards.margins * seats
     total = Tally.of(margins)
@@ -115,31 +155,34 @@ def play_match(
         as_white=Tally.of(margins[seats == WHITE]),
         distinct_games=len(set(zip(seats, map(bytes, boards.history), strict=True))),
         games_asked=games,
-        opening_plies=plies,
+        opening_plies=int(given.max()),
         seed=seed,
         uses_search=a.uses_search or b.uses_search,
         seconds=seconds,
         _margins=margins,
         _history=boards.history,
+        _given=given,
+        openings=openings,
     )
 
 
-def _finish(
-    boards: Boards, seats: Ints, a: Player, b: Player, rng: np.random.Generator
-) -> tuple[float, float]:
-    """Play every game out, with `a` in these seats. Returns each player's thinking time."""
-    seconds = [0.0, 0.0]
-    at_once = 1 if a.one_at_a_time or b.one_at_a_time else GAMES_AT_ONCE
-    for games in np.split(np.arange(len(seats)), range(at_once, len(seats), at_once)):
-        while boards.turns[games].any():
-            for side, (player, colours) in enumerate([(a, seats[games]), (b, -seats[games])]):
-                start = time.perf_counter()
-                take_turn(player, boards, games[boards.turns[games] == colours], rng)
-                seconds[side] += time.perf_counter() - start
-        for player in (a, b):
-            if player.one_at_a_time:
-                player.game_ended(Record(boards.game, boards.history[games[0]]))
-    return seconds[0], seconds[1]
+def check_match(game: Game, games: int, opening_plies: int | None, seed: int) -> None:
+    require_range("--games", games, 1, MAX_GAMES)
+    require_range("--opening-plies", opening_plies or 0, 0, game.squares - 1)
+    require_range("--seed", seed, 0, MAX_SEED)
+
+
+def save_matches(file: Path, matches: Sequence[MatchResult]) -> None:
+    """Write every game: as PGN or GGF by the file's ending, or else as transcripts."""
+
+    def entries(job: Job) -> Iterator[Entry]:
+        for match in matches:
+            for entry in match.entries():
+                job.done += 1
+                yield entry
+
+    with working("Saving games", sum(match.games for match in matches)) as job:
+        save_games(file, entries(job))
 
 
 def _pair_scores(margins: Ints) -> Floats:

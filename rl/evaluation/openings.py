@@ -1,4 +1,7 @@
-"""Random openings that differ from each other."""
+"""Openings that differ from each other: random ones, or those in a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -6,13 +9,35 @@ from ..arrays import Floats, Ints
 from ..errors import FlipqError
 from ..games import Game
 from ..games.base import distinct
-from ..games.boards import Boards
+from ..games.boards import NO_MOVE, Boards
 
 MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are wanted
 
 
+@dataclass(frozen=True)
+class OpeningFile:
+    name: str
+    lines: Ints = field(repr=False, compare=False)  # padded moves, to distinct positions
+    skipped: tuple[str, ...] = ()  # what is wrong with each of the others
+
+    @classmethod
+    def of(
+        cls, game: Game, name: str, openings: Sequence[Sequence[int]], skipped: Sequence[str] = ()
+    ) -> "OpeningFile":
+        """Of openings that lead to the same position, the first is kept."""
+        lines = np.full((len(openings), max(map(len, openings))), NO_MOVE, np.int8)
+        for line, moves in zip(lines, openings, strict=True):
+            line[: len(moves)] = moves
+        firsts = np.sort(distinct(Boards.after(game, lines).positions)[0])
+        return cls(name, lines[firsts], tuple(skipped))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Ints:
+        """`count` of them at random, or all; in the file's order."""
+        return self.lines[np.sort(rng.permutation(len(self.lines))[:count])]
+
+
 def yardstick_plies(game: Game) -> int:
-    return 6 if game.size > 4 else 2
+    return 2 if game.is_small else 6
 
 
 def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generator) -> Ints:

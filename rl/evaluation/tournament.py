@@ -1,8 +1,9 @@
 """A round robin of matches, and the ratings that it gives."""
 
 import itertools
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,8 +11,12 @@ from ..errors import require_range
 from ..games import Game
 from ..players.base import Player
 from ..settings import MAX_SEED
-from .match import MatchResult, play_match
+from . import drawing
+from .match import MatchResult, check_match, play_match
+from .openings import OpeningFile
 from .ratings import bradley_terry
+from .referee import Referee
+from .sides import announced
 
 MAX_PLAYERS = 64
 
@@ -22,37 +27,79 @@ class Standing:
     elo: float  # the field's mean is 0
     ci95: tuple[float, float]
     scores: list[float | None]  # against each player, in the order given
+    forfeits: int = 0  # games lost by a fault
+    faults: list[str] = field(default_factory=list)  # the first few that differ
+    run: str | None = None  # this and the rest are for a run's snapshot
+    training_games: int | None = None
+    training_seconds: float | None = None
 
 
 @dataclass(frozen=True)
 class TournamentResult:
     standings: list[Standing]  # in the order given
     matches: list[MatchResult]
+    seed: int = 0
+
+    def _repr_html_(self) -> str:
+        return drawing.tournament_html(self)
 
 
 def play_tournament(
-    game: Game, players: Sequence[Player], games: int, opening_plies: int | None, seed: int
+    game: Game,
+    players: Sequence[Player],
+    games: int,
+    opening_plies: int | None,
+    seed: int,
+    *,
+    openings: OpeningFile | None = None,
+    move_seconds: float | None = None,
 ) -> TournamentResult:
-    require_range("The number of players", len(players), 2, MAX_PLAYERS)
-    require_range("--seed", seed, 0, MAX_SEED)
+    """A player that raises, moves illegally or passes `move_seconds` forfeits that game."""
+    check_field(len(players))
+    check_match(game, games, opening_plies, seed)
+    referees = [Referee(move_seconds) for _ in players]
+    matches: dict[tuple[int, int], MatchResult] = {}
+    with announced("Tournament", math.comb(len(players), 2), *players) as job:
+        for i, j in itertools.combinations(range(len(players)), 2):
+            job.note = f"match {len(matches) + 1} of {job.total}"
+            # Each match has its own openings, as the intervals take matches to be independent.
+            own_seed = (seed * MAX_PLAYERS**2 + len(matches)) % MAX_SEED
+            matches[i, j] = play_match(
+                game,
+                players[i],
+                players[j],
+                games,
+                opening_plies,
+                own_seed,
+                openings=openings,
+                referees=(referees[i], referees[j]),
+            )
+            job.done += 1
+    return TournamentResult(_standings(players, referees, matches), list(matches.values()), seed)
+
+
+def check_field(players: int) -> None:
+    require_range("The number of players", players, 2, MAX_PLAYERS)
+
+
+def _standings(
+    players: Sequence[Player],
+    referees: Sequence[Referee],
+    matches: dict[tuple[int, int], MatchResult],
+) -> list[Standing]:
     scores, weights = np.zeros((2, len(players), len(players)))
-    matches: list[MatchResult] = []
-    for i, j in itertools.combinations(range(len(players)), 2):
-        # Each match has its own openings, as the intervals take matches to be independent.
-        own_seed = (seed * MAX_PLAYERS**2 + len(matches)) % MAX_SEED
-        result = play_match(game, players[i], players[j], games, opening_plies, own_seed)
+    for (i, j), result in matches.items():
         scores[i, j], scores[j, i] = result.score, 1 - result.score
         weights[i, j] = weights[j, i] = result.effective_games()
-        matches.append(result)
-
     ratings, reaches = (array.tolist() for array in bradley_terry(scores, weights))
-    standings = [
+    return [
         Standing(
             player.name,
             ratings[i],
             (ratings[i] - reaches[i], ratings[i] + reaches[i]),
             [None if i == j else score for j, score in enumerate(scores[i].tolist())],
+            referees[i].forfeits,
+            referees[i].reasons,
         )
         for i, player in enumerate(players)
     ]
-    return TournamentResult(standings, matches)

@@ -7,32 +7,67 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Positions
 from ..errors import FlipqError, require_range
+from ..jobs import Job, working
 from .base import Game, Step, distinct
 from .boards import NO_MOVE
+from .othello import Othello
 
-MAX_SQUARES = 16  # the largest board whose positions can all be listed
-MAX_PERFT_DEPTH = {6: 13, 8: 12}  # about a minute; a small board's whole tree takes no time
-_PERFT_BATCH = 8192
+MAX_DEPTH = 100
+MAX_OTHELLO_DEPTH = {6: 13, 8: 12}  # about a minute; 4x4's whole tree takes no time
+MAX_LISTED = 30_000_000  # moves from one ply's positions, which take 32 bytes each
+BATCH = 8192
+HASH = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 
 
 def perft(game: Game, depth: int) -> int:
     """The leaves at this depth. A pass is a ply, and a finished game stays one leaf."""
-    require_range("--depth", depth, 0, MAX_PERFT_DEPTH.get(game.size, 100))
-    return _leaves(game, game.start(1), depth)
+    limits = MAX_OTHELLO_DEPTH if isinstance(game, Othello) else {}
+    require_range("--depth", depth, 0, limits.get(game.size, MAX_DEPTH))
+    with working("Counting leaves", 1) as job:
+        return _leaves(game, game.start(1), depth, job, 1)
 
 
-def _leaves(game: Game, positions: Positions, depth: int) -> int:
-    if depth <= 0:
-        return len(positions)
-    if depth == 1:
-        return int(np.bitwise_count(game.legal_bits(positions)).sum())
+def _leaves(game: Game, positions: Positions, depth: int, job: Job, share: float) -> int:
+    """`share` is these positions' part of the job."""
+    if depth <= 1 or not len(positions):
+        job.done += share
+        return int(np.bitwise_count(game.legal_bits(positions)).sum()) if depth else len(positions)
     total = 0
-    for start in range(0, len(positions), _PERFT_BATCH):
-        _, _, step = game.expand(positions[start : start + _PERFT_BATCH])
+    for batch in _batches(positions):
+        _, _, step = game.expand(batch)
+        replied = step.positions.compress(step.signs < 0, axis=0)
+        passed = step.positions.compress(step.signs > 0, axis=0)
         total += int(np.count_nonzero(step.signs == 0))
-        total += _leaves(game, step.positions.compress(step.signs < 0, axis=0), depth - 1)
-        total += _leaves(game, step.positions.compress(step.signs > 0, axis=0), depth - 2)
+        total += _leaves(game, replied, depth - 1, job, share * len(batch) / len(positions))
+        total += _leaves(game, passed, depth - 2, job, 0)
     return total
+
+
+def count_positions(game: Game, moves: int) -> int:
+    """The distinct positions after this many moves, with those in which the game has just ended."""
+    require_range("--depth", moves, 0, MAX_DEPTH)
+    going, count = game.start(1), 1
+    with working("Counting positions") as job:
+        for ply in range(1, moves + 1):
+            job.note = f"move {ply} of {moves}"
+            if np.bitwise_count(game.legal_bits(going)).sum() > MAX_LISTED:
+                raise FlipqError(f"{game} has too many positions to list past --depth {ply - 1}.")
+            steps = [game.expand(batch)[2] for batch in _batches(going)]
+            ended = _unique(np.vstack([step.positions[step.signs == 0] for step in steps]))
+            going = _unique(np.vstack([step.positions[step.signs != 0] for step in steps]))
+            count = len(ended) + len(going)
+    return count
+
+
+def _batches(positions: Positions) -> list[Positions]:
+    return np.split(positions, range(BATCH, len(positions), BATCH))
+
+
+def _unique(positions: Positions) -> Positions:
+    """In 256 buckets, as Ctrl-C could not stop one sort of millions."""
+    buckets = (positions @ HASH >> 56).astype(np.uint8)
+    parts = (positions[buckets == bucket] for bucket in range(256))
+    return np.vstack([part[distinct(part)[0]] for part in parts])
 
 
 @dataclass(frozen=True)
@@ -59,8 +94,9 @@ class Level:
 @cache
 def levels(game: Game) -> list[Level]:
     """Every position with a move to make, first position first."""
-    if game.squares > MAX_SQUARES:
-        raise FlipqError(f"{game} has too many positions to list. Pass --board 4.")
+    if not game.is_small:
+        advice = " Pass --board 4." if isinstance(game, Othello) else ""
+        raise FlipqError(f"{game} has too many positions to list.{advice}")
     positions, history = game.start(1), np.full((1, game.squares), NO_MOVE, np.int8)
     tree: list[Level] = []
     while len(positions):

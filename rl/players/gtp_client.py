@@ -20,12 +20,10 @@ class GtpPlayer(Outside):
     one_at_a_time = True
 
     def __init__(self, game: Game, command: str) -> None:
-        self.typed, self.limit = command, answer_limit()
+        self.limit = answer_limit()
         name = f"gtp:{command}"
         super().__init__(require_othello(game, "gtp"), name, split_command(name, command))
-
-    def twin(self) -> "GtpPlayer":
-        return GtpPlayer(self.game, self.typed)
+        self.get_ready()
 
     def _greet(self) -> None:
         self._send(f"boardsize {self.game.size}")

@@ -53,7 +53,7 @@ class GtpServer:
 
     def serve(self, source: TextIO, out: TextIO) -> None:
         try:
-            for line in _lines(source):
+            for line in bounded_lines(source, MAX_LINE):
                 print(self.answer(line), end="", file=out, flush=True)
                 if not self.running:
                     break
@@ -158,10 +158,10 @@ def _ignore_numbers(*words: str) -> None:
         raise FlipqError("syntax error")
 
 
-def _lines(source: TextIO) -> Iterator[str]:
+def bounded_lines(source: TextIO, limit: int) -> Iterator[str]:
     """Each line, cut off just past the limit."""
-    while line := source.readline(MAX_LINE + 1):
+    while line := source.readline(limit + 1):
         rest = line
         while rest and not rest.endswith("\n"):
-            rest = source.readline(MAX_LINE) if len(line) > MAX_LINE else ""
+            rest = source.readline(limit) if len(line) > limit else ""
         yield line

@@ -11,6 +11,8 @@ from ..games.othello import final_margin, legal_moves, play
 from .base import Player, Turn, ValuePlayer
 
 MAX_DEPTH = 12
+QUICK_DEPTH = 4  # up to here a search is over in a moment, and not worth a thread
+PLAIN_BATCH = 8192  # positions expanded at once, which bounds the memory at any depth
 WIN = 10_000  # a finished game outranks every estimate
 INFINITY = 2 * WIN
 QUARTER = np.array([[100, -25, 10, 5], [-25, -25, 1, 1], [10, 1, 5, 2], [5, 1, 2, 1]])
@@ -27,9 +29,9 @@ def minimax(game: Game, depth: int = 3) -> Player:
 
 def positional(game: Game, depth: int = 3) -> Player:
     """Counts weighted squares and legal moves."""
-    half = game.size // 2
+    othello, half = require_othello(game, "positional"), game.size // 2
     weights = np.pad(QUARTER[:half, :half], (0, half), mode="symmetric")
-    return AlphaBeta(require_othello(game, "positional"), depth, weights, mobility=8)
+    return AlphaBeta(othello, depth, weights, mobility=8)
 
 
 class PlainMinimax(ValuePlayer):
@@ -40,9 +42,12 @@ class PlainMinimax(ValuePlayer):
         self.depth = depth
 
     def values(self, positions: Positions) -> Floats:
-        return self._values(positions, self.depth)
+        return self._values(self.game.checked(positions), self.depth)
 
     def _values(self, positions: Positions, depth: int) -> Floats:
+        if len(positions) > PLAIN_BATCH:
+            halves = np.array_split(positions, 2)
+            return np.vstack([self._values(half, depth) for half in halves])
         parents, moves, step = self.game.expand(positions)
         values, going = step.margins.astype(np.float32), np.flatnonzero(step.signs)
         if depth > 1 and len(going):
@@ -65,7 +70,10 @@ class AlphaBeta(ValuePlayer):
         self.order = np.array([game.bits[ranks == rank].sum() for rank in (2, 1, 0)], np.uint64)
 
     def values(self, positions: Positions) -> Floats:
-        return self._search(positions, exact=True)
+        return self._search(self.game.checked(positions), exact=True)
+
+    def twin(self) -> Player | None:
+        return self if self.depth > QUICK_DEPTH else None
 
     def choose(self, turn: Turn) -> Ints:
         return np.asarray(self._search(turn.positions, exact=False).argmax(axis=1))
@@ -73,7 +81,7 @@ class AlphaBeta(ValuePlayer):
     def _search(self, positions: Positions, exact: bool) -> Floats:
         rules = self.game.mask, self.row_weights, self.mobility, self.order
         arguments = positions, self.depth, exact, *rules
-        if self.depth <= 4:  # over in a moment, so not worth a thread
+        if self.depth <= QUICK_DEPTH:
             return _move_values(*arguments, np.zeros(1, np.bool_))
         return interruptible(_move_values, *arguments)
 

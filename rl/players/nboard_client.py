@@ -25,12 +25,10 @@ class NBoardPlayer(Outside):
     one_at_a_time = True
 
     def __init__(self, game: Game, depth: int, command: str) -> None:
-        self.depth, self.typed, self.limit = depth, command, answer_limit()
+        self.depth, self.limit = depth, answer_limit()
         name = f"nboard:{depth}:{command}"
         super().__init__(require_othello(game, "nboard"), name, split_command(name, command))
-
-    def twin(self) -> "NBoardPlayer":
-        return NBoardPlayer(self.game, self.depth, self.typed)
+        self.get_ready()
 
     def _greet(self) -> None:
         self.told: Record | None = None  # the game as the engine knows it

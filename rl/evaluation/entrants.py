@@ -1,0 +1,90 @@
+"""Who plays in a tournament: a class's files, each in its own process, and a run's snapshots."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import usercode
+from ..errors import FlipqError
+from ..games import Game
+from ..jobs import working
+from ..players.base import Player
+from ..roster.isolated import Isolated, name_for_another_process
+from ..roster.lookup import Entrant, is_code, opened
+from ..storage import exports
+from ..storage.folder import RunFolder
+from ..storage.tensorfile import describe
+
+MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
+log = logging.getLogger(__name__)
+
+
+class Snapshot(NamedTuple):
+    path: Path
+    run: str
+    games: int
+    seconds: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.run}@{self.games}"
+
+
+def snapshots_of(run: str | Path) -> list[Snapshot]:
+    """A run's snapshots and its present player, oldest first."""
+    folder = RunFolder(Path(run).expanduser())
+    folder.read_settings()  # which refuses what is no run
+    files = list(folder.snapshot(0).parent.glob("*.safetensors"))
+    if not files:
+        raise FlipqError(f"{run} has no snapshots. Train with --keep-every N to keep them.")
+    by_games = {}
+    for path in [folder.path, *files]:
+        progress = exports.read(path, describe).progress
+        by_games[progress.games] = Snapshot(path, str(run), progress.games, progress.seconds)
+    found = [by_games[games] for games in sorted(by_games)]
+    if len(found) <= MAX_SNAPSHOTS:
+        return found
+    log.warning(f"{MAX_SNAPSHOTS} of the {len(found)} snapshots of {run} play, evenly spaced.")
+    return [found[round(place)] for place in np.linspace(0, len(found) - 1, MAX_SNAPSHOTS)]
+
+
+def names_a_file(entrant: Entrant) -> bool:
+    return isinstance(entrant, str | Path) and is_code(entrant)
+
+
+@contextmanager
+def seated(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
+    """These players, ready to move. A user's file is never imported into this process."""
+    for file, _ in (usercode.split(str(entrant)) for entrant in filter(names_a_file, entrants)):
+        if not file.is_file():
+            raise FlipqError(f"There is no Python file {file}.")
+    game_name, players = name_for_another_process(game), []
+    if game_name is None and any(map(names_a_file, entrants)):
+        log.warning(f"{game.name} is in no file, so the players' files run in this process.")
+    with ExitStack() as stack:
+        with working("Loading players", len(entrants)) as job:
+            for entrant, name in zip(entrants, _names(entrants), strict=True):
+                if game_name and names_a_file(entrant):
+                    players.append(
+                        stack.enter_context(Isolated(game, str(entrant), name, game_name))
+                    )
+                else:
+                    players.extend(stack.enter_context(opened([entrant], game)))
+                job.done += 1
+        yield players
+
+
+def _names(entrants: Sequence[Entrant]) -> list[str]:
+    """A file's player is named after the file; by its path, where another has that name."""
+    names = [str(entrant) for entrant in entrants]
+    for index, entrant in enumerate(entrants):
+        if names_a_file(entrant):
+            file, inner = usercode.split(str(entrant))
+            names[index] = f"{file.stem}:{inner}".removesuffix(":")
+    uses = Counter(names)
+    return [name if uses[name] == 1 else str(entrants[index]) for index, name in enumerate(names)]

@@ -1,0 +1,87 @@
+"""Playing a match's games to the end, with the same results on any number of cores.
+
+Players that take batches play many games in lockstep, and each ply is shared among the cores.
+Outside engines take one game at a time, so there each core plays whole games.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Ints
+from ..games.boards import Boards
+from ..jobs import Job
+from ..players.base import Player, Turn
+from ..players.outside import Outside
+from ..players.threads import share_out
+from ..records.record import Record
+from .sides import Side, announced
+
+GAMES_AT_ONCE = 2048
+
+Mover = Callable[[Turn], Ints]
+
+
+def play_out(boards: Boards, seats: Ints, a: Side, b: Side, rng: np.random.Generator) -> None:
+    """Finish every game, with `a` in these seats."""
+    label = f"{a.player.name} against {b.player.name}"
+    with announced(label, len(seats), a.player, b.player) as job:
+        if a.player.one_at_a_time or b.player.one_at_a_time:
+            _one_at_a_time(boards, seats, (a, b), rng, job)
+        else:
+            _in_lockstep(boards, seats, (a, b), rng, job)
+
+
+def _in_lockstep(
+    boards: Boards, seats: Ints, sides: Sequence[Side], rng: np.random.Generator, job: Job
+) -> None:
+    movers = [partial(side.moves, job=job, worth=_move_worth(boards)) for side in sides]
+    for start in range(0, len(seats), GAMES_AT_ONCE):
+        games = np.arange(start, min(start + GAMES_AT_ONCE, len(seats)))
+        _take_turns(boards, games, seats, movers, rng)
+        job.done = int(games[-1]) + 1
+
+
+def _one_at_a_time(
+    boards: Boards, seats: Ints, sides: Sequence[Side], rng: np.random.Generator, job: Job
+) -> None:
+    # An opening's two games go to one lane, as an engine may remember the first in the second.
+    pairs = np.split(np.arange(len(seats)), range(2, len(seats), 2))
+    seed, worth = int(rng.integers(2**63)), _move_worth(boards)
+
+    def move(side: Side, player: Player, turn: Turn) -> Ints:
+        moves = side.moves_by(player, turn)
+        job.done += worth
+        return moves
+
+    def play(players: Sequence[Player], pair: Ints) -> None:
+        movers = [partial(move, *seated) for seated in zip(sides, players, strict=True)]
+        own_rng = np.random.default_rng([seed, int(pair[0])])
+        for game in pair:
+            _take_turns(boards, np.array([game]), seats, movers, own_rng)
+            for player in players:
+                if player.one_at_a_time:
+                    player.game_ended(Record(boards.game, boards.history[game]))
+
+    # Two players that think in this process at once could not be timed apart.
+    outside = any(isinstance(side.player, Outside) for side in sides)
+    wanted = len(pairs) if outside and all(side.can_spread for side in sides) else 1
+    lanes = zip(*(side.lanes(wanted) for side in sides), strict=True)
+    share_out(pairs, [partial(play, players) for players in lanes])
+
+
+def _take_turns(
+    boards: Boards, games: Ints, seats: Ints, movers: Sequence[Mover], rng: np.random.Generator
+) -> None:
+    while boards.turns[games].any():
+        for mover, colours in zip(movers, (seats[games], -seats[games]), strict=True):
+            due = games[boards.turns[games] == colours]
+            if len(due):
+                turn = Turn(boards.game, boards.positions[due], rng, boards.history[due])
+                boards.play(due, mover(turn))
+
+
+def _move_worth(boards: Boards) -> float:
+    """A move's share of a game that fills the board."""
+    return 1 / float(boards.game.empties(boards.positions).mean())

@@ -1,0 +1,112 @@
+"""In a tournament, a player's fault costs it the game, and not everybody the tournament."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import FlipqError
+from ..games.boards import RESIGN
+from ..players.base import Player, Turn, ask
+from ..players.human import Human
+from ..players.outside import Outside
+from ..players.threads import Task, stop
+from ..roster.isolated import describe_fault
+
+MAX_REASONS = 3  # kept for each player
+MAX_STALLS = 5  # in a row, after which the games that still wait for this move are lost unasked
+SECONDS_TO_COMPILE = 20  # extra, for a built-in player's first move
+
+
+class TooSlowError(FlipqError):
+    pass
+
+
+class ForfeitError(Exception):
+    def __init__(self, reason: str, stalled: bool) -> None:
+        super().__init__(reason)
+        self.stalled = stalled  # it ran out of time or lost its process, so trying again is slow
+
+
+class Referee:
+    """Asks one player for its moves. Where it fails, the move is a resignation."""
+
+    def __init__(self, move_seconds: float | None) -> None:
+        self.move_seconds = move_seconds
+        self.forfeits = 0
+        self.reasons: list[str] = []  # the first few that differ
+        self._trusted = True  # with a whole batch at once, which is much faster
+        self._has_moved = False
+        self._stalls = 0
+        self._lock = threading.Lock()
+
+    def ask(self, player: Player, turn: Turn) -> Ints:
+        if not self._trusted or len(turn.positions) == 1:
+            return self._ask_singly(player, turn)
+        try:
+            return self._attempt(player, turn)  # if all are in time for one, each is
+        except ForfeitError as fault:
+            self._trusted = False
+            moves = self._ask_singly(player, turn)
+            if RESIGN not in moves and not isinstance(fault.__cause__, TooSlowError):
+                moves[0] = self._forfeit(fault)  # it did not happen again, but it happened
+            return moves
+
+    def _ask_singly(self, player: Player, turn: Turn) -> Ints:
+        moves = np.full(len(turn.positions), RESIGN)
+        for index in range(len(moves)):
+            history = None if turn.history is None else turn.history[[index]]
+            single = replace(turn, positions=turn.positions[[index]], history=history)
+            try:
+                moves[index], self._stalls = self._attempt(player, single)[0], 0
+            except ForfeitError as fault:
+                self._stalls = self._stalls + 1 if fault.stalled else 0
+                if self._stalls >= MAX_STALLS:
+                    self._forfeit(fault, games=len(moves) - index)
+                    break
+                self._forfeit(fault)
+        return moves
+
+    def _attempt(self, player: Player, turn: Turn) -> Ints:
+        try:
+            if isinstance(player, Outside):
+                player.get_ready()  # before the clock starts
+            return self._in_time(player, turn)
+        except _faults_of(player) as error:
+            gone = isinstance(player, Outside) and not player.engine.running
+            stalled = gone or isinstance(error, TooSlowError)
+            raise ForfeitError(describe_fault(player.name, error), stalled) from error
+
+    def _in_time(self, player: Player, turn: Turn) -> Ints:
+        if self.move_seconds is None or isinstance(player, Human):
+            return ask(player, turn)
+        extra = 0 if self._has_moved or not is_built_in(player) else SECONDS_TO_COMPILE
+        task = Task(lambda: ask(player, turn))
+        try:
+            in_time = task.wait(self.move_seconds + extra)
+        finally:
+            stop(task)
+        self._has_moved = True
+        if not in_time:
+            raise TooSlowError(f"{player.name} took more than {self.move_seconds:g} s for a move.")
+        return task.result()
+
+    def _forfeit(self, fault: ForfeitError, games: int = 1) -> int:
+        with self._lock:
+            self.forfeits += games
+            if str(fault) not in self.reasons and len(self.reasons) < MAX_REASONS:
+                self.reasons.append(str(fault))
+        return RESIGN
+
+
+def is_built_in(player: Player) -> bool:
+    """Whether its moves come from flipq's own code, in this process."""
+    return type(player).__module__.startswith("flipq.rl.") and not isinstance(player, Outside)
+
+
+def _faults_of(player: Player) -> tuple[type[BaseException], ...]:
+    """A built-in player fails only on bad input, such as `perfect` on 8x8. That ends the job."""
+    if is_built_in(player):
+        return (TooSlowError,)
+    return (FlipqError,) if isinstance(player, Outside) else (Exception, SystemExit)

@@ -1,0 +1,112 @@
+"""Positions with their exact values, for grading. Nothing here is ever shown to a learner."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Positions
+from ..errors import FlipqError
+from ..games import Game, Othello
+from ..games.base import distinct
+from ..games.boards import Boards, random_games
+from ..games.tree import levels
+from ..jobs import working
+from ..players.base import Player, Turn, ValuePlayer
+from ..players.perfect import perfect
+from ..players.threads import share_out
+from ..roster.searching import guided_solver
+from .openings import distinct_openings, yardstick_plies
+from .sides import Side, announced
+
+MAX_EMPTIES = {6: 22, 8: 18}  # by Othello's board
+MAX_PLAIN_EMPTIES = 12  # in other games, which have no compiled solver
+DRAWS = 20  # of games, at most, where most of them end before the ending that is wanted
+SOLVED_PIECES = 256
+
+
+class Solved(NamedTuple):
+    positions: Positions
+    history: Ints
+    values: Floats  # (positions, squares): each move's final margin
+
+
+def max_graded_empties(game: Game) -> int:
+    return MAX_EMPTIES[game.size] if isinstance(game, Othello) else MAX_PLAIN_EMPTIES
+
+
+@cache
+def whole_game(game: Game) -> Solved:
+    positions = np.vstack([level.positions for level in levels(game)])
+    history = np.vstack([level.history for level in levels(game)])
+    return Solved(positions, history, perfect(game).values(positions))
+
+
+@lru_cache(maxsize=8)  # a comparison grades every run on the same ones
+def random_endgames(game: Game, count: int, empties: int, seed: int) -> Solved:
+    rng, plies = np.random.default_rng([seed, 1]), plies_until(game, empties)
+    return _endgames(game, count, lambda games: random_games(game, games, plies, rng))
+
+
+def own_endgames(game: Game, player: Player, count: int, empties: int, seed: int) -> Solved:
+    """Those that the player reaches against itself, from the yardstick's random openings."""
+    rng, plies = np.random.default_rng([seed, 1]), plies_until(game, empties)
+    given = min(plies, yardstick_plies(game))
+
+    def play(games: int) -> Boards:
+        boards = Boards.after(game, distinct_openings(game, games, given, rng))
+        moves = len(boards.turns) * (plies - given)
+        with Side(player) as side, announced("Playing own games", moves, player) as job:
+            # An engine is told a game's moves as they come, and all of them again after another's.
+            at_once = 1 if player.one_at_a_time else len(boards.turns)
+            for group in np.arange(len(boards.turns)).reshape(-1, at_once):
+                for _ in range(plies - given):
+                    if len(due := group[boards.turns[group] != 0]):
+                        turn = Turn(game, boards.positions[due], rng, boards.history[due])
+                        boards.play(due, side.moves(turn, job))
+        return boards
+
+    return _endgames(game, count, play)
+
+
+def plies_until(game: Game, empties: int) -> int:
+    return int(game.empties(game.start(1))[0]) - empties
+
+
+def solve_all(
+    game: Game, positions: Positions, solve: Callable[[ValuePlayer, Positions], Floats | Ints]
+) -> Floats:
+    """What `solve` gives for these positions, worked out on every core."""
+    pieces = np.array_split(positions, min(len(positions), SOLVED_PIECES))
+    answers: dict[int, Floats | Ints] = {}
+    with (
+        guided_solver(game) as solver,
+        Side(solver) as side,
+        working("Solving", len(pieces)) as job,
+    ):
+
+        def work(lane: Player, index: int) -> None:
+            assert isinstance(lane, ValuePlayer)
+            answers[index] = solve(lane, pieces[index])
+            job.done += 1
+
+        share_out(range(len(pieces)), [partial(work, lane) for lane in side.lanes(len(pieces))])
+    return np.concatenate([answers[index] for index in range(len(pieces))], dtype=np.float32)
+
+
+def _endgames(game: Game, count: int, play: Callable[[int], Boards]) -> Solved:
+    """Up to `count` distinct, unfinished positions from the games that `play` gives."""
+    positions, history = game.start(0), Boards(game, 0).history
+    for _ in range(DRAWS):
+        boards, before = play(count + count // 4 + 8), len(positions)
+        positions = np.vstack([positions, boards.positions[boards.unfinished()]])
+        history = np.vstack([history, boards.history[boards.unfinished()]])
+        kept = np.sort(distinct(positions)[0])[:count]
+        positions, history = positions[kept], history[kept]
+        if len(positions) == count or len(positions) == before > 0:
+            break
+    if not len(positions):
+        raise FlipqError(f"None of these games of {game} lasts so long. Raise --empties.")
+    values = solve_all(game, positions, lambda solver, piece: solver.values(piece))
+    return Solved(positions, history, values)
