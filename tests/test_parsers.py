@@ -192,7 +192,7 @@ def test_games_wrapped_at_any_width_read_as_the_same_games(spelling):
         ("Group A\n1. f5 d6\n2. c3 d3", ["f5d6c3d3"]),
         ("Tiger: f5 d6 c3 d3 c4\nTranscript: e6", ["f5d6c3d3c4", "e6"]),
         ("f5 d6 c3\nd3", ["f5d6c3", "d3"]),  # each line is a game by itself
-        ("f5 d6 c3\nd3\nb3", ["f5d6c3d3b3"]),
+        ("f5 d6 c3\nd3\nc5", ["f5d6c3d3c5"]),
         ("f5\n\nd6\n\nc3\n\nd3\n\nc4", ["f5d6c3d3c4"]),
         ("1. f5 {the usual} d6!? 2. c3 *", ["f5d6c3"]),
         ("f5 d6 White resigns", ["f5d6"]),
@@ -222,7 +222,7 @@ def test_titles_labels_and_boards_are_told_from_moves(text, games):
 )
 def test_a_result_after_the_moves_is_kept_and_checked(ending, result, fits):
     entry = read_game(f"Black: Ann\nWhite: Bob\nClub night\n{WHOLE}{ending}", BOARDS)
-    assert (entry.black, entry.white, entry.event) == ("Ann", "Bob", "Club night")
+    assert (entry.black, entry.white, entry.title) == ("Ann", "Bob", "Club night")
     assert (len(entry.record.moves), entry.result, not entry.notes) == (60, result, fits)
 
 

@@ -83,7 +83,7 @@ def _block(entry: Entry, lines: list[str]) -> str:
 
 
 def _about(entry: Entry) -> list[str]:
-    parts = [entry.event, entry.date]
+    parts = [entry.title, entry.event, entry.date]
     if entry.black or entry.white:
         parts.insert(0, f"{entry.black or '?'} (Black) against {entry.white or '?'} (White)")
     lines = [", ".join(filter(None, parts))]

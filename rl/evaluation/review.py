@@ -135,7 +135,7 @@ class Reviewer:
         self.rng = np.random.default_rng(seed)
 
     def twin(self) -> "Reviewer | None":
-        """One for another thread. Closing it, from any thread, stops what it is thinking."""
+        """One for another thread, if the player offers that."""
         player = self.player.twin()
         return Reviewer(self.game, player, seed=self.seed) if player else None
 
@@ -165,7 +165,8 @@ class Reviewer:
         if not indices:
             return []
         positions = np.vstack([record.positions[index] for index in indices])
-        if advice := advise(self.player, positions):
+        played = np.array([record.moves[index] for index in indices])
+        if advice := advise(self.player, positions, also=played):
             remarks = [_in_discs(record, *pair) for pair in zip(indices, advice, strict=True)]
         else:
             history = None if record.start else record.histories()[list(indices)]

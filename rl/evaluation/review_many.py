@@ -1,14 +1,17 @@
 """Reviewing the games of a file on every allotted core, in the file's order."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from queue import SimpleQueue
 from typing import NamedTuple
 
 from ..cores import allotted_cores
 from ..errors import FlipqError
 from ..games import Game
+from ..jobs import stopped_by
 from ..players.base import Player
 from ..records.entry import BadGame, Entry
 from .review import Review, Reviewer
@@ -22,63 +25,76 @@ class Reviewed(NamedTuple):
     player: Player
 
 
+Outcome = Reviewed | BadGame
+
+
 def review_games(
     entries: Iterable[Entry | BadGame], reviewer_for: Callable[[Game], Reviewer]
-) -> Generator[Reviewed | BadGame, None, None]:
+) -> Generator[Outcome, None, None]:
     """`reviewer_for` is asked once for each board, and what it gives is closed at the end."""
-    cores = allotted_cores()
-    reviewers: dict[Game, Reviewer] = {}
-    begun: deque[_Task] = deque()
-    with ExitStack() as stack:
-        pool = stack.enter_context(ThreadPoolExecutor(cores))
+    cores, stop = allotted_cores(), threading.Event()
+    panels: dict[Game, _Panel] = {}
+    begun: deque[Future[Outcome]] = deque()
+    with ExitStack() as stack, ThreadPoolExecutor(cores) as pool:
         try:
             for entry in entries:
-                if isinstance(entry, Entry) and (game := entry.record.game) not in reviewers:
-                    reviewers[game] = stack.enter_context(reviewer_for(game))
-                begun.append(_begin(entry, reviewers, pool))
-                while begun and (len(begun) >= AHEAD * cores or begun[0].future.done()):
-                    yield _finish(begun)
+                if isinstance(entry, BadGame):
+                    begun.append(_already(entry))
+                else:
+                    if (game := entry.record.game) not in panels:
+                        panels[game] = _Panel(reviewer_for(game), cores, stack)
+                    begun.append(panels[game].begin(entry, pool, stop))
+                while begun and (len(begun) >= AHEAD * cores or begun[0].done()):
+                    yield _awaited(begun.popleft())
             while begun:
-                yield _finish(begun)
-        finally:  # on Ctrl-C, the pool would otherwise wait for every game that has been begun
-            for task in begun:
-                task.future.cancel()
-                if task.twin:
-                    task.twin.close()
+                yield _awaited(begun.popleft())
+        finally:  # after Ctrl-C, the pool would otherwise finish every game that it was given
+            stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
-class _Task(NamedTuple):
-    future: Future[Reviewed | BadGame]
-    twin: Reviewer | None = None
+class _Panel:
+    """One board's reviewer, with a twin for each core if it offers them."""
+
+    def __init__(self, reviewer: Reviewer, cores: int, stack: ExitStack) -> None:
+        self.reviewer = stack.enter_context(reviewer)
+        self.idle: SimpleQueue[Reviewer] = SimpleQueue()
+        # A player that draws lots keeps to one thread, so that a seed repeats its review.
+        repeatable = reviewer.player.deterministic or reviewer.player.uses_search
+        while repeatable and self.idle.qsize() < cores and (twin := reviewer.twin()):
+            self.idle.put(stack.enter_context(twin))
+        self.has_twins = not self.idle.empty()
+
+    def begin(
+        self, entry: Entry, pool: ThreadPoolExecutor, stop: threading.Event
+    ) -> Future[Outcome]:
+        if self.has_twins:
+            return pool.submit(self._by_a_twin, entry, stop)
+        return _already(self._review(self.reviewer, entry))
+
+    def _by_a_twin(self, entry: Entry, stop: threading.Event) -> Outcome:
+        twin = self.idle.get()
+        try:
+            with stopped_by(stop):
+                return self._review(twin, entry)
+        finally:
+            self.idle.put(twin)
+
+    def _review(self, reviewer: Reviewer, entry: Entry) -> Outcome:
+        try:
+            review = reviewer.review(entry.record, entry.opening)
+        except FlipqError as error:  # such as an engine that cannot start from a position
+            return BadGame(entry.number, entry.line, str(error))
+        return Reviewed(entry, review, self.reviewer.player)
 
 
-def _begin(
-    entry: Entry | BadGame, reviewers: dict[Game, Reviewer], pool: ThreadPoolExecutor
-) -> _Task:
-    done: Future[Reviewed | BadGame] = Future()
-    if isinstance(entry, BadGame):
-        done.set_result(entry)
-        return _Task(done)
-    reviewer = reviewers[entry.record.game]
-    # A player that draws lots keeps to one thread, so that a seed repeats its review.
-    if reviewer.player.deterministic and (twin := reviewer.twin()):
-        return _Task(pool.submit(_review, twin, entry, reviewer.player), twin)
-    done.set_result(_review(reviewer, entry, reviewer.player))
-    return _Task(done)
+def _already(outcome: Outcome) -> Future[Outcome]:
+    future: Future[Outcome] = Future()
+    future.set_result(outcome)
+    return future
 
 
-def _review(reviewer: Reviewer, entry: Entry, player: Player) -> Reviewed | BadGame:
-    try:
-        return Reviewed(entry, reviewer.review(entry.record, entry.opening), player)
-    except FlipqError as error:  # such as an engine that cannot start from a position
-        return BadGame(entry.number, entry.line, str(error))
-
-
-def _finish(begun: deque[_Task]) -> Reviewed | BadGame:
-    future, twin = begun[0]
+def _awaited(future: Future[Outcome]) -> Outcome:
     while not future.done():
         wait([future], timeout=0.1)  # Windows cannot interrupt a wait without end
-    begun.popleft()
-    if twin:
-        twin.close()
     return future.result()

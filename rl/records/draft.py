@@ -29,6 +29,7 @@ class Draft:
     white: str = ""
     result: Result | None = None
     opening: int = 0
+    title: str = ""
     event: str = ""
     date: str = ""
     note: str = ""
@@ -72,6 +73,7 @@ def replay(draft: Draft, number: int, board: Game) -> Entry | BadGame:
         opening=min(draft.opening, len(record.moves)),
         event=printable(draft.event),
         date=printable(draft.date),
+        title=printable(draft.title),
         number=number,
         line=draft.line,
         notes=tuple(filter(None, notes)),

@@ -15,6 +15,7 @@ class Entry:
     opening: int = 0  # the plies that were given to the players, and not chosen by them
     event: str = ""
     date: str = ""
+    title: str = ""  # the lines of words above a transcript
     number: int = 1  # its place in the file
     line: int = 0  # where it begins, or 0 in a file without lines
     notes: tuple[str, ...] = ()  # sentences for whoever looks at the game

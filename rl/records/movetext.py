@@ -66,7 +66,8 @@ def _was_cut(first: str, second: str) -> bool:
     ending = first[-40:]
     if not CUT.search(f"{ending[-8:]}\n{second[:8]}".lower()):
         return False
-    return len(first) == 1 or (bool(squares_in(ending)) and not is_title(ending))
+    has_words = WORD.search(PASS.sub(" ", ending.lower()))
+    return not (has_words and is_title(ending))
 
 
 def play_moves(record: Record, text: str) -> None:

@@ -12,7 +12,7 @@ from ..games.base import Game
 from ..games.boards import BLACK, WHITE
 
 CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)
-AFTER_BOARD = re.compile(r";|[a-h][1-8]|\s[0-9]{1,2}[.):]|(?<=[xobw*])\s+(pa|ps|--\s+[a-h][1-8])")
+AFTER_BOARD = re.compile(r";|(?:[0-9]{1,2}[.):]+\s*)?(?:[a-h][1-8]|(?<=\s)(?:pa|ps|--\s+[a-h][1-8]))")
 SHORTEST = 10  # a line of fewer letters may be a row of a diagram
 
 
@@ -34,7 +34,7 @@ def is_board_line(text: str, boards: Sequence[Game]) -> bool:
     letters = _letters(_split(text)[0])
     cells = [letter for letter in letters if letter in CELLS]
     if len(cells) == len(letters) and any(game.squares + 1 == len(cells) for game in boards):
-        return len(set(cells)) > 1  # else it is a rule under a title
+        return set(text) != {"*"} and set(text) != {"-"}  # those underline a title
     discs = sum(letter in "xobw●○" for letter in cells)
     return len(letters) >= SHORTEST and len(cells) >= 0.8 * len(letters) and discs >= 2
 

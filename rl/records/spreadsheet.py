@@ -87,7 +87,7 @@ def _with_header(rows: list[Row], delimiter: str) -> Layout | None:
         # Of `opening`, `moves` and `number of moves`, the game is in the longest.
         lengths = Counter[int]()
         for _, row in rows[index + 1 :]:
-            if len(row) > len(cells) and _holds_moves(row[-1]):
+            if sum(map(bool, row)) > 1 and all(map(squares_in, filter(None, row))):
                 continue  # a transcript with commas, under a title with one
             for column in named:
                 if column < len(row) and _holds_moves(row[column]):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..errors import FlipqError
 from ..games.base import Game
 from . import diagrams
-from .draft import Draft
+from .draft import Draft, likeliest_board
 from .movetext import is_only_moves, is_title, legal_length, play_moves, squares_in, unwrapped
 from .obf import is_board_line, parse_board_line
 from .record import Record, Start
@@ -15,7 +15,6 @@ from .textfile import Line, content_lines
 
 LABEL = re.compile(r"(.{2,200}?):(?![0-9]{2})\s*(.*)")
 PLAIN_LABELS = ("transcript", "moves")
-BY_CHANCE = 2  # moves from the middle of a game that may also be legal from the start
 
 
 def parse_game(game: Game, text: str) -> Record:
@@ -72,7 +71,7 @@ class _Reader:
 
     def _title(self, text: str) -> None:
         self.titles.append(text)
-        if self.open and self.open.moves:
+        if self.open and self.open.moves and re.search(r"[^\W\d]", text):
             self.open = None
 
     def _line(self, number: int, text: str) -> None:
@@ -143,30 +142,41 @@ class _Reader:
         repeated = [square in played for square in squares]
         if repeated[:1] == [True] or 2 * sum(repeated) > len(squares):
             return False
-        alone = self._legal_length(Draft(0), moves)
+        boards = self._boards_after(draft)
+        alone = _length_alone(moves, boards)
         if draft.fault or self._legal_length(draft, "") < len(played):
-            return alone <= BY_CHANCE
+            return not alone  # the rest of a game that is bad already
         further = self._legal_length(draft, moves) - len(played)
         if squares and alone == len(squares):  # it is a game by itself
-            wrapped = len(draft.moves) != 1 or self._is_fragment(self._ahead())
+            wrapped = len(draft.moves) != 1 or _is_fragment(self._ahead(), boards)
             return further == alone and wrapped
         if len(draft.moves) == 1:
             return further > alone
         return further >= alone
 
-    def _is_fragment(self, text: str) -> bool:
-        if is_title(text) or not squares_in(text) or is_board_line(text, self.boards):
-            return False
-        return self._legal_length(Draft(0), text) == 0
+    def _boards_after(self, draft: Draft) -> Sequence[Game]:
+        """Those that the next game may be on: games from the usual start share one."""
+        return self.boards if draft.starts else [likeliest_board([draft], self.boards)]
 
     def _legal_length(self, draft: Draft, more: str) -> int:
         text = f"{draft.text} {more}"
         return max(legal_length(record, text) for record in draft.beginnings(self.boards))
 
 
+def _length_alone(moves: str, boards: Sequence[Game]) -> int:
+    return max(legal_length(Record(game), moves) for game in boards)
+
+
+def _is_fragment(text: str, boards: Sequence[Game]) -> bool:
+    """Whether these are moves that cannot begin a game."""
+    if is_title(text) or not squares_in(text) or is_board_line(text, boards):
+        return False
+    return _length_alone(text, boards) == 0
+
+
 def _describe(draft: Draft, titles: list[str]) -> None:
     """Keep what the titles say: `Black: Ann`, `White: Bob`, `Result: 47-17`, and any others."""
-    others = [draft.event]
+    others = [draft.title]
     for title in titles:
         label, _, value = title.partition(":")
         match label.strip().lower():
@@ -178,4 +188,4 @@ def _describe(draft: Draft, titles: list[str]) -> None:
                 draft.result = parse_result(value)
             case _ if re.search(r"\w", title) and not diagrams.stated_mover(title):
                 others.append(title.strip('",; \t'))
-    draft.event = " / ".join(filter(None, others))
+    draft.title = " / ".join(filter(None, others))
