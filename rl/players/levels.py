@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..games import Othello
 from ..values.discs import in_discs
 from ..values.qfunction import QFunction
@@ -20,11 +20,13 @@ class Sight(NamedTuple):
     solve_from: int  # empty squares
 
 
-# A number is the `judgement` of a `Tempted` player.
+# By board. A number is the `judgement` of a `Tempted` player: it weighs discs, not the network's
+# own units, so the ladder holds when the shipped players are retrained.
 LADDERS: dict[int, list[float | Sight]] = {
-    8: [0, 0.08, 0.2, 0.4, 0.75, 1.4, 3, Sight(2, 8), Sight(5, 14), Sight(12, 20)],
-    6: [0, 0.08, 0.2, 0.4, 0.75, 1.4, 3, Sight(2, 8), Sight(5, 14), Sight(12, 22)],
-    4: [0, 0.04, 0.08, 0.13, 0.19, 0.27, 0.38, 0.55, 0.9, Sight(12, 12)],
+    8: [0, 0.06, 0.13, 0.22, 0.36, 0.6, 1.1, Sight(2, 8), Sight(5, 14), Sight(14, 20)],
+    6: [0, 0.04, 0.09, 0.15, 0.23, 0.36, 0.65, Sight(1, 8), Sight(4, 14), Sight(14, 24)],
+    # Grabbing is no better than chance here, and a little judgement is nearly perfect play.
+    4: [0.03, 0.05, 0.07, 0.09, 0.115, 0.145, 0.18, 0.23, 0.31, Sight(12, 12)],
 }
 LEVEL_NAMES = {
     1: "beginner",
@@ -40,7 +42,6 @@ LEVEL_NAMES = {
 }
 TOP_LEVEL = len(LEVEL_NAMES)
 WHIM = 0.6  # discs flipped; the scale of the noise that decides between similar moves
-EDGE, CORNER = 0.0, 0.0  # what these squares tempt by, in discs flipped
 
 
 class Tempted(Player):
@@ -59,12 +60,9 @@ class Tempted(Player):
         legal = turn.legal
         appeal = self.game.flip_counts(turn.positions) + WHIM * turn.rng.gumbel(size=legal.shape)
         if self.q:
-            appeal += self.judgement * self._worth(self.q, turn)
+            discs = in_discs(self.q, turn.positions, self.q.values(turn.positions))
+            appeal += self.judgement * discs
         return np.asarray(np.where(legal, appeal, -np.inf).argmax(axis=1))
-
-    @staticmethod
-    def _worth(q: QFunction, turn: Turn) -> Floats:
-        return in_discs(q, turn.positions, q.values(turn.positions))
 
 
 def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:

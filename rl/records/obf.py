@@ -12,7 +12,9 @@ from ..games.base import Game
 from ..games.boards import BLACK, WHITE
 
 CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)
-AFTER_BOARD = re.compile(r";|(?:[0-9]{1,2}[.):]+\s*)?(?:[a-h][1-8]|(?<=\s)(?:pa|ps|--\s+[a-h][1-8]))")
+AFTER_BOARD = re.compile(
+    r";|(?:[0-9]{1,2}[.):]+\s*)?(?:[a-h][1-8]|(?<=\s)(?:pa|ps|--\s+[a-h][1-8]))"
+)
 SHORTEST = 10  # a line of fewer letters may be a row of a diagram
 
 
