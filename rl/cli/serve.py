@@ -1,5 +1,6 @@
 """`flipq serve`."""
 
+from contextlib import closing
 from importlib.util import find_spec
 
 import click
@@ -42,9 +43,12 @@ def command(
     from ..web.views import Views
 
     rules = common_game(names, game, board)
-    with opened(names, rules) as players, listen(host, port) as listener:
-        views = Views(rules, players, seed)
-        views.line("")  # compile now, not during the first request
+    with (
+        opened(names, rules) as players,
+        closing(Views(rules, players, seed)) as views,
+        listen(host, port) as listener,
+    ):
+        views.positions("")  # compile now, not during the first request
         app = create_app(views, [LOOPBACK, "localhost"] if host == LOOPBACK else ["*"])
         print(f"Open http://{host}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
         serve(app, listener)

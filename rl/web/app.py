@@ -1,75 +1,149 @@
-"""The server: the page, and three JSON routes."""
+"""The routes: the page, its files, and questions about a game."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+import json
+import mimetypes
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
+from pydantic import ValidationError
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import FlipqError
+from ..records.textfile import MAX_BYTES
+from . import files
+from .questions import ForPlayer, Numbered, Question, Reviewing, Saving
+from .thinking import Thought, Unclaimed
 from .views import Json, Views
+
+Q = TypeVar("Q", bound=Question)
 
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 4096
-POLICY = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+SECONDS_A_TURN = 0.4  # after which a request with a ticket is told to ask again
+HUNG_UP = 499
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",  # or a browser could mix the modules of two versions
 }
-
-
-class Question(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    transcript: str
-    player: StrictInt = 0  # an index into the players named at start-up, never a name
+# Python asks Windows' registry, where other programs leave types that browsers refuse to run.
+TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
     """`hosts` are the names that requests may use, which shuts out other sites' DNS tricks."""
+    for ending, media_type in TYPES.items():
+        mimetypes.add_type(media_type, ending)
 
     async def page(request: Request) -> Response:
-        return FileResponse(STATIC / "index.html", headers=POLICY)
+        return FileResponse(STATIC / "index.html")
 
     async def setup(request: Request) -> Response:
-        return JSONResponse(views.setup())
+        return JSONResponse(views.setup)
+
+    async def games(request: Request) -> Response:
+        if refusal := _unless_sent_as(request, "application/octet-stream"):
+            return refusal
+        batches = await run_in_threadpool(files.games_in, await request.body(), views.game)
+        lines = (json.dumps(batch) + "\n" for batch in batches)
+        return StreamingResponse(lines, media_type="application/x-ndjson")
 
     return Starlette(
         routes=[
             Route("/", page),
             Route("/api/setup", setup),
-            Route(
-                "/api/line",
-                _answering(lambda asked: views.line(asked.transcript)),
-                methods=["POST"],
+            _route("line", Numbered, lambda asked: views.line(asked.transcript)),
+            _route("reply", Numbered, lambda asked: views.reply(asked.transcript, asked.player)),
+            _route("positions", Question, lambda asked: views.positions(asked.transcript)),
+            _route("move", ForPlayer, lambda asked: views.move(asked.transcript, asked.name)),
+            _route("advice", ForPlayer, lambda asked: views.advice(asked.transcript, asked.name)),
+            _route(
+                "review", Reviewing, lambda asked: views.review(asked.transcript, asked.opening)
             ),
-            Route(
-                "/api/reply",
-                _answering(lambda asked: views.reply(asked.transcript, asked.player)),
-                methods=["POST"],
-            ),
+            _route("save", Saving, lambda asked: files.saved(views.read(asked.transcript), asked)),
+            Route("/api/games", games, methods=["POST"], max_body_size=MAX_BYTES),
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
-        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts)],
+        middleware=[
+            Middleware(TrustedHostMiddleware, allowed_hosts=hosts),
+            Middleware(_with_headers, HEADERS | {"Flipq-Launch": views.setup["launch"]}),
+        ],
+        exception_handlers={
+            FlipqError: lambda request, error: JSONResponse({"error": str(error)}, 400),
+            ClientDisconnect: lambda request, error: Response(status_code=HUNG_UP),
+        },
+        lifespan=_lifespan,
         max_body_size=MAX_BODY_BYTES,
     )
 
 
-def _answering(answer: Callable[[Question], Json]) -> Callable[[Request], Awaitable[Response]]:
-    """Answers run on the event loop, one at a time: players are not safe to share among threads."""
+@asynccontextmanager
+async def _lifespan(app: Starlette) -> AsyncIterator[dict[str, Unclaimed]]:
+    unclaimed = Unclaimed()
+    yield {"unclaimed": unclaimed}
+    unclaimed.close()
 
+
+def _route(name: str, kind: type[Q], answer: Callable[[Q], Json]) -> Route:
     async def endpoint(request: Request) -> Response:
-        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-            return JSONResponse({"error": "Send application/json."}, 415)
+        if refusal := _unless_sent_as(request, "application/json"):
+            return refusal
         try:
-            return JSONResponse(answer(Question.model_validate_json(await request.body())))
+            asked = kind.model_validate_json(await request.body())
         except ValidationError:
-            return JSONResponse({"error": "Send a transcript, and a player's number."}, 400)
-        except FlipqError as error:
-            return JSONResponse({"error": str(error)}, 400)
+            raise FlipqError(kind.usage) from None
+        return await _think(request, partial(answer, asked))
 
-    return endpoint
+    return Route(f"/api/{name}", endpoint, methods=["POST"])
+
+
+async def _think(request: Request, work: Callable[[], Json]) -> Response:
+    """Work in a thread, for as long as the browser waits or comes back with its ticket."""
+    unclaimed: Unclaimed = request.state.unclaimed
+    ticket = request.headers.get("Flipq-Ticket", "")
+    thought = unclaimed.claim(ticket) or Thought(work)
+    hang_up = asyncio.ensure_future(request.receive())  # nothing else follows the body
+    await asyncio.wait(
+        [thought.answer, hang_up],
+        timeout=SECONDS_A_TURN if ticket else None,
+        return_when=asyncio.FIRST_COMPLETED,
+    )
+    still_there = hang_up.cancel()
+    if thought.answer.done():
+        return JSONResponse(thought.answer.result())
+    if still_there:
+        unclaimed.keep(ticket, thought)
+        return JSONResponse({}, 202)
+    thought.stop()
+    raise ClientDisconnect
+
+
+def _unless_sent_as(request: Request, media_type: str) -> Response | None:
+    """Another site's page can post a form here, but neither of the types that the routes take."""
+    if request.headers.get("content-type", "").partition(";")[0] == media_type:
+        return None
+    return JSONResponse({"error": f"Send {media_type}."}, 415)
+
+
+def _with_headers(app: ASGIApp, headers: dict[str, str]) -> ASGIApp:
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(headers)
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return wrapped

@@ -1,20 +1,26 @@
-"""What the page is told about a game."""
+"""What the page is told about a game. Any of it may be asked from several threads at once."""
 
+import secrets
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from ..errors import FlipqError
-from ..games import Game
+from ..evaluation.review import Remark, Review, Reviewer
+from ..games import Game, Othello
 from ..games.boards import RESIGN
+from ..players.advice import Advice, advise
 from ..players.base import Player, ValuePlayer, next_move
 from ..players.learned import Learned
+from ..players.levels import LEVEL_NAMES
 from ..records.notation import colours, square_name, values_by_square
 from ..records.record import Record
-from ..records.textfile import content_lines
+from ..records.textfile import MAX_BYTES, content_lines
 from ..records.transcript import parse_game
+from ..roster.lookup import make_player
+from .thinking import Team
 
 Json = dict[str, Any]
 REMEMBERED_POSITIONS = 4096
@@ -25,68 +31,162 @@ class Views:
 
     def __init__(self, game: Game, players: Sequence[Player], seed: int = 0) -> None:
         self.game, self.players = game, players
+        if len(players) > 1 and players[0].name == players[1].name:
+            players[1].name += " (2)"  # the page asks for a player by its name
         self.rng = np.random.default_rng(seed)
+        self.setup = _setup(game, players)
+        levels = [level["name"] for level in self.setup["levels"]]
+        self._teams = {name: Team(partial(make_player, name, game)) for name in levels}
+        self._teams |= {player.name: _team_of(player) for player in players}
+        self._reviewers = Team(partial(Reviewer, game))
         self._values = lru_cache(REMEMBERED_POSITIONS)(self._fresh_values)
+        self._remark = lru_cache(REMEMBERED_POSITIONS)(self._fresh_remark)
 
-    def setup(self) -> Json:
-        players = [
-            {
-                "name": player.name,
-                "hasValues": isinstance(player, ValuePlayer),
-                "learned": isinstance(player, Learned) or player.uses_search,
-                "usesSearch": player.uses_search,
-            }
-            for player in self.players
-        ]
-        return {"game": self.game.name, "size": self.game.size, "players": players}
+    def close(self) -> None:
+        """Close the players that were made here."""
+        for team in self._teams.values():
+            for member in team.members:
+                if not any(member is player for player in self.players):
+                    member.close()
 
-    def line(self, transcript: str) -> Json:
-        """Every position of a game, with each player's values there."""
-        return self._describe(self._read(transcript))
-
-    def reply(self, transcript: str, player: int) -> Json:
-        """The game after one more move by this player."""
-        if not 0 <= player < len(self.players):
-            raise FlipqError("There is no such player.")
-        record = self._read(transcript)
-        if not record.turn:
-            raise FlipqError("The game is over.")
-        move = next_move(self.players[player], record, self.rng)
-        if move == RESIGN:
-            raise FlipqError(f"{self.players[player].name} resigns.")
-        record.play(move)
-        return self._describe(record)
-
-    def _read(self, transcript: str) -> Record:
+    def read(self, transcript: str) -> Record:
         # A pasted game is often wrapped over lines, and the page shows one game at a time.
         return parse_game(self.game, " ".join(content for _, content in content_lines(transcript)))
 
-    def _describe(self, record: Record) -> Json:
-        game, plies = self.game, []
-        for index, (position, turn) in enumerate(zip(record.positions, record.turns, strict=True)):
-            discs = position[0].tolist()
-            plies.append(
-                {
-                    "cells": colours(game, position[0], turn or record.viewer),
-                    "turn": turn,
-                    "passed": index > 0 and turn == record.turns[index - 1],
-                    "legal": [
-                        square_name(game, move)
-                        for move in np.flatnonzero(game.legal(position)).tolist()
-                    ],
-                    "values": [
-                        self._values(player, *discs) if turn else None for player in self.players
-                    ],
-                }
-            )
-        result = None if record.turn else record.result()
-        return {"moves": record.transcript().split(), "plies": plies, "result": result}
+    def positions(self, transcript: str) -> Json:
+        """Every position of a game. Nobody thinks for this, so it is always quick."""
+        return _describe(self.read(transcript))
 
-    def _fresh_values(self, player: Player, mover: int, opponent: int) -> dict[str, float] | None:
-        if not isinstance(player, ValuePlayer):
-            return None
-        try:
-            values = player.values(np.array([[mover, opponent]], np.uint64))
-        except FlipqError:  # the solver, while too many squares are empty
-            return None
+    def line(self, transcript: str) -> Json:
+        """Every position of a game, with each player's values there."""
+        return self._with_values(self.read(transcript))
+
+    def reply(self, transcript: str, player: int) -> Json:
+        """The line after one more move by this player."""
+        if not 0 <= player < len(self.players):
+            raise FlipqError("There is no such player.")
+        record = self._unfinished(transcript)
+        record.play(self._choose(record, self.players[player].name))
+        return self._with_values(record)
+
+    def move(self, transcript: str, name: str | None) -> Json:
+        return {"move": square_name(self.game, self._choose(self._unfinished(transcript), name))}
+
+    def advice(self, transcript: str, name: str | None) -> Json:
+        """What a player makes of each move in the last position; the reviewer, without a name."""
+        record = self._unfinished(transcript)
+        if name is None:
+            with self._reviewers.member() as reviewer:
+                return self._advice(reviewer.advice(record))
+        with self._team(name).member() as player:
+            advice = advise(player, record.positions[-1])
+        if advice is None:
+            return {"values": self._values(name, *record.positions[-1][0].tolist()), "discs": None}
+        return self._advice(advice[0])
+
+    def review(self, transcript: str, opening: int) -> Json:
+        """Remarks are remembered, so a longer game or a variation costs only its new moves."""
+        record = self.read(transcript)
+        start, moves = record.before(0).text(), record.transcript().split()
+        beginnings = (" ".join([start, *moves[: index + 1]]) for index in range(len(moves)))
+        return Review([self._remark(text, opening) for text in beginnings]).to_json()
+
+    def _unfinished(self, transcript: str) -> Record:
+        record = self.read(transcript)
+        if not record.turn:
+            raise FlipqError("The game is over.")
+        return record
+
+    def _team(self, name: str | None) -> Team[Player]:
+        if name is None or name not in self._teams:
+            raise FlipqError("There is no such player.")
+        return self._teams[name]
+
+    def _choose(self, record: Record, name: str | None) -> int:
+        with self._team(name).member() as player:
+            move = next_move(player, record, self.rng)
+        if move == RESIGN:
+            raise FlipqError(f"{name} resigns.")
+        return move
+
+    def _advice(self, advice: Advice | None) -> Json:
+        if advice is None:
+            raise FlipqError("There is no advice for this position.")
+        return {
+            "values": values_by_square(self.game, advice.values),
+            "discs": values_by_square(self.game, advice.discs),
+            "exact": advice.exact,
+            "depth": advice.depth,
+            "line": [square_name(self.game, move) for move in advice.line],
+        }
+
+    def _with_values(self, record: Record) -> Json:
+        line = _describe(record)
+        for ply, position in zip(line["plies"], record.positions, strict=True):
+            ply["values"] = [
+                self._values(player.name, *position[0].tolist()) if ply["turn"] else None
+                for player in self.players
+            ]
+        return line
+
+    def _fresh_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
+        with self._team(name).member() as player:
+            if not isinstance(player, ValuePlayer):
+                return None
+            try:
+                values = player.values(np.array([[mover, opponent]], np.uint64))
+            except FlipqError:  # the solver, while too many squares are empty
+                return None
         return values_by_square(self.game, values[0])
+
+    def _fresh_remark(self, transcript: str, opening: int) -> Remark:
+        """On the last move of this game."""
+        record = self.read(transcript)
+        with self._reviewers.member() as reviewer:
+            return reviewer.remark(record, len(record.moves) - 1, opening)
+
+
+def _team_of(player: Player) -> Team[Player]:
+    return Team(lambda: player)
+
+
+def _setup(game: Game, players: Sequence[Player]) -> Json:
+    othello = isinstance(game, Othello)
+    levels = [{"name": f"level:{level}", "title": title} for level, title in LEVEL_NAMES.items()]
+    return {
+        "game": game.name,
+        "size": game.size,
+        "columns": game.columns,
+        "rows": game.rows,
+        "maxMargin": game.max_margin,
+        "players": [
+            {
+                "name": player.name,
+                "hasValues": isinstance(player, ValuePlayer),
+                "hasDiscs": advise(player, game.start(0)) is not None,
+                "learned": isinstance(player, Learned) or player.uses_search,
+                "usesSearch": player.uses_search,
+            }
+            for player in players
+        ],
+        "levels": levels if othello else [],
+        "canReview": othello or game.is_small,
+        "maxBytes": MAX_BYTES,
+        "launch": secrets.token_hex(8),  # tells an open page that the server was started again
+    }
+
+
+def _describe(record: Record) -> Json:
+    game = record.game
+    legal = game.legal(np.vstack(record.positions))
+    plies = [
+        {
+            "cells": colours(game, position[0], turn or record.viewer),
+            "turn": turn,
+            "passed": record.passed_before(index),
+            "legal": [square_name(game, move) for move in np.flatnonzero(legal[index]).tolist()],
+        }
+        for index, (position, turn) in enumerate(zip(record.positions, record.turns, strict=True))
+    ]
+    result = None if record.turn else record.result()
+    return {"moves": record.transcript().split(), "plies": plies, "result": result}

@@ -1,0 +1,77 @@
+// A game as the end of the page's address, such as #f5d6c3&board=othello8&you=white&against=level:3
+import { FRESH, atEnd, seek } from "./game.js";
+
+const SIDES = ["black", "white", "both", "neither"];
+const HEADER = ["black", "white", "result", "event", "date"];
+const CHANGES_AT_ONCE = 90, REST_MS = 10_000; // browsers refuse an address that changes too often
+
+let changes = 0;
+let overdue = null;
+
+export function showAddress(address) {
+  overdue = changes < CHANGES_AT_ONCE ? null : address;
+  if (overdue) return;
+  changes++;
+  history.replaceState(null, "", address);
+  setTimeout(() => {
+    changes--;
+    if (overdue) showAddress(overdue);
+  }, REST_MS);
+}
+
+// Leave the present address behind for the browser's Back.
+export function leaveAddress() {
+  if (overdue) history.replaceState(null, "", overdue);
+  history.pushState(null, "", location.href);
+}
+
+export const boardOf = (setup) => setup.game + setup.size;
+
+export function toAddress(game, board) {
+  const [moves, ...variations] = game.lines.map((line) => line.join(""));
+  const fields = [
+    ["board", board],
+    ["start", game.start],
+    ["you", game.you],
+    ["against", game.opponent],
+    ["rival", game.you === "neither" && game.rival],
+    ...variations.map((variation) => ["try", variation]),
+    ["line", game.line > 0 && String(game.line)],
+    ["at", !atEnd(game) && String(game.cursor)],
+    ["paused", game.paused && "1"],
+    ["review", game.reviewing && "1"],
+    ["opening", game.opening > 0 && String(game.opening)],
+    ["opened", game.header && "1"],
+    ...HEADER.map((name) => [name, game.header?.[name]]),
+  ];
+  const query = new URLSearchParams(fields.filter(([, value]) => value));
+  return `#${moves}&${query}`.replaceAll("%3A", ":");
+}
+
+// The game and the board that it is for, or null if this is not an address of the page's making.
+export function fromAddress(address) {
+  const [, moves, query] = address.match(/^#?((?:[a-h][1-8])*)(?:&(.*))?$/i) ?? [];
+  if (moves === undefined) return null;
+  const fields = new URLSearchParams(query);
+  const text = (name) => fields.get(name) ?? "";
+  const number = (name) => (/^\d+$/.test(text(name)) ? Number(text(name)) : Infinity);
+  const lines = [moves, ...fields.getAll("try")].map(squares);
+  const game = {
+    ...FRESH,
+    start: text("start"),
+    header: text("opened") ? Object.fromEntries(HEADER.map((name) => [name, text(name)])) : null,
+    lines,
+    line: number("line") < lines.length ? number("line") : 0,
+    you: SIDES.includes(text("you")) ? text("you") : FRESH.you,
+    opponent: text("against"),
+    rival: text("rival"),
+    paused: Boolean(text("paused")),
+    reviewing: Boolean(text("review")),
+    opening: number("opening") <= lines[0].length ? number("opening") : 0,
+  };
+  // Moves alone are a game to look at, so nobody answers them unasked.
+  const bare = moves && query === undefined;
+  return { game: { ...seek(game, number("at")), ...(bare && { browsing: true }) }, board: text("board") };
+}
+
+const squares = (text) => text.toLowerCase().match(/.{1,2}/g) ?? [];

@@ -1,0 +1,104 @@
+// A game with its variations and seats. Each function returns a new one, and touches nothing else.
+
+export const BLACK = 1, WHITE = -1;
+
+export const FRESH = {
+  start: "", // the first position, if it is not the usual one
+  header: null, // of a game that was opened: {black, white, result, event, date}
+  opening: 0, // how many moves were given, and so are nobody's mistake
+  lines: [[]], // the game, then its variations, each with all its moves from the start
+  line: 0, // the one on show
+  cursor: 0, // how many of its moves are on the board
+  you: "black", // or "white", "both" or "neither"
+  opponent: "", // plays the side that you leave, or White if you leave both
+  rival: "", // plays Black if you leave both
+  paused: false, // nobody but you moves, until Play on
+  browsing: false, // the same, until your next move
+  reviewing: false,
+};
+
+export const movesOf = (game) => game.lines[game.line];
+
+export const atEnd = (game) => game.cursor === movesOf(game).length;
+
+export const transcript = (game, moves) => [game.start, ...moves].join(" ").trim();
+
+// A game that came with a result is never changed: anything else becomes a variation.
+export const editable = (game) => game.line > 0 || !game.header?.result;
+
+export const startsWith = (moves, first) => first.every((move, index) => move === moves[index]);
+
+export function sharedLength(moves, others) {
+  const index = moves.findIndex((move, i) => move !== others[i]);
+  return index < 0 ? moves.length : index;
+}
+
+// The name of the player that has this colour, or null if you have it.
+export function seat(game, colour) {
+  if (game.you === "both" || game.you === (colour === BLACK ? "black" : "white")) return null;
+  return game.you === "neither" && colour === BLACK ? game.rival : game.opponent;
+}
+
+export function restarted({ you, opponent, rival }) {
+  return { ...FRESH, you, opponent, rival };
+}
+
+export function seek(game, cursor) {
+  const last = movesOf(game).length;
+  return { ...game, cursor: Math.max(0, Math.min(last, cursor)), browsing: cursor < last };
+}
+
+// Go to a line that starts with these moves, and add one if there is none.
+export function visit(game, moves, cursor) {
+  const line = [game.line, ...game.lines.keys()].find((i) => startsWith(game.lines[i], moves));
+  if (line !== undefined) return seek({ ...game, line }, cursor);
+  return seek(pruned({ ...game, lines: [...game.lines, moves], line: game.lines.length }), cursor);
+}
+
+export function play(game, move) {
+  const moves = [...movesOf(game).slice(0, game.cursor), move];
+  const longer = atEnd(game) && editable(game) ? withMoves(game, moves) : game;
+  return { ...visit(longer, moves, moves.length), browsing: false };
+}
+
+// Keep only the first moves of the line on show.
+export function cut(game, length) {
+  return seek(withMoves(game, movesOf(game).slice(0, length)), length);
+}
+
+// Nobody plays on in a game that came with a result.
+export function onMainLine(game) {
+  return { ...game, line: 0, paused: game.paused || Boolean(game.header?.result) };
+}
+
+export function leaveVariation(game) {
+  const fork = sharedLength(movesOf(game), game.lines[0]);
+  return seek(onMainLine(game), Math.min(game.cursor, fork));
+}
+
+export function dropVariation(game) {
+  const lines = game.lines.filter((_, index) => index !== game.line);
+  return pruned({ ...leaveVariation(game), lines });
+}
+
+// The variation on show becomes the game, which then is no longer the one that the header names.
+export function promoteVariation(game) {
+  const others = game.lines.filter((_, index) => index !== game.line);
+  return pruned({ ...game, header: null, lines: [movesOf(game), ...others], line: 0 });
+}
+
+function withMoves(game, moves) {
+  return pruned({ ...game, lines: game.lines.with(game.line, moves) });
+}
+
+// Without variations that another line holds whole.
+function pruned(game) {
+  const holds = (other, moves) => other !== moves && startsWith(other, moves);
+  let lines = game.lines;
+  for (const moves of game.lines.slice(1)) {
+    if (lines.some((other) => holds(other, moves))) lines = lines.filter((kept) => kept !== moves);
+  }
+  const shown = movesOf(game);
+  const line = lines.includes(shown) ? lines.indexOf(shown) : lines.findIndex((l) => holds(l, shown));
+  return { ...game, lines, line };
+}

@@ -1,0 +1,76 @@
+// Talking to the server: asking until it answers, and noticing when it is silent or restarted.
+
+const PATIENCE_MS = 1200; // a server that is well says something sooner, even while it thinks
+const RETRY_MS = 1000;
+const HEARTBEAT_MS = 2000;
+const STILL_THINKING = 202;
+const UNSIGNED = [413, 500]; // too large, and a crash: these come without the server's own headers
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+let launch = null; // differs each time that the server is started
+let listeners = {};
+
+// Call `onSetup` now and after each restart, and `onSilence` as the server goes and comes back.
+export async function watch(onSetup, onSilence) {
+  listeners = { onSetup, onSilence };
+  await checkSetup();
+  for (;;) {
+    await sleep(HEARTBEAT_MS);
+    if (!document.hidden) await checkSetup();
+  }
+}
+
+// The answer to a question. It throws the server's refusal, or an AbortError.
+export async function post(route, question, signal) {
+  // With a ticket, a long thought comes in short requests, since all tabs share six connections.
+  const ticket = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const headers = { "Content-Type": "application/json", "Flipq-Ticket": ticket };
+  for (;;) {
+    const response = await reach(route, { method: "POST", headers, body: JSON.stringify(question), signal });
+    const answer = await (await accepted(response, signal)).json();
+    if (response.status !== STILL_THINKING) return answer;
+  }
+}
+
+// Send a file, and yield each line of JSON in the answer as it comes.
+export async function* upload(route, file, signal) {
+  const headers = { "Content-Type": "application/octet-stream" };
+  const response = await reach(route, { method: "POST", headers, body: file, signal });
+  const reader = (await accepted(response, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const lines = (unfinished + part.value).split("\n");
+    unfinished = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
+}
+
+async function checkSetup() {
+  const setup = await (await reach("setup")).json().catch(() => ({}));
+  if (!setup.launch || setup.launch === launch) return;
+  launch = setup.launch;
+  listeners.onSetup(setup);
+}
+
+async function accepted(response, signal) {
+  if (response.headers.get("Flipq-Launch") !== launch) await checkSetup();
+  signal?.throwIfAborted();
+  if (response.ok) return response;
+  const refusal = await response.json().catch(() => ({}));
+  throw new Error(refusal.error ?? `The server said: ${response.statusText}.`);
+}
+
+async function reach(route, options = {}) {
+  for (;;) {
+    const alarm = setTimeout(listeners.onSilence, PATIENCE_MS, true);
+    const response = await fetch(`/api/${route}`, options).catch(() => null);
+    clearTimeout(alarm);
+    options.signal?.throwIfAborted();
+    // Any other answer comes from a proxy, or from another program that has taken the port.
+    const ours = response?.headers.has("Flipq-Launch") || UNSIGNED.includes(response?.status);
+    listeners.onSilence(!ours);
+    if (ours) return response;
+    await sleep(RETRY_MS);
+  }
+}

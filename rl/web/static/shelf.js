@@ -1,0 +1,32 @@
+// Games that have left the board, kept by this browser so that none is lost by accident.
+import { fromAddress, toAddress } from "./address.js";
+import { startsWith } from "./game.js";
+
+const KEY = "flipq.games.1"; // the number is the version of what is stored
+const MOST = 50;
+
+// Entries of {address, time}, the newest first.
+export function readShelf() {
+  try {
+    return JSON.parse(localStorage.getItem(KEY)) ?? [];
+  } catch {
+    return []; // storage is switched off; the browser's own history still has the games
+  }
+}
+
+export function shelve(game, board) {
+  if (!game.lines[0].length) return;
+  const others = readShelf().filter(({ address }) => !outgrown(fromAddress(address), game, board));
+  const entries = [{ address: toAddress(game, board), time: Date.now() }, ...others];
+  try {
+    localStorage.setItem(KEY, JSON.stringify(entries.slice(0, MOST)));
+  } catch {
+    // As above.
+  }
+}
+
+// Whether this game holds every move of the older one.
+function outgrown(older, game, board) {
+  const held = (moves) => game.lines.some((line) => startsWith(line, moves));
+  return older.board === board && older.game.start === game.start && older.game.lines.every(held);
+}

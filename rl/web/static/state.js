@@ -1,0 +1,116 @@
+// All that this tab knows, in one place. After each change the page is drawn from it anew.
+import { boardOf, fromAddress, leaveAddress, showAddress, toAddress } from "./address.js";
+import { forgetAll, pursue, remember, rememberPlies } from "./answers.js";
+import { draw } from "./draw.js";
+import { FRESH, play, restarted } from "./game.js";
+import { questionsOf, sceneOf } from "./scene.js";
+import { readShelf, shelve } from "./shelf.js";
+
+export let state = {
+  setup: null, // the server's board and players
+  silent: false, // the server does not answer
+  game: FRESH,
+  values: false, // whether the players' values are on show
+  hint: false,
+  note: "", // about the last click
+  notice: null, // {text, undo}: about a game that left the board or could not come on it
+  file: null, // {name, total, games, chosen, filter}: a file of many games
+  fileMessage: null, // {text, bad}: beside the box for pasting
+  shelf: readShelf(),
+};
+export let scene = null;
+
+let lastGood = null; // the latest game that the server could replay
+
+export function update(change = {}) {
+  const before = state;
+  // A hint and a note are about one position.
+  state = { ...state, ...(change.game && { hint: false, note: "" }), ...change };
+  scene = state.setup && sceneOf(state);
+  const questions = scene ? questionsOf(scene) : [];
+  pursue(questions, receive);
+  if (scene?.plies.length > scene?.moves.length) lastGood = state.game;
+  if (state.game !== before.game) showAddress(toAddress(state.game, boardOf(state.setup)));
+  draw(state, scene, questions.length > 0);
+}
+
+// Put another game on the board, and the old one on the shelf.
+export function replaceGame(game, change = {}) {
+  keepGame();
+  editGame(game, change);
+}
+
+// Make a change that loses moves, so that the browser's Back undoes it.
+export function editGame(game, change = {}) {
+  if (state.game.lines[0].length) leaveAddress();
+  update({ game: seated(game), notice: null, ...change });
+}
+
+export function keepGame() {
+  if (!state.setup || !lastGood) return;
+  shelve(lastGood, boardOf(state.setup));
+  state = { ...state, shelf: readShelf() };
+}
+
+// Show the game in the address. False if the address is some other text.
+export function followAddress() {
+  const found = fromAddress(location.hash);
+  keepGame();
+  if (!found) {
+    update({ game: seated(state.game) });
+  } else if (found.board && found.board !== boardOf(state.setup)) {
+    leaveBoard(found.game, found.board);
+  } else {
+    update({ game: seated(found.game), notice: null });
+  }
+  return Boolean(found);
+}
+
+// The server has started, or started again with what may be other players and another board.
+export function followServer(setup) {
+  const before = state.setup;
+  forgetAll();
+  state = { ...state, setup, values: state.values || setup.players.length > 1 };
+  if (!before) return;
+  if (boardOf(before) === boardOf(setup)) update({ game: seated(state.game) });
+  else leaveBoard(state.game, boardOf(before));
+}
+
+function leaveBoard(game, board) {
+  shelve(game, board);
+  lastGood = null;
+  const { columns, rows } = state.setup;
+  const kept = game.lines[0].length ? " Your game will be under Earlier games when its board is served." : "";
+  const text = `The server now plays ${columns}×${rows} ${state.setup.game}.${kept}`;
+  update({ game: seated(restarted(game)), notice: { text }, file: null, shelf: readShelf() });
+}
+
+// The game, with the first player in any seat whose player this server does not have.
+function seated(game) {
+  const { players, levels, canReview } = state.setup;
+  const offered = (name) => [...players, ...levels].some((player) => player.name === name);
+  return {
+    ...game,
+    opponent: offered(game.opponent) ? game.opponent : players[0].name,
+    rival: offered(game.rival) ? game.rival : players.at(-1).name,
+    reviewing: game.reviewing && canReview,
+  };
+}
+
+function receive(question, answer) {
+  const { game } = state;
+  if (question.route === "move") {
+    update(answer.error ? { game: { ...game, paused: true }, note: answer.error } : { game: play(game, answer.move) });
+  } else if (question.route !== "positions") {
+    remember(question, answer);
+    update();
+  } else if (answer.error) {
+    keepGame();
+    const text = `That game cannot be shown: ${answer.error}`;
+    const fileMessage = { text: `Not shown: ${question.body.transcript}`, bad: true };
+    update({ game: lastGood && lastGood !== game ? lastGood : restarted(game), notice: { text }, fileMessage });
+  } else {
+    rememberPlies(game.start, answer);
+    update();
+  }
+}

@@ -1,0 +1,93 @@
+// The lines under the board: whose move it is, and what there is to say about it.
+import { $, html, patch } from "./dom.js";
+import { atEnd, seat } from "./game.js";
+import { colourName, margin, playerName, unitOf } from "./words.js";
+
+const SHOWN_OF_LINE = 6;
+
+export function drawStatus(state, scene) {
+  const ready = scene?.ply && scene.caughtUp;
+  if (state.silent) return show("Waiting for the server…", "Is flipq serve running? Your game is kept.", "waiting");
+  if (ready) show(headline(scene), scene.note || comment(scene), scene.note ? "refused" : scene.thinker && "thinking");
+  // An element with a new id is made anew, which starts its fading again.
+  const passing = ready && scene.ply.passed && !scene.game.browsing;
+  patch($("banner"), passing && html("p", { id: `pass-${scene.cursor}` }, passed(scene, scene.cursor)));
+}
+
+// Why a click on this square plays no move, or "" if it does.
+export function whyNot({ setup, ply, caughtUp, thinker }, name) {
+  if (!caughtUp) return "The last move is still on its way to the server.";
+  if (!ply.turn) return "The game is over. Step back to try another line, or start a new game.";
+  if (thinker) return `It is ${playerName(setup, thinker)}'s turn. Press Stop to move for it.`;
+  if (ply.legal.includes(name)) return "";
+  const index = (name[1] - 1) * setup.columns + "abcdefgh".indexOf(name[0]);
+  if (ply.cells[index]) return `${name} is taken. The dots mark the legal moves.`;
+  if (setup.game !== "othello") return `${name} is not a legal move. The dots mark those that are.`;
+  const [own, other] = [ply.turn, -ply.turn].map((colour) => colourName(colour).toLowerCase());
+  return `${name} flips nothing: a move must trap ${other} discs in a line with a ${own} one.`;
+}
+
+export const lost = (remark) => margin(-remark.discs_lost, remark.exact);
+
+function show(status, note, mood) {
+  patch($("status"), status);
+  patch($("note"), note);
+  $("table").dataset.mood = mood || "";
+}
+
+function headline({ setup, game, ply, player, thinker }) {
+  if (!ply.turn) return ply.result;
+  if (thinker) return `${playerName(setup, thinker)} is thinking…`;
+  const mover = `${colourName(ply.turn)} to move`;
+  const place = game.line ? "Variation. " : "";
+  if (game.paused || game.browsing || player) return `${place}Move ${game.cursor + 1}: ${mover}.`;
+  return `${place}${mover}${game.you === "both" ? "" : ": your turn"}.`;
+}
+
+function comment(scene) {
+  return [passNote(scene), scene.hint ? adviceNote(scene) : moveNote(scene)].filter(Boolean).join(" ");
+}
+
+function passed({ game, plies }, index) {
+  const passer = -plies[index].turn;
+  const you = !game.paused && game.you !== "both" && !seat(game, passer);
+  return you ? "You have no move and pass." : `${colourName(passer)} has no move and passes.`;
+}
+
+function passNote(scene) {
+  const { ply, plies, cursor } = scene;
+  if (ply.passed) return passed(scene, cursor);
+  const before = plies[cursor - 1];
+  return before?.passed && `${colourName(-before.turn)} had to pass, so ${colourName(before.turn)} moved again.`;
+}
+
+function moveNote(scene) {
+  const { setup, game, moves, cursor, ply, player, remarks } = scene;
+  if (remarks[cursor]) return remarkNote(setup, remarks[cursor]);
+  if (!atEnd(game)) return `Next came ${moves[cursor]}. Any other move starts a variation.`;
+  if (scene.wantsAdvice) return adviceNote(scene);
+  if (game.line === 0 && game.header?.result) return `The result was ${game.header.result}.`;
+  if (!ply.turn) return setup.canReview && !game.reviewing && "Press Review to see where the game turned.";
+  if (game.paused && game.you !== "both") return "You move for both sides until you press Play on.";
+  return game.browsing && player && `Press Play on for ${playerName(setup, player)} to move.`;
+}
+
+function remarkNote(setup, remark) {
+  const { move, best, exact } = remark;
+  if (remark.given) return `Played ${move}, a move of the given opening.`;
+  const played = `Played ${move} (${margin(remark.discs, exact)})`;
+  if (!remark.discs_lost) return `${played}, as good as any.`;
+  const cost = `${exact ? "" : "about "}${lost(remark).replace("−", "")}`;
+  const better = `${best} (${margin(remark.best_discs, exact)})${then(remark.line)}`;
+  return `${played}, which loses ${cost} ${unitOf(setup)}. Better is ${better}.`;
+}
+
+function adviceNote({ setup, advice }) {
+  if (!advice) return "Looking for the best move…";
+  if (advice.error) return advice.error;
+  const [best] = advice.line;
+  const worth = margin(advice.discs[best], advice.exact);
+  return `Best is ${best} (${advice.exact ? "exactly" : "about"} ${worth} ${unitOf(setup)})${then(advice.line)}.`;
+}
+
+const then = (line) => (line.length > 1 ? `, then ${line.slice(1, SHOWN_OF_LINE).join(" ")}` : "");

@@ -1,0 +1,42 @@
+// Names and numbers as the page writes them.
+import { BLACK, editable, seat } from "./game.js";
+
+export const colourName = (colour) => (colour === BLACK ? "Black" : "White");
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export const unitOf = (setup) => (setup.game === "othello" ? "discs" : "points");
+
+export function signed(value, digits = 0) {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) ? (value < 0 ? "−" : "+") + size : size;
+}
+
+// A proved margin is whole, and an estimate has a decimal, so that the two can be told apart.
+export const margin = (value, exact) => signed(value, exact ? 0 : 1);
+
+export function playerName(setup, name) {
+  if (setup.levels.some((level) => level.name === name)) return name.replace("level:", "Level ");
+  const other = setup.players.find((player) => player.name !== name)?.name ?? "";
+  const short = shortened(name, other);
+  return short === shortened(other, name) ? name : short;
+}
+
+// Runs are named by paths, of which the last part that differs from the other's tells the most.
+function shortened(name, other) {
+  if (/^(gtp|nboard):/.test(name)) return name.replace(/[^ :]*[\\/]/g, "");
+  const search = /^search:[^:]*:/;
+  const parts = (whole) => whole.replace(search, "").replace(/\.safetensors$/, "").split(/[\\/]/).filter(Boolean);
+  const [own, others] = [name, other].map(parts);
+  const telling = own.findLast((part, index) => part !== others.at(index - own.length));
+  return (name.match(search)?.[0] ?? "") + (telling ?? own.at(-1) ?? "");
+}
+
+// Who has this colour: a name from the game's file, a player, or you.
+export function sideName(setup, game, colour) {
+  const side = colourName(colour);
+  if (game.header && (game.paused || !editable(game))) return game.header[side.toLowerCase()] || side;
+  const player = seat(game, colour);
+  if (player) return playerName(setup, player);
+  return game.you === "both" ? side : "You";
+}
