@@ -138,6 +138,7 @@ def test_wthor_games_take_their_names_from_the_files_beside_them(tmp_path):
         (f"eOthello_game_id,winner,game_moves\n7,1,{JOINED}", ("", "", "Black won")),
         (f"sep=;\nMy games;;\n\nMoves;Winner;\n;;\n{JOINED};1,0;", ("", "", "Black won")),
         (f"1056798,1,{JOINED}", ("", "", "")),
+        (f"```\n| Black | moves |\n|---|---|\n| Ann | {JOINED} |\n```", ("Ann", "", "")),
         (f"id,game\n1,{JOINED}\nid,game", ("", "", "")),
         (f"id,who,partie\n1,Ann,{JOINED}", ("", "", "")),
         (f'id,moves\n1,"{WIPE_OUT.split()}"', ("", "", "")),

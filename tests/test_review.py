@@ -48,7 +48,7 @@ def plain_margins(game, position):
 def test_exact_losses_agree_with_plain_minimax_and_add_up_to_the_result(reviewer):
     for record in random_records(reviewer.game, 3):
         remarks = reviewer.review(record).remarks
-        assert [remark.exact for remark in remarks] == [False] * 44 + [True] * 16
+        assert [remark.exact for remark in remarks] == [False] * 42 + [True] * 18
         for index in range(53, 60):
             margins = plain_margins(record.game, record.positions[index])
             lost = max(margins.values()) - margins[record.moves[index]]
@@ -127,8 +127,8 @@ def test_the_release_s_command_line_and_keys_still_work(flipq):
     assert flawed["moves"][1].items() >= expected.items()
 
 
-def test_a_player_that_does_not_search_gives_its_own_opinion(flipq, trained):
-    for player, cost, discs in [(trained["tabular"], 1, 1), ("greedy", 1, 0), ("naive", 0, 0)]:
+def test_a_player_that_does_not_search_gives_its_own_opinion(flipq):
+    for player, cost, discs in [("pretrained", 1, 1), ("greedy", 1, 0), ("naive", 0, 0)]:
         assert "own opinion" in flipq("review", player, "-", stdin="b1 c1").out
         (game,) = flipq("review", player, "-", "--json", stdin="b1 c1").lines
         move = game["moves"][1]
@@ -176,5 +176,4 @@ def test_ctrl_c_ends_a_review_that_would_take_hours(launch, tmp_path):
     process = launch(command, stdin=subprocess.DEVNULL)
     assert "game 1" in process.stderr.readline()
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
-    assert "Traceback" not in process.stderr.read()
+    assert (process.stderr.read().strip(), process.wait()) == ("", 130)

@@ -109,7 +109,9 @@ def _remark(remark: Remark, player: Player) -> str:
 
 
 def _margin(remark: Remark, discs: float | None) -> str:
-    return f"{discs:+.0f}" if remark.exact else f"{discs:+.1f}"
+    if not remark.exact:
+        return f"{discs:+.1f}"
+    return f"{discs:+.0f}" if discs else "a draw"
 
 
 def _turning(record: Record, remark: Remark) -> list[str]:
@@ -119,11 +121,10 @@ def _turning(record: Record, remark: Remark) -> list[str]:
         parse_square(record.game, remark.best): "!",
     }
     labels = {square: mark for square, mark in marks.items() if square is not None}
-    sure = "exactly" if remark.exact else "by estimate"
+    played, best = (_margin(remark, discs) for discs in (remark.discs, remark.best_discs))
     return [
-        f"The result turned at ply {remark.ply}: {remark.colour.title()} played {remark.move} (?) "
-        f"for {_margin(remark, remark.discs)}, where {remark.best} (!) gives "
-        f"{_margin(remark, remark.best_discs)}, {sure}.",
+        f"The result turned at ply {remark.ply}{'' if remark.exact else ', by estimate'}: "
+        f"{remark.colour.title()}'s {remark.move} (?) gives {played}, and {remark.best} (!) {best}.",
         board_text(before, labels, sys.stdout),
         f"{remark.colour.title()} ({DISCS[before.turn]}) to move. Better: {' '.join(remark.line)}",
     ]

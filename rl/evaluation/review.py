@@ -11,14 +11,14 @@ from ..games import Game, Othello
 from ..games.boards import COLOUR_NAMES
 from ..players.advice import Advice, advise
 from ..players.base import Player, Turn
+from ..players.levels import Sight
 from ..players.perfect import perfect
-from ..players.search import Search
 from ..records.record import Record
 from ..storage.loading import pretrained_values
 from .analysis import move_name, opinions
 
-THOROUGH = {"depth": 8, "solve_from": 18}
-FAST = {"depth": 4, "solve_from": 16}
+THOROUGH = Sight(depth=16, solve_from=22)
+FAST = Sight(depth=8, solve_from=18)
 MARKED = 3  # of each game's costliest moves
 DOUBT = 2.0  # discs; an estimated lead smaller than this leaves the game open
 NOTICEABLE = 1.0  # discs; an estimated loss smaller than this is not held against a move
@@ -80,17 +80,17 @@ class Review:
         last = self.remarks[-1]
         outcome = _outcome(last, last.discs)
         unsettled = [r for r in self.remarks if _outcome(r, r.best_discs) != outcome]
-        if not unsettled or not (outcome or last.exact):
+        if not unsettled or (move := unsettled[-1]).given:
             return None
-        move = unsettled[-1]
-        if move.exact or (move.is_mistake and _outcome(move, move.discs) == outcome != 0):
-            return move if outcome or move.exact else None
+        if move.exact or (outcome and move.is_mistake and _outcome(move, move.discs) == outcome):
+            return move
         # An estimate may shift a move or two before or after the mistake that it comes from.
         suspects = [
             remark
             for remark in self.remarks
             if abs(remark.ply - move.ply) <= NEARBY and not remark.exact and remark.is_mistake
-            if outcome * remark.for_black(1) < 0 and (remark.discs or 0) < 0
+            if outcome * remark.for_black(1) < 0  # the loser's
+            if (remark.discs or 0) < 0 and (remark.best_discs or 0) > -DOUBT
         ]
         return max(suspects, key=lambda remark: remark.discs_lost or 0, default=None)
 
@@ -116,9 +116,7 @@ def usual_reviewer(game: Game, fast: bool = False) -> Player:
         player = perfect(game)
         player.name = "perfect"
     elif isinstance(game, Othello):
-        effort = FAST if fast else THOROUGH
-        q = pretrained_values(game)
-        player = Search(q, effort["depth"], selective=True, solve_from=effort["solve_from"])
+        player = (FAST if fast else THOROUGH).search(pretrained_values(game))
         player.name = "the search"
     else:
         raise FlipqError(f"No player is shipped for {game}. Name one: flipq review PLAYER FILE.")

@@ -14,10 +14,13 @@ from .search import Search
 
 
 class Sight(NamedTuple):
-    """A level that makes no slips, and errs only for want of looking further."""
+    """How far a search looks. Such a level errs only for want of looking further."""
 
     depth: int
     solve_from: int  # empty squares
+
+    def search(self, q: QFunction) -> Search:
+        return Search(q, self.depth, selective=True, solve_from=self.solve_from)
 
 
 # By board. A number is the `judgement` of a `Tempted` player: it weighs discs, not the network's
@@ -68,5 +71,5 @@ class Tempted(Player):
 def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:
     rung = LADDERS[game.size][level - 1]
     if isinstance(rung, Sight):
-        return Search(load(), rung.depth, selective=True, solve_from=rung.solve_from)
+        return rung.search(load())
     return Tempted(game, load() if rung else None, rung)

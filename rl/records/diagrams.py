@@ -17,9 +17,9 @@ TO_MOVE = re.compile(
 # A letter that begins a word or a note such as `*: discs` is no disc.
 CELL = r"(?:[xobw*](?![ac-npqs-vyz:r])|[-._·●○⚫⚪])"
 ROW = re.compile(rf"(?:[1-8]:?)?[\s|]*((?:{CELL}[\s|,]*)+)")
-VALUE = re.compile(r"(?<=\s)[+-][0-9]+(\.[0-9]+)?(?=\s|$)")  # as `flipq analyze` labels a move
+LABEL = re.compile(r"(?<=\s)([+-][0-9]+(\.[0-9]+)?|[?!])(?=\s|$)")  # flipq's labels on moves
 FRAME = re.compile(r"[\s|]*a[\s|]*b[\s|]*c(\b|[\s|]*d).*|[-=\s]*\+[-+=\s]*")
-FEWEST_ROWS = 3
+FEWEST_ROWS, MOST_ROWS = 3, 12
 
 
 def is_frame(text: str) -> bool:
@@ -36,7 +36,7 @@ def stated_mover(text: str) -> int | None:
 def count_rows(lines: Sequence[Line], first: int, boards: Sequence[Game]) -> int:
     """How many lines from `first` on are the rows of one diagram; 0 if it starts none."""
     rows: list[str] = []
-    for index in range(first, len(lines)):
+    for index in range(first, min(first + MOST_ROWS, len(lines))):
         text = lines[index][1]
         if len(row := _row(text)) < FEWEST_ROWS or is_board_line(text, boards):
             break
@@ -91,7 +91,7 @@ def _board_of(letters: list[str], boards: Sequence[Game]) -> Game:
 
 def _row(text: str) -> str:
     """A row's squares, without its number and the notes beside it."""
-    text = TO_MOVE.sub("", VALUE.sub(".", text.lower()))
+    text = TO_MOVE.sub("", LABEL.sub(".", text.lower()))
     text = re.sub(r"\|\s+(?=\|)", "|.", re.sub(r'[()\[\]"]', " ", text))
     found = ROW.match(text)
     return re.sub(r"[\s|,]", "", found[1]) if found else ""

@@ -31,7 +31,7 @@ HEADINGS = {
     "white discs": "white(score|discs)",
     "event": "event|tournament(name)?",
     "date": "date|year",
-    "start": "(start|starting|initial)(board|position)?",
+    "start": "start|(start|starting|initial)?(board|position)",
 }
 WINNERS = {
     **dict.fromkeys(["1", "+1", "black", "b"], BLACK),
@@ -63,7 +63,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            if any(cells) and not cells[0].startswith(("#", "%")):
+            if re.search(r"\w", "".join(cells)) and not cells[0].startswith(("#", "%")):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:

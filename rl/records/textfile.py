@@ -65,6 +65,7 @@ def as_text(content: bytes | str) -> str:
     if "\0" in content:
         raise FlipqError(f"it is binary or UTF-16. {READ}; save text as UTF-8.")
     text = re.sub("\r\n?", "\n", content).replace("\ufeff", "")
+    text = re.sub(r"(?m)^```\w*$", "", text)  # the fences of a chat message
     for kind, opening in FOREIGN_TEXTS.items():
         if re.match(opening, text.lstrip()):
             raise FlipqError(f"it is {kind}, which flipq does not read. {READ}.")

@@ -15,6 +15,7 @@ from .textfile import Line, content_lines
 
 LABEL = re.compile(r"(.{2,200}?):(?![0-9]{2})\s*(.*)")
 PLAIN_LABELS = ("transcript", "moves")
+MOST_LINES = 100  # of one game
 
 
 def parse_game(game: Game, text: str) -> Record:
@@ -137,6 +138,8 @@ class _Reader:
 
     def _goes_on(self, draft: Draft, moves: str) -> bool:
         """Whether a line is more of this game, rather than the next game."""
+        if len(draft.moves) >= MOST_LINES:
+            return False
         played, squares = squares_in(draft.text), squares_in(moves)
         # No square is played twice, so this settles most lines without playing a move.
         repeated = [square in played for square in squares]
