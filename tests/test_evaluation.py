@@ -3,10 +3,13 @@ import plain
 import pytest
 
 from flipq.rl import FlipqError, Player, grade, load_player, make_game, match, tournament
+from flipq.rl.api.matches import hold
 from flipq.rl.evaluation.intervals import effective_games, wilson
 from flipq.rl.evaluation.openings import distinct_openings
 from flipq.rl.evaluation.ratings import bradley_terry
+from flipq.rl.evaluation.truth import own_endgames
 from flipq.rl.games.boards import Boards, random_games
+from flipq.rl.records.record import Record
 from flipq.rl.records.transcript import parse_game
 
 
@@ -181,3 +184,42 @@ def test_larger_boards_are_graded_on_a_seeded_sample():
         grade("naive", **options) == grade("naive", **options) != grade("naive", seed=1, **options)
     )
     assert grade("naive", **options).accuracy < grade("positional:4", **options).accuracy
+
+
+def test_own_games_give_positions_that_the_player_really_reaches():
+    game = make_game("othello", 6)
+    positions, history, _ = own_endgames(game, load_player("naive"), 20, 5, seed=0)
+    assert len(np.unique(positions, axis=0)) == 20
+    for position, moves in zip(positions, history, strict=True):
+        record = Record(game, moves)
+        assert (record.positions[-1] == position).all()
+        assert all(record.moves[ply] == record.before(ply).legal()[0] for ply in range(6, 27))
+    options = {"board": 6, "positions": 50, "empties": 6}
+    assert grade("naive", source="own", **options) != grade("naive", **options)
+
+
+def test_perfect_play_holds_every_opening():
+    held = hold("perfect", board=6, positions=60, empties=8)
+    assert (held.share, held.discs_lost, held.won + held.drawn) == (1, 0, 60)
+
+
+def test_what_a_player_holds_agrees_with_a_plain_walk(flipq):
+    def naive_against_perfect(board, mine):
+        moves = plain.moves(board)
+        if not moves and not plain.moves(plain.turned(board)):
+            return plain.margin(board) * (1 if mine else -1)
+        if not moves:
+            return naive_against_perfect(plain.turned(board), not mine)
+        move = moves[0] if mine else min(moves, key=lambda m: plain.exact(plain.play(board, m)))
+        return naive_against_perfect(plain.play(board, move), not mine)
+
+    game, outcomes = make_game("othello", 4), []
+    openings = distinct_openings(game, 60, 7, np.random.default_rng(0))
+    for position in Boards.after(game, openings).positions:
+        due = plain.exact(board := plain.board_of(position, 4))
+        outcomes.append((abs(due), naive_against_perfect(board, due >= 0)))
+    flags = "--board", 4, "--hold", "--positions", 60, "--empties", 5, "--json"
+    (held,) = flipq("grade", "naive", *flags).lines
+    assert 0 < held["won_held"] == sum(got > 0 for _, got in outcomes) < held["won"]
+    assert held["drawn_held"] == outcomes.count((0, 0))
+    assert held["discs_lost"] == pytest.approx(np.mean([due - got for due, got in outcomes]))

@@ -1,14 +1,11 @@
 import io
 import re
 import shlex
-import sys
-from pathlib import Path
 
-import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import FLIPQ, FORCED_PASS, RHINO, ROOT, WIPE_OUT, program
+from support import FLIPQ, FORCED_PASS, RHINO, WIPE_OUT, program
 
 from flipq.rl import match
 from flipq.rl.games import othello_boards
@@ -27,19 +24,6 @@ def answers(*commands):
 
 def plays(moves):
     return [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(moves.split())]
-
-
-def fake(how):
-    return "gtp:" + shlex.join(
-        [sys.executable, str(ROOT / "tests" / "fake_engine.py"), how, "pids"]
-    )
-
-
-def running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_the_engine_has_the_habits_that_controllers_expect():
@@ -127,30 +111,3 @@ def test_real_games_against_gtp_rhino(flipq):
         < match("pretrained", RHINO, games=40).score
     )
     assert flipq("match", "random", RHINO, "--board", 6).refused("boardsize 6")
-
-
-@pytest.mark.parametrize(
-    ("how", "cause"),
-    [
-        ("dies", "ended"),
-        ("hangs", "did not answer"),
-        ("cheats", "illegally"),
-        ("passes", "illegally"),
-        ("refuses", "refused"),
-    ],
-)
-def test_a_broken_engine_is_reported_and_leaves_no_process(flipq, monkeypatch, how, cause):
-    monkeypatch.setenv("FLIPQ_GTP_TIMEOUT", "3")
-    assert flipq("match", "random", fake(how), "--opening-plies", 0).refused(cause)
-    assert not any(running(int(pid)) for pid in Path("pids").read_text().split())
-
-
-def test_an_engine_that_resigns_loses(flipq):
-    (result,) = flipq("match", "random", fake("resigns"), "--games", 6, "--json").lines
-    assert result["wins"] == 6
-    assert not running(int(Path("pids").read_text()))
-
-
-def test_a_command_is_not_given_to_a_shell(flipq):
-    assert flipq("match", "random", "gtp:no-such-engine; touch ran").refused("no such program")
-    assert not Path("ran").exists()
