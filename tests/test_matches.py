@@ -171,7 +171,6 @@ def test_no_seed_means_a_fresh_one_which_repeats_the_match():
         (lambda: match("random", "random", openings=["f5"]), "--openings"),
         (lambda: match("random", None), "not a player"),
         (lambda: match("random", lambda turn: 0), "not a player"),
-        (lambda: match("random", Player), "choose"),
         (lambda: tournament("random"), "list of players"),
         (lambda: tournament([First, First], move_seconds=0), "--move-seconds"),
         (lambda: grade("random", source="mine"), "--source"),

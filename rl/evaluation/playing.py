@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Ints
 from ..games.boards import Boards
-from ..jobs import Job
+from ..jobs import Job, check
 from ..players.base import Player, Turn
 from ..players.outside import Outside
 from ..players.threads import share_out
@@ -75,6 +75,7 @@ def _take_turns(
     boards: Boards, games: Ints, seats: Ints, movers: Sequence[Mover], rng: np.random.Generator
 ) -> None:
     while boards.turns[games].any():
+        check()
         for mover, colours in zip(movers, (seats[games], -seats[games]), strict=True):
             due = games[boards.turns[games] == colours]
             if len(due):

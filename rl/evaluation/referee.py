@@ -86,6 +86,8 @@ class Referee:
         try:
             in_time = task.wait(self.move_seconds + extra)
         finally:
+            if not (is_built_in(player) or isinstance(player, Outside)):
+                task.force()  # a user's code never looks whether it has been called off
             stop(task)
         self._has_moved = True
         if not in_time:

@@ -22,7 +22,7 @@ from .sides import Side, announced
 
 MAX_EMPTIES = {6: 22, 8: 18}  # by Othello's board
 MAX_PLAIN_EMPTIES = 12  # in other games, which have no compiled solver
-DRAWS = 20  # of games, at most, where most of them end before the ending that is wanted
+MAX_DRAWN = 200_000  # games at a time; in Connect Four, nearly all end before the last squares
 SOLVED_PIECES = 256
 
 
@@ -98,14 +98,18 @@ def solve_all(
 def _endgames(game: Game, count: int, play: Callable[[int], Boards]) -> Solved:
     """Up to `count` distinct, unfinished positions from the games that `play` gives."""
     positions, history = game.start(0), Boards(game, 0).history
-    for _ in range(DRAWS):
-        boards, before = play(count + count // 4 + 8), len(positions)
-        positions = np.vstack([positions, boards.positions[boards.unfinished()]])
-        history = np.vstack([history, boards.history[boards.unfinished()]])
+    games = count + count // 4 + 8
+    while len(positions) < count:
+        boards, before = play(games), len(positions)
+        going = boards.unfinished()
+        positions = np.vstack([positions, boards.positions[going]])
+        history = np.vstack([history, boards.history[going]])
         kept = np.sort(distinct(positions)[0])[:count]
         positions, history = positions[kept], history[kept]
-        if len(positions) == count or len(positions) == before > 0:
+        exhausted = len(boards.turns) < games or (len(going) and len(positions) == before)
+        if exhausted or games == MAX_DRAWN:
             break
+        games = min(2 * games, MAX_DRAWN)
     if not len(positions):
         raise FlipqError(f"None of these games of {game} lasts so long. Raise --empties.")
     values = solve_all(game, positions, lambda solver, piece: solver.values(piece))

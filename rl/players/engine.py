@@ -16,6 +16,7 @@ from typing import IO, Any
 
 import psutil
 
+from .. import jobs
 from ..errors import FlipqError
 
 TIMEOUT_VARIABLES = ("FLIPQ_ENGINE_TIMEOUT", "FLIPQ_GTP_TIMEOUT")  # the first that is set counts
@@ -63,6 +64,7 @@ class Engine:
         """What it prints. The caller stops at the answer to `request`, or the engine has failed."""
         deadline, last = time.monotonic() + seconds, ""
         while time.monotonic() < deadline:
+            jobs.check()
             with suppress(queue.Empty):
                 line = self._lines.get(timeout=0.1)  # Windows cannot interrupt a long wait
                 if line is None:
@@ -105,7 +107,7 @@ def apart_from_terminal(platform: str) -> dict[str, Any]:
 def split_command(name: str, command: str) -> list[str]:
     """A command's words, with the program's full path first."""
     try:
-        words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
+        words = _words(command)
     except ValueError as error:
         raise FlipqError(f"Cannot read the command in {name}: {error}.") from None
     search_path = os.pathsep.join([*os.get_exec_path(), DEBIAN_GAMES])
@@ -118,6 +120,18 @@ def split_command(name: str, command: str) -> list[str]:
     return [str(Path(program).absolute()), *words[1:]]
 
 
+def anchored_command(command: str) -> str:
+    """The same command, with its relative paths made to hold from any folder."""
+    try:
+        words = _words(command)
+    except ValueError:  # which starting it will report
+        return command
+    anchored = [str(Path(word).absolute()) if _is_a_path(word) else word for word in words]
+    if anchored == words:
+        return command
+    return subprocess.list2cmdline(anchored) if os.name == "nt" else shlex.join(anchored)
+
+
 def answer_limit() -> tuple[float, str]:
     """(the seconds that an engine has for an answer, how to change that)."""
     variable = next(filter(os.environ.get, TIMEOUT_VARIABLES), TIMEOUT_VARIABLES[0])
@@ -126,6 +140,15 @@ def answer_limit() -> tuple[float, str]:
         if 0 < seconds <= 86_400:
             return seconds, f" ({variable} sets the limit)"
     raise FlipqError(f"{variable} must be a number of seconds, at most 86,400.")
+
+
+def _words(command: str) -> list[str]:
+    return [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
+
+
+def _is_a_path(word: str) -> bool:
+    """A bare word, such as the `x` of `ntest x`, is none, even if a file has that name."""
+    return bool({"/", os.sep, "."} & set(word)) and os.access(word, os.F_OK)
 
 
 def _working_folder(program: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import jobs
 from ..arrays import Bitboards, Bits, Floats, Ints, Mask, Positions
 from ..compiled import interruptible, kernel
 from ..games import Game, Othello, require_othello
@@ -48,6 +49,7 @@ class PlainMinimax(ValuePlayer):
         if len(positions) > PLAIN_BATCH:
             halves = np.array_split(positions, 2)
             return np.vstack([self._values(half, depth) for half in halves])
+        jobs.check()
         parents, moves, step = self.game.expand(positions)
         values, going = step.margins.astype(np.float32), np.flatnonzero(step.signs)
         if depth > 1 and len(going):

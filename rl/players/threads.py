@@ -1,5 +1,6 @@
 """Thinking in other threads, in a way that can be called off."""
 
+import contextvars
 import ctypes
 import math
 import queue
@@ -7,21 +8,24 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
+from functools import partial
 from typing import Generic, TypeVar
 
+from .. import jobs
+
 T = TypeVar("T")
-GLANCE = 0.05  # seconds; a longer wait would be deaf to an interruption
-PATIENCE = 0.4  # for an interrupted thread to unwind
+GLANCE = 0.05  # seconds; a longer wait would be deaf to Ctrl-C on Windows
+PATIENCE = 0.4  # for a thread that was called off to unwind
 
 
 class Task(Generic[T]):
     """Work that starts at once, in a thread that cannot keep the program from ending."""
 
     def __init__(self, work: Callable[[], T]) -> None:
+        self.called_off = threading.Event()
         self._outcome: Future[T] = Future()
-        self._lock = threading.Lock()
-        self._working = self._called_off = False
-        self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
+        context = contextvars.copy_context()  # so that whatever stops the caller stops this too
+        self._thread = threading.Thread(target=context.run, args=[self._run, work], daemon=True)
         self._thread.start()
 
     def wait(self, seconds: float = math.inf) -> bool:
@@ -36,64 +40,43 @@ class Task(Generic[T]):
         self.wait()
         return self._outcome.result()
 
-    def interrupt(self) -> None:
-        """Raise KeyboardInterrupt in the thread, as Ctrl-C does in the main one.
-
-        So whatever stops at Ctrl-C stops here too, a user's own player included.
-        """
-        with self._lock:
-            if self._working and not self._called_off:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(self._thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
-                )
-            self._called_off = True
+    def force(self) -> None:
+        """Raise `Stopped` in the thread, wherever it is: a last resort, for a user's own loop."""
+        if not self._outcome.done():
+            thread = ctypes.c_ulong(self._thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(jobs.Stopped))
 
     def _run(self, work: Callable[[], T]) -> None:
         try:
-            self._mark(working=True)
-            try:
-                value = work()
-            finally:
-                self._mark(working=False)
+            with jobs.stopped_by(self.called_off):
+                self._outcome.set_result(work())
         except BaseException as error:
-            self._outcome.set_exception(error)
-        else:
-            self._outcome.set_result(value)
-
-    def _mark(self, working: bool) -> None:
-        """Between the two marks, and only there, an interruption may strike."""
-        with self._lock:
-            self._working = working
-            if working and self._called_off:
-                raise KeyboardInterrupt
+            if not self._outcome.done():
+                self._outcome.set_exception(error)
 
 
 def stop(*tasks: Task[T]) -> None:
-    """Interrupt those that are still at work, and give them a moment to unwind."""
+    """Call off those that are still at work, and give them a moment to unwind."""
     deadline = time.monotonic() + PATIENCE
     for task in tasks:
-        task.interrupt()
+        task.called_off.set()
     for task in tasks:
         task.wait(deadline - time.monotonic())
 
 
 def share_out(pieces: Iterable[T], workers: Sequence[Callable[[T], None]]) -> None:
     """Each worker takes the next piece whenever it is free. The first failure stops them all."""
-    if len(workers) == 1:
-        for piece in pieces:
-            workers[0](piece)
-        return
-
     waiting: queue.SimpleQueue[T] = queue.SimpleQueue()
     for piece in pieces:
         waiting.put(piece)
-
-    def start(worker: Callable[[T], None]) -> Task[None]:
-        return Task(lambda: _work_through(waiting, worker))
+    if len(workers) == 1:
+        _work_through(waiting, workers[0])
+        return
 
     tasks: list[Task[None]] = []
     try:
-        tasks.extend(map(start, workers))
+        for worker in workers:
+            tasks.append(Task(partial(_work_through, waiting, worker)))
         _await_all(tasks)
     finally:
         stop(*tasks)
@@ -101,6 +84,7 @@ def share_out(pieces: Iterable[T], workers: Sequence[Callable[[T], None]]) -> No
 
 def _work_through(waiting: queue.SimpleQueue[T], worker: Callable[[T], None]) -> None:
     while True:
+        jobs.check()
         try:
             piece = waiting.get_nowait()
         except queue.Empty:
