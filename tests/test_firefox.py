@@ -9,7 +9,7 @@ def test_copying_and_pasting_by_button_and_by_keys(tmp_path):
     with Served("naive", board=4) as server, firefox(tmp_path) as tab:
 
         def shows(selector, text, attribute="textContent"):
-            wait_until(lambda: text in tab.read(selector, attribute), seconds=120)
+            wait_until(lambda: text in tab.read(selector, attribute))
 
         tab.call("Navigate", url=f"{server.address}#b1a1")
         shows("#status", "your turn")

@@ -40,7 +40,7 @@ function headline({ setup, game, ply, player, thinker }) {
   if (thinker) return `${playerName(setup, thinker)} is thinking…`;
   const mover = `${colourName(ply.turn)} to move`;
   const place = game.line ? "Variation. " : "";
-  if (game.paused || game.browsing || player) return `${place}Move ${game.cursor + 1}: ${mover}.`;
+  if (game.paused || !atEnd(game) || player) return `${place}Move ${game.cursor + 1}: ${mover}.`;
   return `${place}${mover}${game.you === "both" ? "" : ": your turn"}.`;
 }
 
