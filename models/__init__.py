@@ -1,14 +1,65 @@
 """The networks: planes in, values out.
 
 Each is built as `Network(size, outputs, width, depth)` and maps planes of shape
-(batch, 4, size, size) to (batch, outputs). They are named here by path, so that listing them
-does not import torch.
+(batch, 4, rows, columns) to (batch, outputs). `size` is the board's side, or (rows, columns) if it
+is not square. They are named here by path, so that listing them does not import torch.
 """
 
-__all__ = ["MODELS"]
+from dataclasses import dataclass, field
+from typing import Any
 
-MODELS = {
-    "pattern": "flipq.models.pattern:PatternNetwork",
-    "mlp": "flipq.models.mlp:MLP",
-    "conv": "flipq.models.conv:ResidualNetwork",
+__all__ = ["MODELS", "Model"]
+
+Size = int | tuple[int, int]
+
+ON_PLANES: dict[str, Any] = {
+    "symmetry": True,
+    "batch_size": 512,
+    "parallel_games": 256,
+    "replay_ratio": 1.0,
+    "weight_decay": 0.01,
 }
+
+
+@dataclass(frozen=True)
+class Model:
+    """A network, and what training must know about it."""
+
+    path: str  # "module:Class"
+    defaults: dict[str, Any] = field(default_factory=ON_PLANES.copy)
+    brief: dict[str, Any] = field(default_factory=dict)  # on top, for a run of seconds
+    unused: tuple[str, ...] = ()  # settings that it ignores
+    smallest_side: int = 1
+    symmetric: bool = False  # it takes every turn and mirror image of a board to be worth the same
+    suits_gpu: bool = True
+
+
+MODELS: dict[str, Model | str] = {  # a path alone stands for Model(path)
+    "pattern": Model(
+        "flipq.models.pattern:PatternNetwork",
+        defaults={},
+        # Many small steps on fresh games, and results that travel back fast.
+        brief={
+            "parallel_games": 256,
+            "replay_size": 20_000,
+            "replay_ratio": 1.0,
+            "batch_size": 2048,
+            "td_lambda": 0.85,
+            "lr": 4e-3,
+            "surprise": 4.0,
+        },
+        unused=("depth",),
+        smallest_side=4,
+        symmetric=True,
+        suits_gpu=False,  # its kernels are the CPU's, and it has too little arithmetic for a GPU
+    ),
+    "mlp": Model("flipq.models.mlp:MLP", ON_PLANES | {"width": 128}),
+    "conv": Model(
+        "flipq.models.conv:ResidualNetwork",
+        ON_PLANES | {"width": 16, "batch_size": 256, "parallel_games": 64},
+    ),
+}
+
+
+def squares(size: Size) -> int:
+    return size * size if isinstance(size, int) else size[0] * size[1]

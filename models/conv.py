@@ -2,6 +2,8 @@
 
 from torch import Tensor, nn
 
+from . import Size, squares
+
 
 class ResidualBlock(nn.Module):
     def __init__(self, channels: int) -> None:
@@ -17,12 +19,12 @@ class ResidualBlock(nn.Module):
 class ResidualNetwork(nn.Sequential):
     """`depth` residual blocks of `width` channels, then one linear layer over the whole board."""
 
-    def __init__(self, size: int, outputs: int, width: int, depth: int) -> None:
+    def __init__(self, size: Size, outputs: int, width: int, depth: int) -> None:
         super().__init__(
             nn.Conv2d(4, width, 3, padding=1),
             nn.ReLU(),
             *(ResidualBlock(width) for _ in range(depth)),
             nn.Flatten(),
-            nn.Linear(width * size * size, outputs),
+            nn.Linear(width * squares(size), outputs),
             nn.Tanh(),
         )

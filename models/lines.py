@@ -1,13 +1,14 @@
 """What the pattern network reads from one corner, and which table row each reading selects."""
 
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.signedinteger]
-Digits = tuple[int, int, int, int]  # what a square counts for in each of the four planes
+Digits = Sequence[int]  # what a square counts for in each of the four planes
+Line = tuple[Sequence[int], Digits]  # its squares, numbered in reading order
 
 DISCS: Digits = (1, 2, 0, 0)  # empty, the mover's or the opponent's: base 3
 DISCS_AND_MOVES: Digits = (4, 5, 1, 2)  # also who may play on an empty square: base 6
@@ -21,8 +22,8 @@ class Layout(NamedTuple):
     rows: int
 
 
-def shapes(size: int) -> list[tuple[Integers, Digits]]:
-    """The squares of each line at the top left, numbered in reading order."""
+def shapes(size: int) -> list[Line]:
+    """The lines at the top left. A stored network keeps those that it was trained with."""
     grid = np.arange(size * size).reshape(size, size)
     edge = np.array([*grid[0], grid[1, 1], grid[1, -2]])  # with the squares that open its corners
     diagonals = [grid.diagonal(offset) for offset in range(size - 3)]
@@ -31,14 +32,14 @@ def shapes(size: int) -> list[tuple[Integers, Digits]]:
     corner = np.array([*grid[0, :3], *grid[1, :2]])
     short = [corner, grid[0, 1:-1], *grid[1:3, :4]]
     kinds = [(long, DISCS), (short, DISCS_AND_MOVES)]
-    return [(line.ravel(), digits) for lines, digits in kinds for line in lines]
+    return [(line.ravel().tolist(), digits) for lines, digits in kinds for line in lines]
 
 
-@cache
-def layout(size: int, symmetric: bool) -> Layout:
+def layout(size: int, lines: Sequence[Line], symmetric: bool) -> Layout:
     """Each shape along the top and down the side. If `symmetric`, the two share their rows."""
     worths, offsets, rows = [], [], 0
-    for line, digits in shapes(size):
+    for numbers, digits in lines:
+        line = np.array(numbers)
         base, transposed = max(digits) + 1, line % size * size + line // size
         readings = [line] if np.array_equal(line, transposed) else [line, transposed]
         for sharing in [readings] if symmetric else [[reading] for reading in readings]:

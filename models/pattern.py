@@ -1,11 +1,12 @@
 """The pattern network: a learned vector for every way to fill each line of squares."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from .lines import layout
+from .lines import Line, layout, shapes
 
 CORNERS = 4
 COUNTS = 5  # the squares set in each of the four planes, and all discs
@@ -20,17 +21,29 @@ class PatternNetwork(nn.Module):
     Each corner's sum goes through a squared ReLU before the four meet, so the network can tell
     which lines lie together. With one output they are then added, and a position and its mirror
     images have the same value. With an output for each square they are kept side by side.
-    `depth` is not used.
+    `depth` is not used. A stored network is built again with the arguments in `architecture`.
     """
 
     worths: Tensor
     offsets: Tensor
     count_rows: Tensor
 
-    def __init__(self, size: int, outputs: int, width: int, depth: int) -> None:
+    def __init__(
+        self,
+        size: int,
+        outputs: int,
+        width: int,
+        depth: int,
+        *,
+        lines: Sequence[Line] = (),
+        hidden: int = HIDDEN,
+        phases: int = PHASES,
+    ) -> None:
         super().__init__()
-        self.squares, self.outputs = size * size, outputs
-        self.layout = layout(size, symmetric=outputs == 1)
+        lines = lines or shapes(size)
+        self.architecture = {"lines": lines, "hidden": hidden, "phases": phases}
+        self.squares, self.outputs, self.phases = size * size, outputs, phases
+        self.layout = layout(size, lines, symmetric=outputs == 1)
         self.register_buffer("worths", torch.tensor(self.layout.worths), persistent=False)
         self.register_buffer("offsets", torch.tensor(self.layout.offsets), persistent=False)
         count_rows = [self.layout.rows + (self.squares + 1) * i for i in range(COUNTS)]
@@ -39,9 +52,9 @@ class PatternNetwork(nn.Module):
         rows = self.layout.rows + (self.squares + 1) * COUNTS
         features = width * (1 if outputs == 1 else CORNERS)
         self.table = nn.Parameter(torch.empty(rows, width).uniform_(-0.002, 0.002))
-        self.hidden = nn.Linear(features, HIDDEN)
-        self.output = nn.Linear(HIDDEN, PHASES * outputs)
-        self.skip = nn.Linear(features, PHASES * outputs, bias=False)
+        self.hidden = nn.Linear(features, hidden)
+        self.output = nn.Linear(hidden, phases * outputs)
+        self.skip = nn.Linear(features, phases * outputs, bias=False)
 
     def forward(self, planes: Tensor) -> Tensor:
         counts = planes.long().sum((2, 3))
@@ -62,6 +75,6 @@ class PatternNetwork(nn.Module):
     def head(self, plain: Tensor, active: Tensor, discs: Tensor) -> Tensor:
         """Values from the corners' sums, as they are and after their squared ReLU."""
         by_phase: Tensor = self.output(self.hidden(active).relu()) + self.skip(plain)
-        phase = discs * PHASES // (self.squares + 1)
+        phase = discs * self.phases // (self.squares + 1)
         chosen = phase[:, None, None].expand(-1, 1, self.outputs)
-        return by_phase.view(-1, PHASES, self.outputs).gather(1, chosen).squeeze(1).tanh()
+        return by_phase.view(-1, self.phases, self.outputs).gather(1, chosen).squeeze(1).tanh()

@@ -7,41 +7,59 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import grade, load_player, match, tournament, train
+    from .api.matches import grade, hold, match, tournament
+    from .api.notebook import show
+    from .api.training import load_player, train
     from .errors import FlipqError
     from .evaluation.match import MatchResult
     from .experiments.figure import plot
     from .games import Game, make_game
-    from .players.base import Player, Turn
+    from .learning.dqn import DQNAgent
+    from .learning.tabular import TabularAgent
+    from .players.base import Player, Turn, ValuePlayer
+    from .runs.callbacks import Run
     from .storage.exports import export
 
+_HOMES = {
+    ".api.matches": ("grade", "hold", "match", "tournament"),
+    ".api.notebook": ("show",),
+    ".api.training": ("load_player", "train"),
+    ".errors": ("FlipqError",),
+    ".evaluation.match": ("MatchResult",),
+    ".experiments.figure": ("plot",),
+    ".games": ("Game", "make_game"),
+    ".learning.dqn": ("DQNAgent",),
+    ".learning.tabular": ("TabularAgent",),
+    ".players.base": ("Player", "Turn", "ValuePlayer"),
+    ".runs.callbacks": ("Run",),
+    ".storage.exports": ("export",),
+}
+
 __all__ = [
+    "DQNAgent",
     "FlipqError",
     "Game",
     "MatchResult",
     "Player",
+    "Run",
+    "TabularAgent",
     "Turn",
+    "ValuePlayer",
     "export",
     "grade",
+    "hold",
     "load_player",
     "make_game",
     "match",
     "plot",
+    "show",
     "tournament",
     "train",
 ]
 
-_HOMES = {
-    "FlipqError": ".errors",
-    "Game": ".games",
-    "Turn": ".players.base",
-    "export": ".storage.exports",
-    "make_game": ".games",
-    "plot": ".experiments.figure",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, ".api"), __name__), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(home, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -16,7 +16,7 @@ T = TypeVar("T")
 prange: Callable[[int], range] = numba.prange
 
 
-def kernel(signature: str | None = None, **options: object) -> Callable[[F], F]:
+def kernel(signature: object = None, **options: object) -> Callable[[F], F]:
     """Compile a function. A recursive one needs a signature, or its cached copy crashes."""
 
     def compiled(function: F) -> F:

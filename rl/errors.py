@@ -16,6 +16,14 @@ class TrainingError(FlipqError):
     exit_status = 1
 
 
+class NotFiniteError(FlipqError):
+    """A network gave NaN or infinity, on which no move may be chosen."""
+
+
+class MisfitError(ValueError):
+    """Stored weights are not those of the network that was built for them."""
+
+
 def require_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse a number outside its stated limits."""
     if not low <= value <= high:

@@ -26,9 +26,24 @@ def working(label: str, total: float | None = None) -> Iterator[Job]:
     job = Job(label, total)
     RUNNING.append(job)
     try:
-        yield job
+        with interruptions_unwrapped():
+            yield job
     finally:
         RUNNING.remove(job)
+
+
+@contextmanager
+def interruptions_unwrapped() -> Iterator[None]:
+    """Numba wraps a Ctrl-C or a SIGTERM that comes as a kernel returns in SystemErrors."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt | SystemExit):
+            raise cause from None
+        raise
 
 
 class Stopped(BaseException):

@@ -10,7 +10,7 @@ import re
 import sys
 import traceback
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 from types import ModuleType
 from typing import Any, TypeVar
@@ -21,7 +21,7 @@ T = TypeVar("T")
 REFERENCE = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
 
 _modules: dict[Path, tuple[bytes, ModuleType]] = {}  # each with the source that it came from
-_classes: dict[str, type] = {}  # those passed as objects, by the names that they were given
+_classes: dict[str, Any] = {}  # those passed as objects, by the names that they were given
 
 
 def is_reference(name: object) -> bool:
@@ -49,10 +49,28 @@ def absolute(reference: str | Path) -> str:
     return f"{file.resolve()}:{name}".removesuffix(":")
 
 
-def name_class(kind: type) -> str:
-    """A name that stands for this class for as long as the process lives."""
-    _classes[f"<{kind.__name__}>"] = kind
-    return f"<{kind.__name__}>"
+def short(name: str) -> str:
+    """A name without what may differ from one machine or launch to the next."""
+    if is_object_name(name):
+        return name[1:-1].partition(" #")[0]
+    if not is_reference(name):
+        return name
+    file, inner = split(name)
+    return f"{PureWindowsPath(file).name}:{inner}".removesuffix(":")  # either kind of slash
+
+
+def name_object(thing: object, label: str, known: dict[str, Any]) -> str:
+    """Enter it in `known` as <label>, or as <label #2> if that is another's name."""
+    name, number = f"<{label}>", 1
+    while known.setdefault(name, thing) is not thing:
+        number += 1
+        name = f"<{label} #{number}>"
+    return name
+
+
+def name_class(kind: object) -> str:
+    """A name that stands for this class, or function, for as long as the process lives."""
+    return name_object(kind, getattr(kind, "__name__", type(kind).__name__), _classes)
 
 
 def supply(file: str | Path) -> ModuleType:
@@ -70,6 +88,10 @@ def supply(file: str | Path) -> ModuleType:
         exec(compile(source, path, "exec"), vars(module))
         _modules[path] = source, module
     return _modules[path][1]
+
+
+def supplied_files() -> list[Path]:
+    return list(_modules)
 
 
 def load(reference: str | Path, base: type) -> Any:
@@ -104,31 +126,60 @@ def load_class(reference: str, base: type[T]) -> type[T]:
     return kind
 
 
-def call(function: Callable[..., T], needed: tuple[object, ...], offered: tuple[object, ...]) -> T:
-    """Call a user's class with the `offered` arguments too, if it cannot do without them."""
-    try:
-        inspect.signature(function).bind(*needed)
-    except TypeError:
-        return function(*needed, *offered)
-    return function(*needed)
+def inherited(kind: object, entries: dict[str, T]) -> T | None:
+    """Of these entries, by "module:Class", the one for the nearest class that `kind` extends."""
+    paths = (f"{base.__module__}:{base.__name__}" for base in getattr(kind, "__mro__", ()))
+    return next((entries[path] for path in paths if path in entries), None)
+
+
+def call(
+    function: Callable[..., T],
+    needed: Sequence[object],
+    offered: Sequence[object],
+    keywords: dict[str, Any] | None = None,
+) -> T:
+    """Call a user's class, with the `offered` arguments too if it cannot do without them."""
+    if missing := sorted(getattr(function, "__abstractmethods__", ())):
+        raise FlipqError(f"{function.__name__} must define {' and '.join(missing)}.")
+    signature = inspect.signature(function)
+    for arguments in (needed, [*needed, *offered]):
+        try:
+            signature.bind(*arguments)
+        except TypeError:
+            continue
+        return function(*arguments, **accepted(function, keywords or {}))
+    raise FlipqError(
+        f"{getattr(function, '__name__', function)}{signature} cannot be built from "
+        f"the arguments {tuple(needed)} or {(*needed, *offered)}."
+    )
+
+
+def accepted(function: Callable[..., object], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Those that it has a parameter for: a subclass may settle the others itself."""
+    parameters = inspect.signature(function).parameters
+    return {name: value for name, value in keywords.items() if name in parameters}
 
 
 def supplied(name: str, holder: object = "This") -> str:
-    """A stored name, pointed at the file of that name that the user has supplied."""
-    if is_object_name(name) and name not in _classes:
-        raise FlipqError(f"{holder} needs the class {name[1:-1]}. Pass it again, from Python.")
-    if not is_reference(name):
+    """A stored name, pointed at the code of that name that the user has supplied."""
+    if not is_own(name) or name in _classes:
         return name
-    file, inner = split(name)
-    wanted = PureWindowsPath(file).name  # which splits at either kind of slash
-    paths = [file] if file in _modules else [path for path in _modules if path.name == wanted]
-    if len(paths) != 1:
-        short = f"{wanted}:{inner}".removesuffix(":")
-        raise FlipqError(
-            f"{holder} needs {short}, and a stored file never imports code. "
-            f"If you trust that code, supply it with --code {wanted}."
-        )
-    return f"{paths[0]}:{inner}".removesuffix(":")
+    if is_object_name(name):
+        inner, wanted = short(name), "FILE.py"
+        files = [path for path, (_, module) in _modules.items() if hasattr(module, inner)]
+    else:
+        file, inner = split(name)
+        wanted = PureWindowsPath(file).name
+        files = [file] if file in _modules else [path for path in _modules if path.name == wanted]
+    if len(files) == 1:
+        return f"{files[0]}:{inner}".removesuffix(":")
+    if f"<{inner}>" in _classes:
+        return f"<{inner}>"
+    what = f"the custom network, game or agent {inner!r}" if is_object_name(name) else short(name)
+    raise FlipqError(
+        f"{holder} needs {what}, and a stored file never imports code. If you trust that code, "
+        f"supply it with --code {wanted}; in Python, with code= or as a class, such as network=."
+    )
 
 
 def raised_in_own_code(error: BaseException) -> bool:

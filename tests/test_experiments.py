@@ -25,7 +25,7 @@ TABLES = [*TINY, "--agent", "tabular", "--eval-opponent", "naive", "--out", "out
 
 
 def run(points, seed=0, folder="runs/a", **settings):
-    usual = {"game": "othello", "board": 6, "agent": "dqn", "opponent": None, "seed": seed}
+    usual = {"game": "othello", "board": 6, "agent": "dqn", "opponent": (), "seed": seed}
     rows = [Row(games, games / 10, "score/naive", value) for games, value in points]
     return Run(Path(f"/{folder}-seed{seed}"), usual | settings, rows)
 

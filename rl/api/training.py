@@ -1,43 +1,72 @@
 """The Python API for training a player, and for loading one."""
 
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .. import usercode
+from ..errors import FlipqError
+from ..games import GameName
 from ..players.base import Player
 from ..roster.lookup import common_game, make_player
+from ..runs.callbacks import Callback
 from ..runs.signals import leave
 from ..runs.start import start
+from . import notebook
 
-if TYPE_CHECKING:
-    from ..values.qnetwork import NetworkClass
+Files = str | Path | Sequence[str | Path]
+NetworkClass = Callable[..., Any]  # builds a torch.nn.Module from (size, outputs)
 
 
 def train(
     out: str | Path | None = None,
     *,
     resume: bool = False,
-    network: "NetworkClass | None" = None,
+    network: NetworkClass | None = None,
+    callbacks: Callback | Sequence[Callback] = (),
+    code: Files = (),
     **settings: Any,
 ) -> Path:
     """Train into a folder, and return it. Settings are the flags of `flipq train`.
 
-    `network` is your own `torch.nn.Module`, built as `network(size, outputs)`.
+    Players and classes may stand where their names do; `network=` is another name for `model=`.
     Ctrl-C saves the run and then raises `KeyboardInterrupt`.
     """
-    status = start(settings, None if out is None else Path(out), resume, network)
-    if status is None:
+    _supply(code)
+    if network is not None:
+        settings["model"] = network
+    callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+    if not all(map(callable, callbacks)):
+        raise FlipqError("Each of the callbacks must be a function that takes the run.")
+    outcome = start(
+        settings, None if out is None else Path(out), resume, [*callbacks, *notebook.progress()]
+    )
+    if outcome is None:
         raise SystemExit(0)  # another rank: the rest of the caller's script is for rank 0
-    if status.stopped_by:
-        leave(status.stopped_by)
-    return status.folder
+    if outcome.stopped_by:
+        leave(outcome.stopped_by)
+    return outcome.folder
 
 
 def load_player(
     name: str | Path,
     *,
-    game: str | None = None,
+    game: GameName | None = None,
     board: int | None = None,
-    network: "NetworkClass | None" = None,
+    network: NetworkClass | None = None,
+    code: Files = (),
 ) -> Player:
-    """The player with this name, or from this run or export."""
+    """The player with this name, or from this run or export.
+
+    A stored file holds no code, so one that names yours needs `code=`, `network=` or `game=`.
+    """
+    if not isinstance(name, str | Path):
+        raise FlipqError(f"load_player takes a name or a path, not {name!r}.")
+    _supply(code)
     return make_player(name, common_game([name], game, board), network)
+
+
+def _supply(code: Files) -> None:
+    for file in [code] if isinstance(code, str | os.PathLike) else code:
+        usercode.supply(file)

@@ -10,8 +10,7 @@ from typing import Any
 import click
 
 from ..errors import FlipqError, require_range
-from ..recipes import Flags
-from ..settings import flag
+from ..settings import Flags, flag
 from .options import SEEDS, subcommand
 from .setting_flags import given_settings, parse_settings, setting_options
 

@@ -1,19 +1,17 @@
 """The `flipq` command: parses, runs a subcommand, and turns errors into one line."""
 
-import contextlib
-import io
 import logging
-import os
 import signal
 import sys
-import threading
 from importlib import import_module
 
 import click
 
 from ..errors import FlipqError
-from ..runs.signals import leave
+from ..jobs import interruptions_unwrapped
+from ..runs.signals import leave, requests_to_end
 from ..usercode import raised_in_own_code
+from . import streams
 
 # Each is the `command` in the module of that name.
 COMMANDS = (
@@ -56,15 +54,18 @@ def main(argv: list[str] | None = None) -> int:
     except FlipqError as error:
         return _fail(str(error), error.exit_status)
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        streams.discard(sys.stdout)
         return BROKEN_PIPE
     except (OSError, MemoryError, EOFError) as error:
         if raised_in_own_code(error):
             raise
         return _explain(error)
     except KeyboardInterrupt:
-        print(file=sys.stderr)
+        streams.say("", sys.stderr)
         return 128 + signal.SIGINT
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            streams.say("", stream, end="")
     return status or 0
 
 
@@ -82,27 +83,25 @@ def _run(arguments: list[str]) -> int | None:
     with flipq.make_context("flipq", arguments) as context:
         from .activity import shown
 
-        with shown():
+        with shown(), interruptions_unwrapped():
             status: int | None = flipq.invoke(context)
     return status
 
 
+class _ToStandardError(logging.Handler):
+    """Whatever that is at the moment: while a job is shown, it is what keeps lines above it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        streams.say(record.getMessage(), sys.stderr)
+
+
 def _prepare_process() -> None:
-    logging.basicConfig(format="%(message)s")
-    signal.signal(signal.SIGTERM, leave)  # unwinding closes any engines
-    threading.excepthook = _unless_os_error
-    for stream in (sys.stdin, sys.stdout):
-        if isinstance(stream, io.TextIOWrapper):
-            with contextlib.suppress(io.UnsupportedOperation):
-                stream.reconfigure(errors="backslashreplace")
-
-
-def _unless_os_error(failure: threading.ExceptHookArgs) -> None:
-    """TensorBoard's writer thread hands a full disk to the main thread, which reports it."""
-    if not isinstance(failure.exc_value, OSError):
-        threading.__excepthook__(failure)
+    streams.prepare()
+    logging.basicConfig(handlers=[_ToStandardError()])
+    for number in requests_to_end():
+        signal.signal(number, leave)  # unwinding closes any engines
 
 
 def _fail(message: str, status: int) -> int:
-    print("flipq:", " ".join(message.splitlines()), file=sys.stderr)
+    streams.say(f"flipq: {' '.join(message.splitlines())}", sys.stderr)
     return status

@@ -7,11 +7,10 @@ import click
 from pydantic.fields import FieldInfo
 
 from ..errors import FlipqError
-from ..recipes import Flags
-from ..settings import Settings, flag
+from ..settings import Flags, Settings, flag, parsed
 from .options import Command
 
-METAVARS = {int: "N", float: "X"}
+METAVARS: dict[object, str] = {int: "N", float: "X"}
 
 
 def setting_options() -> list[click.Option]:
@@ -20,7 +19,7 @@ def setting_options() -> list[click.Option]:
 
 def given_settings(values: dict[str, Any]) -> Flags:
     """Of what `setting_options` parsed, the flags that were given."""
-    return {name: value for name, value in values.items() if value not in (None, ())}
+    return parsed({name: value for name, value in values.items() if value not in (None, ())})
 
 
 def parse_settings(text: str) -> Flags:
@@ -35,13 +34,14 @@ def parse_settings(text: str) -> Flags:
 
 
 def _option(name: str, field: FieldInfo) -> click.Option:
-    kind, usual = field.annotation, field.default
-    usual = " ".join(usual) if isinstance(usual, tuple) else usual
-    help_ = field.description if usual in (None, "") else f"{field.description} ({usual})"
+    kind, help_ = field.annotation, str(field.description)
+    if field.default is not None and not help_.endswith(")"):  # or it says what is usual itself
+        help_ += f" ({field.default})"
     if kind is bool:
         return click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=help_)
     if get_origin(kind) is Literal:
         return click.Option([flag(name)], type=click.Choice(get_args(kind)), help=help_)
-    plain = (get_args(kind) or [kind])[0]
-    metavar, repeatable = METAVARS.get(plain, "NAME"), get_origin(kind) is tuple
-    return click.Option([flag(name)], type=plain, metavar=metavar, multiple=repeatable, help=help_)
+    metavar = METAVARS.get((get_args(kind) or [kind])[0], "NAME")
+    return click.Option(
+        [flag(name)], metavar=metavar, multiple=get_origin(kind) is tuple, help=help_
+    )

@@ -1,26 +1,29 @@
-"""Train a Q-table or a deep Q-network.
+"""`flipq train`."""
 
-With no flags, it trains the DQN on 8x8 for three minutes. The defaults in brackets are that
-run's; other agents, boards and recipes have their own, and a run's config.json lists them all.
-"""
-
+import json
+import logging
 import os
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
-from contextlib import nullcontext
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from .. import usercode
+from ..settings.parsing import as_words
 from . import report
 from .options import subcommand
 from .setting_flags import given_settings, setting_options
+from .streams import say
 
 if TYPE_CHECKING:
-    from ..runs.ranks import Status
+    from ..runs.configure import Setup
+    from ..runs.roles import Outcome
 
 
 @subcommand
@@ -28,60 +31,100 @@ if TYPE_CHECKING:
     "--out", type=Path, metavar="DIR", help="the run's folder (a new one in checkpoints/)"
 )
 @click.option("--resume", is_flag=True, help="go on with the run in --out")
-def command(out: Path | None, resume: bool, **flags: Any) -> int:
-    """Train a Q-table or a deep Q-network."""
+@click.option("--show-config", is_flag=True, help="list each setting and its source; do not train")
+@click.option("--json", "as_json", is_flag=True, help="with --show-config, print JSON")
+def command(out: Path | None, resume: bool, show_config: bool, as_json: bool, **flags: Any) -> int:
+    """Train a Q-table or a deep Q-network.
+
+    With no flags, it trains the DQN on 8x8 for three minutes. Named presets adapt the defaults in
+    brackets to the agent, the network and the game: --show-config lists the result.
+    """
+    given = given_settings(flags)
+    if as_json and not show_config:
+        raise click.UsageError("--json is for --show-config.")
+
     from ..runs import launcher
-    from ..runs.start import start
-    from .progress import ProgressDisplay
+    from ..runs.start import set_up, start
 
-    with ProgressDisplay() if launcher.rank() == 0 else nullcontext() as display:
-        status = start(given_settings(flags), out, resume, watcher=display)
-    if status is None:
-        return 0  # also after a signal: Fabric kills rank 0 if another rank exits with an error
-    if status.stopped_by:
-        print(f"Stopped and saved after {status.progress.games:,} games. To go on:")
-        print(_command("flipq", "train", "--resume", "--out", status.folder))
-        return 128 + status.stopped_by
-    _summarise(status)
-    return 0
+    if show_config:
+        _show(set_up(given, out, resume), as_json)
+        return 0
+    logging.getLogger("flipq.rl.runs").setLevel(logging.INFO)
+    if sys.stderr.isatty() and launcher.rank() == 0:
+        say("Starting. The first run compiles for about half a minute.", sys.stderr)
+    outcome = start(given, out, resume)
+    if outcome is None:
+        return 0  # another rank, also after a signal: a launcher would kill rank 0 as it saves
+    say("\n".join(_stopped(outcome) if outcome.stopped_by else _finished(outcome)))
+    return 128 + outcome.stopped_by if outcome.stopped_by else 0
 
 
-def _summarise(status: "Status") -> None:
-    progress, settings, folder = status.progress, status.settings, status.folder
-    if settings.agent == "sweep":
-        print(f"Swept the whole game tree into {folder}. This is planning, not learning from play.")
+def _show(setup: "Setup", as_json: bool) -> None:
+    settings = setup.settings.model_dump()
+    sources = {name: setup.sources.get(name, "default") for name in settings}
+    if as_json:
+        shown = {"settings": settings, "sources": sources, "presets": setup.presets}
+        print(json.dumps(shown | {"notes": setup.notes, "command": setup.config.command}))
+        return
+    print(f"Presets, each over those before it: {', '.join(setup.presets) or 'none'}")
+    for name, value in settings.items():
+        first, *rest = as_words(name, value)
+        print(f"  {shlex.join([first, *rest[::2]]):28} {sources[name]}")
+    for note in setup.notes:
+        print(note)
+
+
+def _stopped(outcome: "Outcome") -> Iterator[str]:
+    settings = outcome.settings
+    own = _code(settings.game, settings.model, settings.agent)
+    own += _code(*settings.opponent, *settings.eval_opponent)
+    yield f"Stopped and saved after {outcome.progress.games:,} games. To go on:"
+    yield _command("flipq", "train", "--resume", "--out", outcome.folder, *own)
+
+
+def _finished(outcome: "Outcome") -> Iterator[str]:
+    progress, settings, folder = outcome.progress, outcome.settings, outcome.folder
+    if outcome.method == "planning":
+        yield f"Swept the whole game tree into {folder}. This is planning, not learning from play."
     else:
-        how = (
-            f"against the fixed opponent {settings.opponent}"
-            if settings.opponent
-            else "of self-play"
-        )
-        print(f"{folder} is finished: {progress.games:,} games {how} in {progress.seconds:.0f} s.")
-    if "table/unseen" in status.measures:
-        print(f"{status.measures['table/unseen']:.1%} of the last positions were new to the table.")
-    if status.results:
-        print(f"\nScores with no search, from {status.results[0].opening_plies}-ply openings:")
-        print(
-            report.table(
-                [[f"  {r.players[1]}", report.score(r), report.counts(r)] for r in status.results]
-            )
+        games = f"{progress.games:,} games of {outcome.method}"
+        fixed = ", with a fixed opponent," if settings.fixed_opponents else ""
+        yield f"{folder} is finished: {games}{fixed} in {progress.seconds:.0f} s."
+    if "table/unseen" in outcome.metrics:
+        yield f"{outcome.metrics['table/unseen']:.1%} of the last positions were new to the table."
+    if results := outcome.results:
+        plies = next(iter(results.values())).opening_plies
+        yield f"\nScores with no search, from {plies}-ply openings:"
+        yield report.table(
+            [[f"  {n}", report.score(r), report.counts(r)] for n, r in results.items()]
         )
     else:
-        print("A larger --games or --minutes with --resume trains it further.")
-    file = folder / "player.safetensors"
-    print("\nNext:")
-    print(_command("tensorboard", "--logdir", folder.parent))
-    print(_command("flipq", "export", folder, file))
-    print(_command("flipq", "match", file, "minimax:3"))
-    print(_command("flipq", "play", file))
+        yield "A larger --games or --minutes with --resume trains it further."
+    file, own = folder / "player.safetensors", _code(settings.game, settings.model)
+    yield "\nNext:"
+    yield _command("tensorboard", "--logdir", folder.parent)
+    yield _command("flipq", "export", folder, file)
+    yield _command("flipq", "match", file, "minimax:3", *own)
+    yield _command("flipq", "play", file, *own)
+
+
+def _code(*names: str) -> list[object]:
+    """The --code flags for the user's files among these names."""
+    from ..roster.lookup import is_code
+
+    files = dict.fromkeys(usercode.split(name)[0] for name in names if is_code(name))
+    return [word for file in files for word in ("--code", _from_here(file))]
+
+
+def _from_here(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _command(program: str, *arguments: object) -> str:
     """A line to paste, which works whether or not the environment is activated."""
     installed = Path(sysconfig.get_path("scripts"), program)
     if not shutil.which(program) and shutil.which(installed):
-        inside = installed.is_relative_to(Path.cwd())
-        program = str(installed.relative_to(Path.cwd()) if inside else installed)
+        program = str(_from_here(installed))
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return "  " + join([program, *map(str, arguments)])
 

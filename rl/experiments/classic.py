@@ -1,25 +1,29 @@
 """The 4x4 experiments of harada4atsushi/reversi, the table learner that flipq extends.
 
 Each is measured twice: as its author did, by counting results while the table learns, and then
-frozen, in a yardstick match. They use the collector, replay and agent of every other run.
+frozen, in a yardstick match. They use the loop of every other run.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import State
 from ..evaluation.match import Tally, play_match
 from ..games import make_game
-from ..learning import schedules
-from ..learning.collector import collect
-from ..learning.replay import Replay
+from ..learning.loop import Report, Training
+from ..learning.opponents import Pool
 from ..learning.tabular import TabularAgent
 from ..players.learned import Learned
-from ..recipes import resolve
 from ..roster.lookup import make_player
+from ..runs.configure import configure
+from ..settings import Flags, Settings
+from ..settings.presets import CLASSIC
 from ..values.qtable import Table
+from ..values.spec import ValuesSpec
 
 FROZEN_GAMES = 600
+TABLE_ENTRIES = 150_000  # more than 4x4 has
 
 
 @dataclass(frozen=True)
@@ -53,30 +57,40 @@ class Outcome:
 
 def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, Outcome]:
     """Every experiment on one seed, with `scale` times its published number of games."""
-    game = make_game("othello", 4)
-    settings = resolve({"recipe": "classic", "seed": seed, "table_mb": 4})
-    self_taught, outcomes = Table(game, settings), {}
+    game, outcomes = make_game("othello", 4), {}
+    self_taught: State = {}
     for number, experiment in enumerate(EXPERIMENTS):
-        table = self_taught if experiment is SELF_PLAY else Table(game, settings)
+        settings = _settings(experiment, len(EXPERIMENTS) * seed + number, scale)
+        table = Table(game, ValuesSpec.of(settings, "table"), TABLE_ENTRIES)
         if experiment.goes_on:
-            table.restore(self_taught.state())
-        agent, replay, progress = TabularAgent(table), Replay(game, settings), schedules.Progress()
-        opponent = make_player(experiment.opponent, game) if experiment.opponent else None
-        rng, margins, lines = np.random.default_rng([seed, number]), [], set()
-        for played in range(max(2, round(scale * experiment.published.games))):
-            epsilon = 0.0 if experiment.goes_on else schedules.epsilon(settings, progress)
-            games = collect(agent, opponent, np.array([played]), epsilon, rng)
-            replay.add(games.transitions)
-            for batch in replay.batches(rng):
-                agent.learn(batch, settings.lr)
-            # In self-play one table stands for two, each of which counted only its own moves.
-            progress.moves += len(games.transitions.moves) // (1 if opponent else 2)
-            margins.append(games.margins[0])
-            lines.add(games.transitions.next_positions.tobytes())
-        frozen = (
-            play_match(game, Learned(table), opponent, FROZEN_GAMES, seed=seed)
-            if opponent
-            else None
-        )
-        outcomes[experiment] = Outcome(Tally.of(np.array(margins)), frozen, len(lines))
+            table.restore(self_taught)
+        opponents = [make_player(experiment.opponent, game)] if experiment.opponent else []
+        learning, distinct = _learn(Training(TabularAgent(table, settings), Pool(opponents)))
+        if experiment is SELF_PLAY:
+            self_taught, frozen = table.state(), None
+        else:
+            frozen = play_match(game, Learned(table), opponents[0], FROZEN_GAMES, seed=seed)
+        outcomes[experiment] = Outcome(learning, frozen, distinct)
     return outcomes
+
+
+def _settings(experiment: Experiment, seed: int, scale: float) -> Settings:
+    games = max(2, round(scale * experiment.published.games))
+    flags: Flags = {"recipe": "classic", "games": games, "seed": seed}
+    if experiment.goes_on:
+        flags["epsilon"] = 0
+    if experiment is SELF_PLAY:  # one table stands for two, each of which counted its own moves
+        flags["epsilon_step"] = 2 * CLASSIC.values["epsilon_step"]
+    return configure(flags).settings
+
+
+def _learn(training: Training) -> tuple[Tally, int]:
+    """The results of the games that it learns from, and how many of them are distinct."""
+    margins, lines = [], set()
+
+    def note(training: Training, report: Report) -> None:
+        margins.append(report.games.margins[0])  # a round is one game
+        lines.add(report.games.transitions.next_positions.tobytes())
+
+    training.run([note])
+    return Tally.of(np.array(margins)), len(lines)

@@ -11,8 +11,8 @@ from ..cores import allotted_cores
 from ..errors import FlipqError, TrainingError, require_range
 from ..games import make_game
 from ..jobs import Job, working
-from ..recipes import resolve
 from ..roster.lookup import opened
+from ..runs.configure import configure
 from ..runs.metrics import read_rows
 from ..settings import flag
 from ..storage.atomic import write_atomically
@@ -62,8 +62,8 @@ def _check(plan: Comparison) -> None:
         if shared := [name for name in SHARED_BY_ALL_ARMS if name in flags]:
             raise FlipqError(f"Arm {arm} sets {flag(shared[0])}, which all arms must share.")
         with _naming(f"Arm {arm}"):
-            settings = resolve(plan.flags(arm, plan.seeds[-1]))
-            with opened([*settings.eval_opponent, *filter(None, [settings.opponent])], game):
+            settings = configure(plan.flags(arm, plan.seeds[-1])).settings
+            with opened([*settings.eval_opponent, *settings.fixed_opponents], game):
                 pass
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import FlipqError
 from ..runs.metrics import Row, read_rows
-from ..settings import Watching
+from ..settings.fields import Watching
 from ..storage.folder import RunFolder
 from .plan import arm_of
 from .seeds import estimate
@@ -48,8 +48,8 @@ class Run:
         """Where its games came from."""
         if self.settings["agent"] == "sweep":
             return "planning"
-        opponent = self.settings["opponent"]
-        return f"play against {short_name(opponent)}" if opponent else "self-play"
+        opponents = ", ".join(map(short_name, self.settings["opponent"]))
+        return f"play against {opponents}" if opponents else "self-play"
 
     def points(self, metric: str, axis: Axis) -> Floats:
         """(points, 2): where the metric was logged, and its value."""

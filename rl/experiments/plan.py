@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FlipqError
-from ..recipes import Flags
+from ..settings import Flags
 from ..storage.atomic import write_atomically
-from ..storage.tensorfile import blaming
+from ..storage.damage import as_damage
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1
@@ -82,7 +82,7 @@ def claim(plan: Comparison) -> None:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with blaming(path):
+    with as_damage(path):
         record = json.loads(path.read_bytes())
         if int(record["format_version"]) > RECORD_VERSION:
             raise FlipqError(f"{path} has a format version newer than this flipq's. Upgrade flipq.")

@@ -7,8 +7,7 @@ import statistics
 from collections.abc import Sequence
 
 from ..evaluation.intervals import Z95
-from ..recipes import Flags
-from ..settings import flag
+from ..settings import Flags, flag
 from .curves import Groups, short_name
 from .plan import Comparison
 from .results import Result, Results, Score

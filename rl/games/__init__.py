@@ -20,7 +20,7 @@ GameName = str | type[Game] | Game
 def make_game(name: GameName = USUAL_GAME, board: int | None = None) -> Game:
     """A game on a board of this size; the last that it declares by default."""
     if isinstance(name, Game):
-        name, board = type(name), name.size if board is None else board
+        return make_game(type(name), name.size if board is None else board)
     kind = game_class(name)
     if not getattr(kind, "sizes", ()):
         raise FlipqError(f"{kind.__name__} must declare its boards, such as sizes = (8,).")
@@ -28,7 +28,7 @@ def make_game(name: GameName = USUAL_GAME, board: int | None = None) -> Game:
     if size not in kind.sizes:
         choices = ", ".join(map(str, kind.sizes))
         raise FlipqError(f"{kind.name} has no board of size {size}. Choose --board from {choices}.")
-    return kind(size)
+    return usercode.call(kind, [size], [])
 
 
 def game_class(name: str | type[Game]) -> type[Game]:
@@ -38,6 +38,8 @@ def game_class(name: str | type[Game]) -> type[Game]:
         name = usercode.load_class(name, Game)  # type: ignore[type-abstract]
     if not (isinstance(name, type) and issubclass(name, Game)):
         raise FlipqError(f"Unknown game {name!r}. Choose from {', '.join(GAMES)}, or FILE.py:Name.")
+    if name not in GAMES.values():
+        usercode.name_class(name)  # so that files that were trained on it can be loaded
     if "name" not in vars(name):  # or it would pass for the game that it is derived from
         name.name = name.__name__
     return name

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Bitboards, Floats, Ints, Mask, Positions
 from ..errors import FlipqError
 from . import bitboard
+from .drawing import positions_html
 
 
 class Step(NamedTuple):
@@ -95,12 +96,7 @@ class Game(ABC):
 
     def checked(self, positions: Positions) -> Positions:
         """A caller's positions as a batch, unless they cannot be on this board."""
-        try:
-            batch = np.atleast_2d(np.ascontiguousarray(positions, np.uint64))
-        except (TypeError, ValueError, OverflowError):
-            raise FlipqError("Positions must be an array of bitboards.") from None
-        if batch.shape[1:] != (2,):
-            raise FlipqError(f"Positions must have the shape (batch, 2), not {batch.shape}.")
+        batch = as_batch(positions)
         if not self.fits(batch):
             raise FlipqError(f"These positions are not from {self}. Were they on another board?")
         return batch
@@ -111,7 +107,7 @@ class Game(ABC):
 
     def legal(self, positions: Positions) -> Mask:
         """(batch, squares): true where the mover may play."""
-        return self.cells(self.legal_bits(positions))
+        return self.cells(self.legal_bits(as_batch(positions)))
 
     def random_moves(self, positions: Positions, rng: np.random.Generator) -> Ints:
         """A uniformly random legal move in each position."""
@@ -131,12 +127,13 @@ class Game(ABC):
 
     def planes(self, positions: Positions) -> Floats:
         """(batch, 4, rows, columns): the mover's discs, the opponent's, and each one's moves."""
+        positions = as_batch(positions)
         moves = self.legal_bits(positions), self.legal_bits(swap(positions))
         cells = self.cells(np.column_stack([positions, *moves]))
         return cells.reshape(-1, 4, self.rows, self.columns).astype(np.float32)
 
     def empties(self, positions: Positions) -> Ints:
-        discs: Bitboards = np.bitwise_count(positions[:, 0] | positions[:, 1])
+        discs: Bitboards = np.bitwise_count(np.bitwise_or(*as_batch(positions).T))
         return self.squares - discs.astype(np.int64)
 
     def __eq__(self, other: object) -> bool:
@@ -145,8 +142,22 @@ class Game(ABC):
     def __hash__(self) -> int:
         return hash((self.name, self.size))
 
+    def _repr_html_(self) -> str:
+        return positions_html(self, self.start(1))
+
     def __str__(self) -> str:
         return f"{self.columns}x{self.rows} {self.name}"
+
+
+def as_batch(positions: Positions) -> Positions:
+    """Positions as they are, or a single one as a batch of one."""
+    try:
+        batch = np.atleast_2d(np.ascontiguousarray(positions, np.uint64))
+    except (TypeError, ValueError, OverflowError):
+        raise FlipqError("Positions must be an array of bitboards.") from None
+    if batch.shape[1:] != (2,):
+        raise FlipqError(f"Positions must have the shape (batch, 2), not {batch.shape}.")
+    return batch
 
 
 def swap(positions: Positions) -> Positions:

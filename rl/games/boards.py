@@ -18,7 +18,7 @@ class Boards:
         self.game = game
         self.positions = game.start(count)
         self.turns = np.full(count, BLACK, np.int8)
-        self.margins = np.zeros(count, np.int8)  # Black's, once the game is over
+        self.margins = np.zeros(count, np.int64)  # Black's, once the game is over
         self.plies = np.zeros(count, np.int64)
         self.history = np.full((count, game.squares), NO_MOVE, np.int8)
 

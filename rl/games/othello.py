@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Bitboards, Bits, Floats, Ints, Positions
 from ..compiled import kernel
-from .base import Game, Step, Symmetry
+from .base import Game, Step, Symmetry, as_batch
 from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
 
 # A run of flipped discs never includes the outer columns, so a shift cannot wrap round a row.
@@ -121,13 +121,14 @@ def _flip_counts(positions: Positions, board: Bits, size: int) -> Floats:
 
 @kernel()
 def _of_smaller_board(positions: Positions, centre: Bits, size: int) -> bool:
-    """Whether any position leaves the centre open, and fills a smaller board's instead."""
-    for index in range(len(positions)):
-        discs = positions[index, 0] | positions[index, 1]
-        if discs & centre != centre:
-            for steps in range(1, size // 2 - 1):
-                if discs & (centre >> 9 * steps) == centre >> 9 * steps:
-                    return True
+    """Whether any position leaves this centre open, but fills a smaller board's and stays on it."""
+    for smaller in range(4, size, 2):
+        middle = centre >> 9 * ((size - smaller) // 2)
+        board = np.uint64(((1 << smaller) - 1) * (0x0101010101010101 >> 8 * (8 - smaller)))
+        for index in range(len(positions)):
+            discs = positions[index, 0] | positions[index, 1]
+            if discs & centre != centre and discs & middle == middle and not discs & ~board:
+                return True
     return False
 
 
@@ -161,9 +162,10 @@ class Othello(Game):
         return np.tile(np.array([black, white], np.uint64), (count, 1))
 
     def legal_bits(self, positions: Positions) -> Bitboards:
-        return _legal_bits(positions, self.mask)
+        return _legal_bits(as_batch(positions), self.mask)
 
     def step(self, positions: Positions, moves: Ints) -> Step:
+        positions, moves = as_batch(positions), np.atleast_1d(moves)
         if len(moves) != len(positions):
             raise ValueError("step takes one move for each position")
         return Step(*_step(positions, moves, self.bits, self.mask))

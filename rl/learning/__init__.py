@@ -1,1 +1,1 @@
-"""Learning from play: one collector, one replay buffer, one targets module, two agents."""
+"""Learning from play. Read in this order: loop, collector, agent, targets, dqn."""

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..games.boards import BLACK, WHITE, Boards
 from ..players.base import Player, take_turn
 from . import targets
 from .agent import Agent
-from .exploration import Explorer
+from .exploration import Variety
 from .replay import Transitions
 
 
@@ -19,47 +19,69 @@ class Round(NamedTuple):
     margins: Ints  # for that colour
 
 
+class Ply(NamedTuple):
+    """A move in each of some games, and what the learner thought as it made it."""
+
+    games: Ints
+    rows: Transitions
+    worths: Floats  # of the positions
+    taken: Floats  # Q(s, a) of the moves
+
+
 def collect(
-    agent: Agent, opponent: Player | None, numbers: Ints, epsilon: float, rng: np.random.Generator
+    agent: Agent, opponent: Player | None, numbers: Ints, rng: np.random.Generator
 ) -> Round:
     """Play the games with these numbers to their end. The learner is Black in the even ones."""
-    game, settings, count = agent.q.game, agent.q.settings, len(numbers)
-    boards, explorer = Boards(game, count), Explorer(settings, epsilon, count, rng)
+    game, settings = agent.q.game, agent.settings
+    boards = Boards(game, len(numbers))
+    variety = Variety(boards, settings.opening_plies, settings.greed, rng)
     seats = np.where(numbers % 2 == 0, BLACK, WHITE)
-    plies: list[Transitions] = []
-    rewards, best, taken = np.zeros((3, game.squares, count), np.float32)
-    signs, played = np.zeros((2, game.squares, count), np.int8)
 
     def let_opponent_reply() -> None:
         """Its moves are part of the learner's step, whose sign is then +1."""
         while opponent and len(waiting := np.flatnonzero(boards.turns == -seats)):
             take_turn(opponent, boards, waiting, rng)
 
+    plies = []
     let_opponent_reply()
     while len(games := boards.unfinished()):
-        positions, movers = boards.positions.take(games, axis=0), boards.turns[games]
+        positions = boards.positions.take(games, axis=0)
+        movers = boards.turns[games]
+
         q = agent.q.values(positions)
-        moves = explorer.moves(boards, games, q)
+        moves = agent.explore(positions, variety.with_greed(games, q), rng)
+        moves = variety.with_openings(games, moves)
         boards.play(games, moves)
         let_opponent_reply()
 
-        reward = agent.q.rewards(boards.margins[games] * movers)
-        sign, after = movers * boards.turns[games], boards.positions.take(games, axis=0)
+        rewards = agent.q.rewards(boards.margins[games] * movers)
+        signs = movers * boards.turns[games]
+        rows = Transitions.of(
+            positions, moves, rewards, signs, boards.positions.take(games, axis=0)
+        )
         judge = agent.target.values(positions) if agent.target and settings.td_lambda else q
-        now = len(plies), games
-        rewards[now], signs[now], played[now] = reward, sign, True
-        best[now], taken[now] = targets.best_value(q, judge), targets.value_of(judge, moves)
-        plies.append(Transitions(positions, moves, reward, sign, after, returns=reward))
+        worths = agent.position_value(q, judge, moves)
+        plies.append(Ply(games, rows, worths, targets.value_of(judge, moves)))
 
-    # Only now that the games are over can their returns be worked out, backwards.
-    used = slice(len(plies))
+    return Round(_looking_back(agent, plies), seats, boards.margins * seats)
+
+
+def _looking_back(agent: Agent, plies: list[Ply]) -> Transitions:
+    """The moves of finished games, with what only their sequel can tell."""
+    if not plies:
+        return Transitions.zeros(0)
+    rows = Transitions.joined([ply.rows for ply in plies])
+    worths = np.concatenate([ply.worths for ply in plies], dtype=np.float32)
+    taken = np.concatenate([ply.taken for ply in plies])
+
+    # For each row, the row of the next move in the same game.
+    game_by_game = np.argsort(np.concatenate([ply.games for ply in plies]), kind="stable")
+    following = np.empty_like(game_by_game)
+    following[game_by_game] = np.roll(game_by_game, -1)
+
+    gamma, td_lambda = agent.settings.gamma, agent.settings.td_lambda
     returns = targets.lambda_returns(
-        rewards[used], signs[used], best[used], taken[used], settings.gamma, settings.td_lambda
+        rows.rewards, rows.signs, following, worths, taken, gamma, td_lambda
     )
-    columns = zip(Transitions.zeros(0), *plies, strict=True)
-    transitions = Transitions._make(map(np.concatenate, columns))
-    return Round(
-        transitions._replace(returns=returns[played[used] != 0]),
-        seats,
-        boards.margins * seats,
-    )
+    rows = rows._replace(returns=returns, next_moves=rows.moves[following])
+    return agent.remember(rows, following)

@@ -1,70 +1,72 @@
 """Q-learning with a network."""
 
-import copy
-
 import numpy as np
 import torch
+from torch import Tensor
 
-from ..arrays import State, nest, unnest
+from ..arrays import Floats, State, nest, unnest
+from ..settings import Settings
 from ..values.qnetwork import QNetwork
 from .agent import Agent
+from .optimiser import Optimiser
 from .replay import Transitions
-
-# The longer Adam remembers, the further it moves a pattern that it has not seen for a while.
-BETAS = (0.9, 0.99)
 
 
 class DQNAgent(Agent):
     q: QNetwork
 
-    def __init__(self, q: QNetwork) -> None:
-        self.q = q
-        self.updates = 0
-        self.optimizer = torch.optim.AdamW(
-            q.network.parameters(), betas=BETAS, weight_decay=q.settings.weight_decay, fused=True
-        )
-        if q.settings.target_every:
-            self.target = QNetwork(q.game, q.settings, copy.deepcopy(q.network), str(q.device))
+    def __init__(self, q: QNetwork, settings: Settings) -> None:
+        super().__init__(q, settings)
+        self.optimiser = Optimiser(q.network, settings.weight_decay)
+        if settings.target_every:
+            self.target = q.rebuilt(q.state())
 
-    def learn(self, batch: Transitions, lr: float) -> float:
-        """One gradient step on the squared difference between Q(s, a) and its target."""
-        targets = self.q.tensor(self.targets(batch))
-        self.q.network.train()
-        errors = (self.q.taken(batch.positions, batch.moves) - targets).square()
+    def learn(self, batch: Transitions) -> Floats:
+        """One gradient step on the loss between Q(s, a) and its target."""
+        targets = self.q.tensor(np.array(self.targets(batch), np.float32))
+        self.q.network.train(len(batch.moves) > 1)  # BatchNorm cannot train on a single row
+        predictions = self.predict(batch)
         self.q.network.eval()
-        # A rare disaster, such as a wipe-out, would otherwise drown among ordinary errors.
-        weights = 1 + self.q.settings.surprise * errors.detach()
-        self.optimizer.param_groups[0]["lr"] = lr
-        self.optimizer.zero_grad(set_to_none=False)
-        torch.autograd.backward((weights * errors).mean())
-        self.optimizer.step()
-        self.updates += 1
-        if self.target and self.updates % self.q.settings.target_every == 0:
-            self.target.restore(self.q.state())
-        if self.updates % 100 == 0:
-            self._drop_faded_numbers()
-        return errors.mean().item()
 
-    def _drop_faded_numbers(self) -> None:
-        """A rare pattern's weights and moments decay into denormals, on which many CPUs crawl."""
-        for weight, moments in self.optimizer.state.items():
-            for numbers in (weight.data, moments["exp_avg"], moments["exp_avg_sq"]):
-                torch.hardshrink(numbers, 1e-30, out=numbers)
+        losses = self.loss(predictions, targets)
+        self.optimiser.step((self.q.tensor(batch.weights) * losses).mean(), self.lr)
+
+        if self.target and self.optimiser.steps % self.settings.target_every == 0:
+            self.target.restore(self.q.state())
+        return self.errors(predictions.detach(), targets).cpu().numpy()
+
+    def predict(self, batch: Transitions) -> Tensor:
+        """What the network says now, with gradients: Q(s, a)."""
+        return self.q.taken(batch.positions, batch.moves)
+
+    def loss(self, predictions: Tensor, targets: Tensor) -> Tensor:
+        """(batch,) losses: each squared error, weighted by how large it is.
+
+        A rare disaster, such as a wipe-out, would otherwise drown among ordinary errors.
+        """
+        squared = (predictions - targets).square()
+        weights = 1 + self.settings.surprise * squared.detach()
+        return weights * squared
+
+    def errors(self, predictions: Tensor, targets: Tensor) -> Tensor:
+        """(batch,) how far off each Q-value was, for the log and for prioritised replay."""
+        return targets - predictions
+
+    # The rest is housekeeping.
+
+    def begin_round(self, epsilon: float, lr: float, rng: np.random.Generator) -> None:
+        super().begin_round(epsilon, lr, rng)
+        seed = int(rng.integers(2**63))  # for layers that draw on chance, such as dropout
+        torch.default_generator.manual_seed(seed)
+        if self.q.device.type == "cuda":
+            torch.cuda.manual_seed(seed)
 
     def state(self) -> State:
-        state: State = {"updates": np.array([self.updates])}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            state |= nest(f"adam/{index}", {key: m.cpu().numpy() for key, m in moments.items()})
-        return state | (nest("target", self.target.state()) if self.target else {})
+        target = self.target.state() if self.target else {}
+        return super().state() | self.optimiser.state() | nest("target", target)
 
     def restore(self, state: State) -> None:
-        self.updates = int(state["updates"][0])
+        super().restore(state)
+        self.optimiser.restore(state)
         if self.target:
             self.target.restore(unnest("target", state))
-        optimizer = self.optimizer.state_dict()
-        for index, weight in enumerate(self.q.network.parameters()):
-            if moments := unnest(f"adam/{index}", state):
-                if not moments["exp_avg"].shape == moments["exp_avg_sq"].shape == weight.shape:
-                    raise ValueError("its optimiser state does not fit the network")
-                optimizer["state"][index] = {key: torch.tensor(m) for key, m in moments.items()}
-        self.optimizer.load_state_dict(optimizer)

@@ -4,36 +4,57 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
-from ..games import Othello
 from ..games.boards import BLACK, OVER, WHITE, Boards
-from ..settings import Settings
 
 
-class Explorer:
-    """The exploration of one round of games: random openings, ε, softmax and greed.
+class Variety:
+    """What keeps the games of a round apart, whatever the agent does: random openings, and greed.
 
-    Self-play soon learns to keep few discs, so it never meets a player who grabs them, and never
-    learns that it can be wiped out. Greed supplies that style from the learner's own values.
+    Othello self-play soon learns to keep few discs, so it never meets a player who grabs them, and
+    never learns that it can be wiped out. Greed supplies that style from the learner's own values.
     """
 
     def __init__(
-        self, settings: Settings, epsilon: float, count: int, rng: np.random.Generator
+        self, boards: Boards, opening_plies: int, greed: float, rng: np.random.Generator
     ) -> None:
-        self.settings, self.epsilon, self.rng = settings, epsilon, rng
-        self.openings = rng.integers(settings.opening_plies, size=count, endpoint=True)
+        self.boards, self.rng, count = boards, rng, len(boards.turns)
+        self.openings = rng.integers(opening_plies, size=count, endpoint=True)
         self.greedy_side = rng.choice([BLACK, WHITE, OVER], count, p=[0.25, 0.25, 0.5])
-        self.greed = settings.greed * rng.random(count, np.float32) ** 3  # mostly mild
+        self.greed = greed * rng.random(count, np.float32) ** 3  # mostly mild
 
-    def moves(self, boards: Boards, games: Ints, q: Floats) -> Ints:
-        """A legal move in each of these games, whose values are `q`."""
-        if self.settings.greed and isinstance(boards.game, Othello):
-            rows = np.flatnonzero(boards.turns[games] == self.greedy_side[games])
-            flipped = boards.game.flip_counts(boards.positions.take(games[rows], axis=0))
+    def with_greed(self, games: Ints, q: Floats) -> Floats:
+        """The values of these games' moves, as each mover sees them."""
+        if not self.greed.any():
+            return q
+        rows = np.flatnonzero(self.boards.turns[games] == self.greedy_side[games])
+        gains = self.boards.game.gains(self.boards.positions.take(games[rows], axis=0))
+        if gains is not None:
             q = q.copy()
-            q[rows] += self.greed[games[rows], None] * flipped
-        chances, draws = self.rng.random((2, len(games)))
-        at_random = (chances < self.epsilon) | (boards.plies[games] < self.openings[games])
-        return sample_moves(q, np.where(at_random, np.inf, self.settings.temperature), draws)
+            q[rows] += self.greed[games[rows], None] * gains
+        return q
+
+    def with_openings(self, games: Ints, moves: Ints) -> Ints:
+        """These games' moves, but a random one where a game is still in its opening."""
+        moves, opening = np.array(moves, np.int64), self.boards.plies[games] < self.openings[games]
+        if opening.any():
+            positions = self.boards.positions[games[opening]]
+            moves[opening] = self.boards.game.random_moves(positions, self.rng)
+        return moves
+
+
+def sample(q: Floats, epsilon: float, temperature: float, rng: np.random.Generator) -> Ints:
+    """A move for each row of `q`, drawn with the `chances` below."""
+    coins, draws = rng.random((2, len(q)))
+    return sample_moves(q, np.where(coins < epsilon, np.inf, temperature), draws)
+
+
+def chances(q: Floats, epsilon: float, temperature: float) -> Floats:
+    """(batch, squares): a share ε spread over the legal moves, and the rest by a softmax."""
+    legal, behind = q > -np.inf, q.astype(np.float64) - q.max(axis=1, keepdims=True)
+    weights = np.exp(behind / temperature) if temperature else behind == 0
+    softmax: Floats = weights / weights.sum(axis=1, keepdims=True)
+    uniform: Floats = legal / legal.sum(axis=1, keepdims=True)
+    return epsilon * uniform + (1 - epsilon) * softmax
 
 
 @kernel()

@@ -1,6 +1,6 @@
 """Experience: one kind of row, and a ring that keeps the latest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import Floats, Ints, Positions, State
 from ..games import Game
 from ..games.symmetry import random_symmetries, transform, transform_moves
-from ..settings import Settings
 
 
 class Transitions(NamedTuple):
@@ -17,44 +16,68 @@ class Transitions(NamedTuple):
     positions: Positions
     moves: Ints
     rewards: Floats
-    signs: Ints
+    signs: Ints  # -1 if the opponent moves next, +1 if the same player does, 0 at the end
     next_positions: Positions
-    returns: Floats
+    next_moves: Ints  # what was played there, unless the game had ended
+    returns: Floats  # the λ-returns, by the values of the time
+    weights: Floats  # how much each row counts in an update
 
     @classmethod
-    def zeros(cls, *shape: int) -> "Transitions":
-        return cls(
-            positions=np.zeros((*shape, 2), np.uint64),
-            moves=np.zeros(shape, np.int64),
-            rewards=np.zeros(shape, np.float32),
-            signs=np.zeros(shape, np.int8),
-            next_positions=np.zeros((*shape, 2), np.uint64),
-            returns=np.zeros(shape, np.float32),
+    def of(
+        cls, positions: Positions, moves: Ints, rewards: Floats, signs: Ints, after: Positions
+    ) -> "Transitions":
+        """Moves whose sequel is not known yet."""
+        unknown, ones = np.zeros_like(moves), np.ones_like(rewards)
+        return cls(positions, moves, rewards, signs, after, unknown, rewards.copy(), ones)
+
+    @classmethod
+    def zeros(cls, count: int) -> "Transitions":
+        return cls.of(
+            positions=np.zeros((count, 2), np.uint64),
+            moves=np.zeros(count, np.int64),
+            rewards=np.zeros(count, np.float32),
+            signs=np.zeros(count, np.int8),
+            after=np.zeros((count, 2), np.uint64),
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Transitions"]) -> "Transitions":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Ints) -> "Transitions":
         return Transitions._make(column.take(rows, axis=0) for column in self)
 
     def mirrored(self, game: Game, rng: np.random.Generator) -> "Transitions":
-        """Each row under a random symmetry: both boards and the move together."""
+        """Each row under one of the game's symmetries: its boards and its moves together."""
         symmetries = random_symmetries(game, len(self.moves), rng)
         return self._replace(
             positions=transform(game, self.positions, symmetries),
             moves=transform_moves(game, self.moves, symmetries),
             next_positions=transform(game, self.next_positions, symmetries),
+            next_moves=transform_moves(game, self.next_moves, symmetries),
         )
 
 
+Sampler = Callable[["Replay", int, np.random.Generator], Transitions]
+
+
 class Replay:
-    def __init__(self, game: Game, settings: Settings) -> None:
-        self.game, self.settings = game, settings
-        self.capacity = settings.replay_size
-        self.ring = Transitions.zeros(self.capacity)
-        self.added = 0
+    """Each move that is added pays for `ratio` moves to be drawn. Move n is in row n % capacity."""
+
+    def __init__(
+        self, capacity: int, batch_size: int, ratio: float, mirrored: Game | None = None
+    ) -> None:
+        self.capacity, self.batch_size, self.ratio = capacity, batch_size, ratio
+        self.mirrored = mirrored  # the game under whose symmetries to turn each batch, if any
+        self.ring = Transitions.zeros(capacity)
         self.latest = Transitions.zeros(0)
+        self.added = self.drawn = 0
 
     def __len__(self) -> int:
         return min(self.added, self.capacity)
+
+    def take(self, rows: Ints) -> Transitions:
+        return self.ring.take(rows)
 
     def add(self, transitions: Transitions) -> None:
         self.latest, count = transitions, len(transitions.moves)
@@ -66,23 +89,35 @@ class Replay:
                 column[self.capacity - (kept - wrapped) :] = new[count - kept : count - wrapped]
         self.added += count
 
-    def batches(self, rng: np.random.Generator) -> Iterator[Transitions]:
-        """The updates that the latest games pay for. With no ring, those games' own moves."""
-        size, fresh = self.settings.batch_size, len(self.latest.moves)
-        if self.capacity:
-            updates = int(np.ceil(fresh * self.settings.replay_ratio / size))
-            source, picks = self.ring, list(rng.integers(len(self), size=(updates, size)))
-        else:  # last moves first, so that a result travels back within one round
-            source, picks = self.latest, np.split(np.arange(fresh)[::-1], range(size, fresh, size))
-        for rows in picks if fresh else []:
-            batch = source.take(rows)
-            yield batch.mirrored(self.game, rng) if self.settings.symmetry else batch
+    def batches(
+        self, sample: Sampler, rng: np.random.Generator, last: bool = False
+    ) -> Iterator[Transitions]:
+        """The updates that are paid for. With no ring, the latest games' own moves."""
+        for batch in self._sampled(sample, rng, last) if self.capacity else self._backwards():
+            self.drawn += len(batch.moves)
+            yield batch.mirrored(self.mirrored, rng) if self.mirrored else batch
+
+    def _sampled(
+        self, sample: Sampler, rng: np.random.Generator, last: bool
+    ) -> Iterator[Transitions]:
+        """What is short of a whole batch is carried over to the next round, if there is one."""
+        whole, rest = divmod(max(int(self.added * self.ratio) - self.drawn, 0), self.batch_size)
+        for _ in range(whole):
+            yield sample(self, self.batch_size, rng)
+        if last and rest:
+            yield sample(self, rest, rng)
+
+    def _backwards(self) -> Iterator[Transitions]:
+        """Last moves first, so that a result travels back within one round."""
+        rows = np.arange(len(self.latest.moves))[::-1]
+        for first in range(0, len(rows), self.batch_size):
+            yield self.latest.take(rows[first : first + self.batch_size])
 
     def state(self) -> State:
         rows = {name: column[: len(self)] for name, column in self.ring._asdict().items()}
-        return rows | {"added": np.array([self.added])}
+        return rows | {"added": np.array([self.added]), "drawn": np.array([self.drawn])}
 
     def restore(self, state: State) -> None:
-        self.added = int(state["added"][0])
+        self.added, self.drawn = int(state["added"][0]), int(state["drawn"][0])
         for name, column in self.ring._asdict().items():
             column[: len(self)] = state[name]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ..settings import Settings
 
-FIRST_ROUND = 32
+FIRST_ROUND = 32  # games
+MILESTONES = 20  # a round ends at each such part of a budget in games, to be evaluated there
 
 
 @dataclass
@@ -17,17 +18,15 @@ class Progress:
 
 
 def spent(settings: Settings, progress: Progress) -> float:
-    """The share of the budget that is gone, from 0 to 1."""
-    if settings.agent == "sweep":  # all its work is done before the first round
-        return 1.0
+    """The share of the budget that is gone, from 0 to 1. An agent that plans has none."""
     if settings.minutes:
         return min(progress.seconds / (60 * settings.minutes), 1.0)
-    return min(progress.games / (settings.games or 1), 1.0)
+    return min(progress.games / settings.games, 1.0) if settings.games else 1.0
 
 
-def learning_rate(settings: Settings, progress: Progress) -> float:
+def learning_rate(settings: Settings, progress: Progress, processes: int = 1) -> float:
     """Averaging over processes takes noise out of their steps, so each may step further."""
-    first = settings.lr * math.sqrt(settings.processes)
+    first = settings.lr * math.sqrt(processes)
     return first * (1 - (1 - settings.lr_decay) * spent(settings, progress))
 
 
@@ -37,8 +36,16 @@ def epsilon(settings: Settings, progress: Progress) -> float:
     return (settings.epsilon + (end - settings.epsilon) * spent(settings, progress)) / (1 + steps)
 
 
-def round_size(settings: Settings, progress: Progress) -> int:
+def round_size(settings: Settings, progress: Progress, processes: int = 1) -> int:
     """The next round's games, over all processes. Early rounds are small: early values age fast."""
     each = min(settings.parallel_games, max(FIRST_ROUND, progress.games // 16))
-    size = each * settings.processes
-    return min(size, settings.games - progress.games) if settings.games else size
+    if not settings.games:
+        return each * processes
+    passed = progress.games * MILESTONES // settings.games
+    milestone = math.ceil((passed + 1) * settings.games / MILESTONES)
+    return min(each * processes, milestone - progress.games)
+
+
+def crossed(before: float, now: float, every: float) -> bool:
+    """Whether a multiple of `every` lies after `before`, up to `now`."""
+    return every > 0 and int(now / every + 1e-9) > int(before / every + 1e-9)

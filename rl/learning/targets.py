@@ -7,6 +7,7 @@ does, and 0 at the end of the game, which is the only time that a reward is not 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..compiled import kernel
 
 
 def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> Floats:
@@ -28,19 +29,28 @@ def best_value(q: Floats, judge: Floats) -> Floats:
     return value_of(judge, q.argmax(axis=1))
 
 
+@kernel()
 def lambda_returns(
-    rewards: Floats, signs: Ints, best: Floats, taken: Floats, gamma: float, td_lambda: float
+    rewards: Floats,
+    signs: Ints,
+    following: Ints,
+    worths: Floats,
+    taken: Floats,
+    gamma: float,
+    td_lambda: float,
 ) -> Floats:
-    """The return G of every move of finished games. All (plies, games), 0 past a game's end.
+    """The return G of every move of finished games. All (moves,), with later moves further on.
 
-        y(s) = max Q(s) + λ · (G − Q(s, a))        G = backup(reward, sign, y(next s))
+        G = backup(reward, sign, y(next s))        y(s) = max Q(s) + λ · (G − Q(s, a))
 
-    `best` is max Q(s) and `taken` is Q(s, a). Passing back only the surprise, G − Q(s, a), keeps
-    an exploratory move from being blamed on the position before it.
+    `worths` is max Q(s), `taken` is Q(s, a), and `following` is the index of the game's next move.
+    Passing back only the surprise, G − Q(s, a), keeps an exploratory move from being blamed on the
+    position before it.
     """
-    returns = np.zeros(rewards.shape, np.float32)
-    position_values = np.zeros(rewards.shape[1], np.float32)
-    for ply in reversed(range(len(rewards))):
-        returns[ply] = backup(rewards[ply], signs[ply], position_values, gamma)
-        position_values = np.clip(best[ply] + td_lambda * (returns[ply] - taken[ply]), -1, 1)
+    returns = rewards.copy()
+    for move in range(len(returns) - 1, -1, -1):
+        if signs[move] != 0:
+            later = following[move]
+            worth = worths[later] + td_lambda * (returns[later] - taken[later])
+            returns[move] += gamma * signs[move] * min(max(worth, -1.0), 1.0)
     return returns

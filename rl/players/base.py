@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask, Positions
-from ..errors import FlipqError
+from ..errors import FlipqError, NotFiniteError
 from ..games import Game
 from ..games.boards import RESIGN, Boards
+from ..games.drawing import positions_html
 from ..records.record import Record
 
 
@@ -26,6 +27,9 @@ class Turn:
     def legal(self) -> Mask:
         """(batch, squares): true where the player may move."""
         return self.game.legal(self.positions)
+
+    def _repr_html_(self) -> str:
+        return positions_html(self.game, self.positions)
 
 
 class Player(ABC):
@@ -47,7 +51,7 @@ class Player(ABC):
 
     @abstractmethod
     def choose(self, turn: Turn) -> Ints:
-        """One move for each position: `size * row + column`."""
+        """One move for each position: `columns * row + column`, or −2 to resign that game."""
 
     def twin(self) -> "Player | None":
         """A player that moves as this one does, and may think in another thread meanwhile.
@@ -84,11 +88,16 @@ class ValuePlayer(Player):
         """(batch, squares): each move's worth to the mover, and -inf where it is illegal."""
 
     def choose(self, turn: Turn) -> Ints:
-        return np.asarray(self.values(turn.positions).argmax(axis=1))
+        values = self.values(turn.positions)
+        if np.isnan(values).any():
+            raise NotFiniteError(f"{self.name} values a move at NaN, so it cannot choose one.")
+        return np.asarray(values.argmax(axis=1))
 
 
 def ask(player: Player, turn: Turn) -> Ints:
     """The player's moves, checked. It may resign."""
+    if player.game is not None and player.game != turn.game:
+        raise FlipqError(f"{player.name} plays {player.game}, and this is {turn.game}.")
     moves = np.asarray(player.choose(turn))
     if moves.shape != (len(turn.positions),) or moves.dtype.kind not in "iu":
         raise FlipqError(f"{player.name} must choose one whole-numbered move for each position.")
@@ -110,5 +119,5 @@ def take_turn(player: Player, boards: Boards, games: Ints, rng: np.random.Genera
 
 def next_move(player: Player, record: Record, rng: np.random.Generator) -> int:
     """The player's move in one game."""
-    turn = Turn(record.game, record.positions[-1], rng, record.histories()[-1:])
+    turn = Turn(record.game, record.positions[-1], rng, record.history())
     return int(ask(player, turn)[0])

@@ -31,5 +31,5 @@ class Greedy(ValuePlayer):
         self.othello = require_othello(game, "greedy")
 
     def values(self, positions: Positions) -> Floats:
-        flipped = self.othello.flip_counts(positions)
+        flipped = self.othello.flip_counts(self.game.checked(positions))
         return np.where(flipped > 0, flipped, -np.inf)

@@ -16,8 +16,8 @@ class Learned(ValuePlayer):
 
     @property
     def network(self) -> Any:
-        """The `torch.nn.Module` behind the values. A table has none."""
-        return self.q.network  # type: ignore[attr-defined]
+        """The `torch.nn.Module` behind the values, or None for a table."""
+        return getattr(self.q, "network", None)
 
     def values(self, positions: Positions) -> Floats:
         return self.q.values(positions)

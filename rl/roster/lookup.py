@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .. import usercode
 from ..errors import FlipqError
@@ -11,19 +10,16 @@ from ..games import USUAL_GAME, Game, GameName, make_game
 from ..players.base import Player
 from ..players.learned import Learned
 from ..storage import exports
-from ..storage import tensorfile as storage
 from ..storage.folder import RunFolder
-from ..storage.loading import load_values, pretrained_values, require_same_game
+from ..storage.loading import load_values, pretrained_values, require_same_game, stored_game
+from ..storage.tensorfile import describe
 from ..values.qfunction import QFunction
 from .registry import FAMILIES, PLAYERS
-
-if TYPE_CHECKING:
-    from ..values.qnetwork import NetworkClass
 
 Entrant = str | Path | Player | type[Player]
 
 
-def make_player(name: str | Path, game: Game, network: "NetworkClass | None" = None) -> Player:
+def make_player(name: str | Path, game: Game, network: object = None) -> Player:
     """A built-in name wins over a path that is spelt the same; write that one as ./name."""
 
     def load(inner: str | Path) -> QFunction:
@@ -85,12 +81,24 @@ def own_game(entrant: Entrant) -> Game | None:
         return None
     path = _existing(entrant)
     folder = RunFolder(path)
-    settings = (
-        folder.read_settings()
-        if folder.config.exists()
-        else exports.read(path, storage.describe).settings
-    )
-    return make_game(settings.game, settings.board)
+    # The first checkpoint may be yet to come, and a damaged one should be reported only once.
+    said = folder.read_settings() if folder.config.exists() else exports.read(path, describe).spec
+    return stored_game(said.game, said.board, path)
+
+
+def anchored(name: str | Path) -> str:
+    """The same player's name from any working folder."""
+    kind, _, argument = str(name).partition(":")
+    if is_code(name):
+        return usercode.absolute(name)
+    if is_path(name):
+        path = Path(name).expanduser()
+        return str(path.resolve() if name and path.exists() else name)
+    if kind not in FAMILIES or not argument:
+        return str(name)
+    inner = FAMILIES[kind].inner(argument)
+    outer = FAMILIES[kind].anchored(argument.removesuffix(inner))
+    return f"{kind}:{outer}{anchored(inner)}"
 
 
 def common_game(

@@ -1,1 +1,1 @@
-"""A run: its folder, training loop, checkpoints and exports."""
+"""Starting, resuming and spreading a run, and what happens between its rounds."""

@@ -1,4 +1,4 @@
-"""The processes that train one agent together, on Lightning Fabric.
+"""Several processes that train one network together, on Lightning Fabric.
 
 Each plays its own games and makes its own updates. Their weights are averaged once a round:
 summing gradients at every update would cost as much as the update.
@@ -7,95 +7,88 @@ summing gradients at every update would cost as much as the update.
 import logging
 import os
 import socket
-import tempfile
-import uuid
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
-from pathlib import Path
 from typing import Any, TypeVar
 
-import joblib
 import torch
 import torch.distributed as dist
 from lightning_fabric import Fabric
+from lightning_fabric.plugins.environments.cluster_environment import ClusterEnvironment
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
+from lightning_fabric.plugins.environments.slurm import SLURMEnvironment
+from lightning_fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning_fabric.strategies.ddp import DDPStrategy
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from ..errors import FlipqError, TrainingError
+from ..learning.team import Team
 from ..settings import Settings
 from ..values.qfunction import QFunction
 from ..values.qnetwork import QNetwork
+from . import launcher, siblings
 
 T = TypeVar("T")
 TIMEOUT = timedelta(minutes=10)  # for a rank that hangs; one that dies is noticed at once
-MAX_DEFAULT_THREADS = 8  # a round's batches are too small to feed more
-MEETING_FILE = "FLIPQ_MEETING_FILE"
 
 
-class OneMachine(DDPStrategy):
-    """Ranks that Fabric starts meet through a file: torch's server listens on every address."""
-
-    def setup_environment(self) -> None:
-        if MEETING_FILE in os.environ:
-            dist.init_process_group(
-                dist.get_default_backend_for_device(self.root_device),
-                store=dist.FileStore(os.environ[MEETING_FILE], self.num_processes),  # type: ignore[attr-defined]
-                rank=self.local_rank,
-                world_size=self.num_processes,
-                timeout=TIMEOUT,
-            )
-        super().setup_environment()
-
-
-class Cluster:
-    def __init__(self, settings: Settings) -> None:
-        self.size = settings.processes
-        self.threads = settings.threads or allotted_threads(settings.devices)
-        if settings.nodes > 1 and not {"MASTER_ADDR", "SLURM_NTASKS"} & os.environ.keys():
-            raise FlipqError(f"--nodes {settings.nodes} needs torchrun or srun. Or pass --nodes 1.")
-        logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
-        with _refusals():
-            self.fabric = Fabric(
-                accelerator=accelerator(settings),
-                devices=settings.devices,
-                num_nodes=settings.nodes,
-                strategy=OneMachine(timeout=TIMEOUT) if self.size > 1 else "auto",
-                plugins=LightningEnvironment() if self.size == 1 else None,
-            )
-        self.device = str(self.fabric.device)
-        self.one_machine = settings.nodes == 1
+class OwnProcesses(LightningEnvironment):
+    """`siblings` starts them."""
 
     @property
-    def rank(self) -> int:
-        return self.fabric.global_rank
+    def creates_processes_externally(self) -> bool:
+        return True
 
-    def launch(self) -> None:
-        """Start the other ranks, by running this command line again, or join them."""
-        environment = getattr(self.fabric.strategy, "cluster_environment", None)
-        if environment and self.size > 1 and self.one_machine:
-            if not environment.creates_processes_externally:
-                os.environ[MEETING_FILE] = str(Path(tempfile.gettempdir(), f"flipq-{uuid.uuid4()}"))
-            if os.name == "posix":
-                os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # loopback
+
+class Cluster(Team):
+    def __init__(self, settings: Settings, accelerator: str) -> None:
+        self.settings = settings
+        logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         with _refusals():
-            self.fabric.launch()
-        torch.set_num_threads(self.threads)
+            self.environment = _environment(settings)
+            self.fabric = Fabric(
+                accelerator=accelerator,
+                devices=settings.devices,
+                num_nodes=settings.nodes,
+                strategy=DDPStrategy(timeout=TIMEOUT),
+                plugins=self.environment,
+            )
+        self.device = str(self.fabric.device)
+
+    @contextmanager
+    def launched(self) -> Iterator[None]:
+        """Start this machine's other ranks unless a launcher has, and join all of them."""
+        devices, one_machine = self.settings.devices, self.settings.nodes == 1
+        if one_machine and os.name == "posix":
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # loopback
+        own = isinstance(self.environment, OwnProcesses)
+        with siblings.started(devices) if own else nullcontext() as meeting:
+            with _refusals():
+                if meeting and one_machine:  # torch's own server would listen on every address
+                    dist.init_process_group(
+                        dist.get_default_backend_for_device(self.fabric.device),
+                        store=dist.FileStore(str(meeting), devices),  # type: ignore[attr-defined]
+                        rank=self.environment.local_rank(),
+                        world_size=devices,
+                        timeout=TIMEOUT,
+                    )
+                self.fabric.launch()
+            self.rank, self.size = dist.get_rank(), dist.get_world_size()
+            _require_size(self.size, self.settings)
+            yield
 
     def average(self, q: QFunction) -> None:
-        """Give every rank the mean of their weights."""
-        if self.size > 1 and isinstance(q, QNetwork):
-            for weight in q.network.state_dict().values():
-                if weight.is_floating_point():
-                    with _together():
-                        dist.all_reduce(weight.div_(self.size))
+        assert isinstance(q, QNetwork)
+        # Layers that share a weight list it twice.
+        weights = {weight.data_ptr(): weight for weight in q.network.state_dict().values()}
+        for weight in weights.values():
+            if weight.is_floating_point():
+                with _together():
+                    dist.all_reduce(weight.div_(self.size))
 
     def share(self, *numbers: float) -> list[list[float]]:
-        """For each of these numbers, every rank's value of it."""
-        if self.size == 1:
-            return [[number] for number in numbers]
         table = torch.zeros(len(numbers), self.size, dtype=torch.float64, device=self.device)
         table[:, self.rank] = torch.tensor(numbers, dtype=torch.float64)
         with _together():
@@ -103,36 +96,34 @@ class Cluster:
         return table.tolist()
 
     def gather(self, part: T) -> list[T]:
-        """Every rank's part on rank 0, and nothing on the others."""
         parts: list[Any] = [part] * self.size
-        if self.size > 1:
-            with _together():
-                dist.gather_object(part, parts if self.rank == 0 else None)
+        with _together():
+            dist.gather_object(part, parts if self.rank == 0 else None)
         return parts if self.rank == 0 else []
 
     def broadcast(self, message: T) -> T:
-        """Rank 0's message."""
         with _together():
             return self.fabric.broadcast(message)
 
 
-def allotted_threads(devices: int) -> int:
-    """This process's share of the cores that affinity, cgroups and the launcher allow."""
-    cores = joblib.cpu_count(only_physical_cores=True)
-    per_task = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    limits = [MAX_DEFAULT_THREADS, cores if per_task and devices > 1 else cores // devices]
-    limits += [int(n) for n in (per_task, os.environ.get("OMP_NUM_THREADS", "")) if n.isdecimal()]
-    return max(1, min(limits))
+def _environment(settings: Settings) -> ClusterEnvironment:
+    """Who starts the processes. Fabric would guess it from a SLURM job's name."""
+    if TorchElasticEnvironment.detect():
+        return TorchElasticEnvironment()
+    if launcher.srun_tasks() > 1:
+        _require_size(launcher.srun_tasks(), settings)
+        return SLURMEnvironment(auto_requeue=False)
+    if settings.nodes > 1 and "MASTER_ADDR" not in os.environ:
+        raise FlipqError(f"--nodes {settings.nodes} needs torchrun or srun. Or pass --nodes 1.")
+    return OwnProcesses()
 
 
-def accelerator(settings: Settings) -> str:
-    if settings.accelerator == "cuda" and not torch.cuda.is_available():
-        raise FlipqError("--accelerator cuda: torch finds no CUDA GPU. Pass --accelerator cpu.")
-    if settings.accelerator != "auto":
-        return settings.accelerator
-    # The pattern network's kernels run on the CPU, and it has too little arithmetic for a GPU.
-    suits_gpu = settings.agent == "dqn" and settings.model != "pattern"
-    return "cuda" if suits_gpu and torch.cuda.device_count() >= settings.devices else "cpu"
+def _require_size(started: int, settings: Settings) -> None:
+    if started != settings.processes:
+        raise FlipqError(
+            f"{started} processes were started, but --devices {settings.devices} and "
+            f"--nodes {settings.nodes} ask for {settings.processes}. Make them match."
+        )
 
 
 @contextmanager

@@ -1,23 +1,36 @@
-"""What torchrun, SLURM or Fabric says about this process, read before any slow import."""
+"""What torchrun or SLURM says about this process, read before any slow import."""
 
 import os
 
-from ..recipes import Flags
+from ..settings import Flags
+
+
+def number(name: str) -> int | None:
+    text = os.environ.get(name, "")
+    return int(text) if text.isdecimal() else None
 
 
 def rank() -> int:
     """0 for the process that names, locks and writes the run."""
     for names in (["RANK"], ["LOCAL_RANK", "NODE_RANK"], ["SLURM_PROCID"]):
-        if numbers := [
-            int(os.environ[name]) for name in names if os.environ.get(name, "").isdecimal()
-        ]:
+        if numbers := [found for found in map(number, names) if found is not None]:
             return max(numbers)
     return 0
 
 
 def layout() -> Flags:
     """--devices and --nodes as torchrun has set them, if it started this process."""
-    if "LOCAL_WORLD_SIZE" not in os.environ:
+    if not (devices := number("LOCAL_WORLD_SIZE")):
         return {}
-    devices = int(os.environ["LOCAL_WORLD_SIZE"])
     return {"devices": devices, "nodes": int(os.environ["WORLD_SIZE"]) // devices}
+
+
+def srun_tasks() -> int:
+    """How many copies of this command srun has started, whatever the job is named.
+
+    A batch script or an interactive shell has the job's variables too, but runs a command once.
+    """
+    in_script = os.environ.get("ENVIRONMENT") == "BATCH" and "SLURM_STEP_ID" not in os.environ
+    if in_script or "SLURM_PTY_PORT" in os.environ or number("SLURM_PROCID") is None:
+        return 1
+    return number("SLURM_STEP_NUM_TASKS") or number("SLURM_NTASKS") or 1

@@ -4,12 +4,13 @@ import csv
 import io
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from ..learning.schedules import Progress
 from ..settings import Settings
-from ..storage.atomic import write_atomically
+from ..storage.atomic import latest, write_surely, writing
 from ..storage.folder import RunFolder
 
 
@@ -22,6 +23,7 @@ class Row(NamedTuple):
 
 def read_rows(path: Path) -> list[Row]:
     """The whole rows of a metrics file. A crash may have torn the last."""
+    path = latest(path)
     text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     rows = []
     for cells in csv.reader(io.StringIO(text[: text.rfind("\n") + 1])):
@@ -38,29 +40,49 @@ def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 class Metrics:
-    """Whatever a crashed launch logged from `first_step` on is dropped, so curves never fork."""
+    """What a crashed launch logged after its last checkpoint is dropped, so curves never fork."""
 
-    def __init__(self, folder: RunFolder, settings: Settings, first_step: int) -> None:
-        from lightning_fabric.loggers.tensorboard import TensorBoardLogger
-
-        self.path = folder.metrics
-        kept = [row for row in read_rows(self.path) if row.games < first_step]
-        write_atomically(self.path, csv_bytes([Row._fields, *kept]))
-        self.logger = TensorBoardLogger(
-            folder.path.resolve(), name="", version="", purge_step=first_step, flush_secs=5
-        )
-        config = settings.model_dump_json(indent=2).replace("\n", "\n    ")
-        self.logger.experiment.add_text("config", f"    {config}", first_step)  # as a code block
+    def __init__(self, folder: RunFolder, settings: Settings, games: int) -> None:
+        self.folder, self.settings = folder, settings
+        first_step = games + 1 if games else 0
+        self.rows = [row for row in read_rows(folder.metrics) if row.games < first_step]
+        self.latest = {row.metric: row.value for row in self.rows}
+        self._rewrite()
+        self._begin_events(first_step)
 
     def write(self, progress: Progress, values: dict[str, float]) -> None:
-        seconds = round(progress.seconds, 3)
-        with self.path.open("ab") as file:
-            file.write(csv_bytes(Row(progress.games, seconds, *item) for item in values.items()))
-        self.logger.log_metrics(values, progress.games)
+        rows = [Row(progress.games, round(progress.seconds, 3), *item) for item in values.items()]
+        self.rows += rows
+        self.latest |= values
+        if not self._append(rows):
+            self._rewrite()
+        if not self.events.path.exists():  # the folder was deleted, so all must go in again
+            self._begin_events(0)
+            rows = self.rows
+        with writing(self.events.path), suppress(FileNotFoundError):
+            for games, group in groupby(rows, lambda row: row.games):
+                self.events.write(games, {row.metric: row.value for row in group})
 
-    def flush(self) -> None:
-        self.logger.experiment.flush()
+    def _append(self, rows: list[Row]) -> bool:
+        """False if the file has gone, or is held open by a spreadsheet."""
+        path = self.folder.metrics
+        if latest(path) == path:
+            with (
+                writing(path),
+                suppress(PermissionError, FileNotFoundError),
+                path.open("r+b") as file,
+            ):
+                file.seek(0, io.SEEK_END)
+                file.write(csv_bytes(rows))
+                return True
+        return False
 
-    def close(self) -> None:
-        with suppress(OSError):  # a full disk has been reported already
-            self.logger.experiment.close()
+    def _rewrite(self) -> None:
+        write_surely(self.folder.metrics, csv_bytes([Row._fields, *self.rows]))
+
+    def _begin_events(self, first_step: int) -> None:
+        from .events import EventFile  # which takes a moment, and readers of `Row` do not need
+
+        with writing(self.folder.path):
+            config = self.settings.model_dump_json(indent=2)
+            self.events = EventFile(self.folder.path, first_step, config)

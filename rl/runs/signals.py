@@ -1,9 +1,15 @@
-"""Turning Ctrl-C and SIGTERM into a request to stop after this round."""
+"""Turning Ctrl-C, SIGTERM and a closed terminal into a request to stop after this round."""
 
+import os
 import signal
 import threading
 import time
-from typing import Any, NoReturn, Self
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn, Self, TypeVar
+
+T = TypeVar("T")
+ACKNOWLEDGEMENT = b"\nStopping after this round, to save. Ctrl-C again leaves without saving.\n"
 
 
 def leave(number: int, frame: object = None) -> NoReturn:
@@ -11,17 +17,24 @@ def leave(number: int, frame: object = None) -> NoReturn:
     raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
+def requests_to_end() -> list[int]:
+    """SIGTERM, Windows's Ctrl-Break, and SIGHUP unless `nohup` has asked to ignore it."""
+    known = [getattr(signal, name) for name in ("SIGBREAK", "SIGHUP") if hasattr(signal, name)]
+    return [signal.SIGTERM, *(each for each in known if signal.getsignal(each) != signal.SIG_IGN)]
+
+
 class StopRequest:
     """While entered, `number` holds the signal that came, or 0. A second Ctrl-C does not wait."""
 
-    def __init__(self) -> None:
-        self.number = 0
+    def __init__(self, quiet: bool = False) -> None:
+        self.number, self.quiet = 0, quiet
         self._asked_at = 0.0
+        self._abandoning = False
         self._handlers: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in (signal.SIGINT, *requests_to_end()):
                 self._handlers[number] = signal.signal(number, self._note)
         return self
 
@@ -29,9 +42,27 @@ class StopRequest:
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
 
+    def unless_asked(self, work: Callable[[], T]) -> T | None:
+        """Do work that changes nothing, but drop it at once if a signal has come or comes."""
+        try:
+            self._abandoning = True
+            result = None if self.number else work()
+            self._abandoning = False
+        except BaseException:  # compiled code may turn the interruption into another error
+            self._abandoning = False
+            if not self.number:
+                raise
+            return None
+        return result
+
     def _note(self, number: int, frame: object) -> None:
-        if not self.number:
-            self.number, self._asked_at = number, time.monotonic()
+        if not self._asked_at:
+            self.number, self._asked_at = self.number or number, time.monotonic()
+            if not self.quiet:
+                with suppress(OSError):  # `print` is not safe in a handler
+                    os.write(2, ACKNOWLEDGEMENT)
+            if self._abandoning:
+                raise KeyboardInterrupt
         # A launcher passes on the Ctrl-C that its ranks have just had; that is not a second one.
         elif number == signal.SIGINT and time.monotonic() - self._asked_at > 1:
             leave(number)

@@ -10,7 +10,9 @@ import numpy as np
 
 from ..arrays import State, nest, unnest
 from ..errors import FlipqError
-from . import tensorfile as storage
+from ..games import Game
+from . import tensorfile
+from .atomic import write_atomically
 from .folder import RunFolder
 
 T = TypeVar("T")
@@ -18,13 +20,14 @@ PRETRAINED = "pretrained"
 SUFFIX = ".safetensors"
 
 
-def locate(name: str, game: str, board: int) -> Path:
+def locate(name: str, game: Game) -> Path:
     """The path that a name stands for. `pretrained` has a file for each board."""
     if name != PRETRAINED:
         return Path(name).expanduser()
-    path = Path(str(resources.files("flipq.pretrained") / f"{game}-{board}x{board}{SUFFIX}"))
+    file = f"{game.name}-{game.columns}x{game.rows}{SUFFIX}"
+    path = Path(str(resources.files("flipq.pretrained") / file))
     if not path.is_file():
-        raise FlipqError(f"There is no pretrained player for {board}x{board} {game}.")
+        raise FlipqError(f"There is no pretrained player for {game}.")
     return path
 
 
@@ -38,8 +41,8 @@ def read(path: Path, reader: Callable[[Path], T]) -> T:
     return found
 
 
-def save_export(path: Path, description: storage.Description, values: State) -> None:
-    storage.save(path, replace(description, kind=storage.EXPORT), nest("q", values))
+def encoded_export(description: tensorfile.Description, values: State) -> bytes:
+    return tensorfile.encoded(replace(description, kind=tensorfile.EXPORT), nest("q", values))
 
 
 def export(run: str | Path, file: str | Path, *, half: bool = False) -> Path:
@@ -47,7 +50,7 @@ def export(run: str | Path, file: str | Path, *, half: bool = False) -> Path:
     target = Path(file)
     if target.suffix.lower() != SUFFIX:
         raise FlipqError(f"The name of an export must end in {SUFFIX}, unlike {target}.")
-    description, arrays = read(Path(run), storage.load)
+    description, arrays = read(Path(run), tensorfile.load)
     if target.exists() and not _is_export(target):
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")
     values = unnest("q", arrays)
@@ -55,12 +58,12 @@ def export(run: str | Path, file: str | Path, *, half: bool = False) -> Path:
         values = {
             n: a.astype(np.float16) if a.dtype == np.float32 else a for n, a in values.items()
         }
-    save_export(target, description, values)
+    write_atomically(target, encoded_export(description, values))
     return target
 
 
 def _is_export(path: Path) -> bool:
     try:
-        return storage.describe(path).kind == storage.EXPORT
+        return tensorfile.describe(path).kind == tensorfile.EXPORT
     except FlipqError:
         return False

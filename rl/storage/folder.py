@@ -1,11 +1,11 @@
 """A run's folder: its names, its lock, its config and its two checkpoints."""
 
 import itertools
-import json
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,8 +13,9 @@ import filelock
 
 from ..errors import FlipqError
 from ..settings import Settings
-from .atomic import write_atomically
-from .tensorfile import FORMAT_VERSION, DamagedFileError, blaming, require_known_version
+from .atomic import latest, write_surely
+from .config import Config
+from .damage import DamagedFileError
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -27,6 +28,12 @@ class RunFolder:
         self.checkpoint = path / "checkpoint.safetensors"
         self.previous = path / "checkpoint-previous.safetensors"
         self.metrics = path / "metrics.csv"
+        self.lock_file = path / "run.lock"
+        self._locked_file = 0
+
+    @cached_property
+    def _lock(self) -> filelock.BaseFileLock:
+        return filelock.FileLock(self.lock_file, timeout=0)
 
     def snapshot(self, games: int) -> Path:
         return self.path / "snapshots" / f"games-{games:09d}.safetensors"
@@ -39,51 +46,61 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other processes out. The system drops the lock if this one dies."""
-        lock = filelock.FileLock(self.path / "run.lock", timeout=0)
+        self.relock()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def relock(self) -> None:
+        self._lock.release()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
+            self._lock.acquire()
+            self._locked_file = self.lock_file.stat().st_ino
         except filelock.Timeout:
             raise FlipqError(f"{self.path} is in use by another training process.") from None
         except OSError as error:
             raise FlipqError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        try:
-            yield
-        finally:
-            lock.release()
 
-    def write_settings(self, settings: Settings) -> None:
-        config = {"format_version": FORMAT_VERSION, "settings": settings.model_dump()}
-        write_atomically(self.config, json.dumps(config, indent=2).encode())
+    def is_intact(self) -> bool:
+        """Whether this is still the folder that was locked, and not deleted or made anew."""
+        with suppress(FileNotFoundError):
+            return self.lock_file.stat().st_ino == self._locked_file and self.config.exists()
+        return False
 
-    def read_settings(self) -> Settings:
+    def write_config(self, config: Config) -> None:
+        write_surely(self.config, config.encoded())
+
+    def read_config(self) -> Config:
         if not self.config.is_file():
             raise FlipqError(f"There is no run in {self.path}: it has no {self.config.name}.")
-        with blaming(self.config):
-            config = json.loads(self.config.read_bytes())
-            require_known_version(self.config, int(config["format_version"]))
-            return Settings.model_validate(config["settings"])
+        return Config.read(latest(self.config))
+
+    def read_settings(self) -> Settings:
+        return self.read_config().settings
 
     def read_checkpoint(self, read: Callable[[Path], T], set_aside: bool = False) -> T | None:
         """`read` of the newest sound checkpoint, or None if none was ever saved."""
-        if not self.checkpoint.exists():  # a crash can come between the two renames of a save
+        newest = latest(self.checkpoint)
+        if not newest.exists():  # a crash can come between the two renames of a save
             return read(self.previous) if self.previous.exists() else None
         try:
-            return read(self.checkpoint)
+            return read(newest)
         except DamagedFileError as error:
             if not self.previous.exists():
                 raise
             found = read(self.previous)
             log.warning(f"{error} Using the checkpoint before it.")
             if set_aside:  # or the next save would rotate it over the sound one
-                self.checkpoint.replace(self.checkpoint.with_suffix(".damaged"))
+                newest.replace(self.checkpoint.with_suffix(".damaged"))
             return found
 
     def discard(self) -> None:
         """Undo the start of a run that was refused before it saved anything."""
         with suppress(OSError):
             self.config.unlink(missing_ok=True)
-            (self.path / "run.lock").unlink(missing_ok=True)
+            self.lock_file.unlink(missing_ok=True)
             self.path.rmdir()
 
 

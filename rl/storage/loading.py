@@ -1,46 +1,86 @@
 """Q-functions from stored values."""
 
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..arrays import unnest
-from ..errors import FlipqError
-from ..games import Game, make_game
-from ..settings import CUSTOM_MODEL
+from ...models import MODELS
+from .. import usercode
+from ..arrays import State, unnest
+from ..errors import FlipqError, MisfitError
+from ..games import GAMES, Game, make_game
 from ..values.qfunction import QFunction
 from ..values.qtable import Table
-from . import exports
-from . import tensorfile as storage
+from ..values.spec import ValuesSpec
+from . import exports, tensorfile
+from .damage import DamagedFileError, as_damage
 
-if TYPE_CHECKING:
-    from ..values.qnetwork import NetworkClass
+log = logging.getLogger(__name__)
 
 
-def load_values(path: Path, game: Game, network: "NetworkClass | None" = None) -> QFunction:
-    """The Q-function in a run or export. Its arrays, not its metadata, size what is allocated."""
-    description, arrays = exports.read(path, storage.load)
-    settings, values = description.settings, unnest("q", arrays)
-    require_same_game(str(path), make_game(settings.game, settings.board), game)
-    q: QFunction
-    with storage.blaming(path):
-        if settings.agent != "dqn":
-            q = Table(game, settings, capacity=len(values["values"]))
-        else:
-            from ..values.qnetwork import QNetwork, build_network, weight_shapes
+def load_values(path: Path, game: Game, network: object = None) -> QFunction:
+    """The Q-function in a run or export. `network` is the class of a custom one."""
+    description, arrays = exports.read(path, tensorfile.load)
+    spec = description.spec
+    require_same_game(str(path), stored_game(spec.game, spec.board, path), game)
+    if spec.kind == "network":
+        spec = spec.replaced(model=_model(spec.model, path, network))
+    return values_from(path, game, spec, unnest("q", arrays))
 
-            if settings.model != CUSTOM_MODEL:
-                if weight_shapes(game, settings) != {n: a.shape for n, a in values.items()}:
-                    raise ValueError(
-                        f"its weights do not have the shapes of its {settings.model} model"
-                    )
-            elif network is None:
-                raise FlipqError(
-                    f"{path} holds the custom network {description.network!r}. Load it from "
-                    "Python, and pass its class: load_player(path, network=YourClass)."
-                )
-            q = QNetwork(game, settings, build_network(game, settings, network))
-        q.restore(values)
-    return q
+
+def values_from(
+    path: Path, game: Game, spec: ValuesSpec, values: State, capacity: int = 0, **options: object
+) -> QFunction:
+    """The arrays, not the metadata, size what is allocated. `options` are `QNetwork`'s."""
+    if spec.kind == "table":
+        with as_damage(path):
+            table = Table(game, spec, capacity or len(values["values"]))
+            table.restore(values)
+        return table
+
+    from ..values.building import require_shapes, weight_shapes
+    from ..values.qnetwork import QNetwork
+
+    try:
+        if not usercode.is_own(spec.model):
+            with as_damage(path):
+                shapes = weight_shapes(game, spec)
+            require_shapes(shapes, {name: values[name] for name in shapes if name in values})
+        return QNetwork(game, spec, values, **options)  # type: ignore[arg-type]
+    except MisfitError as misfit:
+        if not usercode.is_own(spec.model):
+            why = f"its weights lack the shapes that the {spec.model} model has now ({misfit})"
+            raise DamagedFileError(path, why) from None
+        raise FlipqError(
+            f"The weights in {path} do not fit {usercode.short(spec.model)} ({misfit}). "
+            "Give the network as it was when they were trained."
+        ) from None
+
+
+def _model(stored: str, path: Path, network: object) -> str:
+    """The name under which this process can build a stored network."""
+    if network is None:
+        if stored not in MODELS and not usercode.is_own(stored):
+            raise FlipqError(
+                f"{path} holds the unknown model {stored!r}. Upgrade flipq, or supply the file "
+                "that adds it to MODELS with --code FILE.py."
+            )
+        return usercode.supplied(stored, path)
+    if stored in MODELS:
+        log.warning(f"{path} holds the {stored} model, so network= is not used.")
+        return stored
+    given, own = usercode.name_class(network), usercode.short(stored).rpartition(":")[2]
+    if isinstance(network, type) and usercode.short(given) != own:
+        log.warning(f"{path} was trained as {own}, and is loaded as {usercode.short(given)}.")
+    return given
+
+
+def stored_game(name: str, board: int, path: Path) -> Game:
+    if name not in GAMES and not usercode.is_own(name):
+        raise FlipqError(
+            f"{path} plays the unknown game {name!r}. Upgrade flipq, or supply the file that adds "
+            "it to GAMES with --code FILE.py."
+        )
+    return make_game(usercode.supplied(name, path), board)
 
 
 def require_same_game(name: str, own: Game, wanted: Game) -> None:
@@ -51,4 +91,4 @@ def require_same_game(name: str, own: Game, wanted: Game) -> None:
 
 def pretrained_values(game: Game) -> QFunction:
     """The shipped player's values for this board."""
-    return load_values(exports.locate(exports.PRETRAINED, game.name, game.size), game)
+    return load_values(exports.locate(exports.PRETRAINED, game), game)

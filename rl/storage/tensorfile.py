@@ -12,60 +12,49 @@ import numpy as np
 import safetensors.numpy
 from pydantic import TypeAdapter
 
+from .. import usercode
 from ..arrays import State
 from ..errors import FlipqError
 from ..learning.schedules import Progress
-from ..recipes import command_line
-from ..settings import Settings
-from .atomic import write_atomically
+from ..values.spec import ValuesSpec
+from .damage import as_damage
+from .migrations import FORMAT_VERSION, Metadata, steps_from
 
-FORMAT_VERSION = 1
 CHECKPOINT, EXPORT = "flipq-checkpoint", "flipq-export"
 MAX_BYTES = 8 * 2**30
-
-
-class DamagedFileError(FlipqError):
-    def __init__(self, path: Path, why: object) -> None:
-        super().__init__(
-            f"{path} is damaged, or not a flipq file: {str(why).splitlines()[0][:120]}."
-        )
 
 
 @dataclass(frozen=True)
 class Description:
     kind: str
-    settings: Settings
+    spec: ValuesSpec  # all that playing reads. The rest is a record of the training
     progress: Progress
-    network: str = ""  # the name of a custom network's class
+    settings: dict[str, Any]
+    method: str  # "self-play", "play against OPPONENT" or "planning"
+    command: str
 
 
-def require_known_version(path: Path, version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise FlipqError(
-            f"{path} has format version {version}, newer than this flipq reads "
-            f"({FORMAT_VERSION}). Upgrade flipq."
-        )
-
-
-def save(path: Path, description: Description, arrays: State, previous: Path | None = None) -> None:
-    settings = description.settings
+def encoded(description: Description, arrays: State) -> bytes:
+    spec = description.spec
     arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
-    against = f"play against {settings.opponent}" if settings.opponent else "self-play"
     metadata = {
         "format": description.kind,
         "format_version": str(FORMAT_VERSION),
-        "game": settings.game,
-        "board": str(settings.board),
-        "agent": settings.agent,
-        "model": settings.model if settings.agent == "dqn" else "table",
-        "network": description.network,
-        "method": "planning" if settings.agent == "sweep" else against,
-        "command": command_line(settings),
-        "settings": settings.model_dump_json(),
+        "values": spec.model_dump_json(),
         "progress": json.dumps(asdict(description.progress)),
+        "settings": json.dumps(description.settings),
+        "method": description.method,
+        "command": description.command,
+        # These repeat the above, for a person who looks at the file.
+        "game": usercode.short(spec.game),
+        "board": str(spec.board),
+        "agent": usercode.short(str(description.settings.get("agent", ""))),
+        "model": usercode.short(spec.model) or "table",
+        "network": usercode.short(spec.model) if usercode.is_own(spec.model) else "",
     }
     metadata["checksum"] = _checksum(metadata, arrays)
-    write_atomically(path, safetensors.numpy.save(arrays, metadata), previous)
+    content: bytes = safetensors.numpy.save(arrays, metadata)
+    return content
 
 
 def describe(path: Path) -> Description:
@@ -83,6 +72,8 @@ def load(path: Path) -> tuple[Description, State]:
             raise ValueError("its checksum does not match")
         if not all_finite(arrays):
             raise ValueError("it holds values that are not finite")
+        for step in steps_from(int(metadata["format_version"]), path):
+            arrays = step.arrays(arrays, description.settings)
         return description, arrays
 
 
@@ -91,36 +82,34 @@ def all_finite(arrays: State) -> bool:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Report content that does not fit together as damage to this file."""
-    try:
-        yield
-    except KeyError as error:
-        raise DamagedFileError(path, f"it has no {error}") from None
-    except (ValueError, TypeError, IndexError, safetensors.SafetensorError) as error:
-        raise DamagedFileError(path, error) from None
-
-
-@contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     if not path.is_file():
         raise FlipqError(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise FlipqError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GiB.")
-    with blaming(path), safetensors.safe_open(path, "numpy") as file:
+    with as_damage(path), safetensors.safe_open(path, "numpy") as file:
         yield file
 
 
-def _description(path: Path, metadata: dict[str, str]) -> Description:
+def _description(path: Path, metadata: Metadata) -> Description:
     if metadata.get("format") not in (CHECKPOINT, EXPORT):
         raise ValueError("it does not describe itself as one")
-    require_known_version(path, int(metadata["format_version"]))
-    settings = Settings.model_validate_json(metadata["settings"])
-    progress = TypeAdapter(Progress).validate_json(metadata["progress"])
-    return Description(metadata["format"], settings, progress, metadata["network"])
+    for step in steps_from(int(metadata["format_version"]), path):
+        metadata = step.metadata(metadata)
+    spec = json.loads(metadata["values"])
+    if isinstance(spec, dict) and (unknown := spec.keys() - ValuesSpec.model_fields.keys()):
+        raise FlipqError(f"{path} needs {min(unknown)!r}, from a newer flipq. Upgrade flipq.")
+    return Description(
+        kind=metadata["format"],
+        spec=ValuesSpec.model_validate(spec),
+        progress=TypeAdapter(Progress).validate_json(metadata["progress"]),
+        settings=dict(json.loads(metadata["settings"])),
+        method=metadata["method"],
+        command=metadata["command"],
+    )
 
 
-def _checksum(metadata: dict[str, str], arrays: State) -> str:
+def _checksum(metadata: Metadata, arrays: State) -> str:
     """CRC-32 of the other metadata's values, then of the arrays' bytes, each in order of name."""
     crc = zlib.crc32("".join(v for k, v in sorted(metadata.items()) if k != "checksum").encode())
     for name in sorted(arrays):

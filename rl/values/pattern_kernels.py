@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...models.pattern import CORNERS, COUNTS, HIDDEN, PHASES, PatternNetwork
+from ...models.pattern import CORNERS, COUNTS, PatternNetwork
 from ..arrays import Bits, Floats, Ints, Positions
 from ..compiled import kernel, prange
 from ..games.bitboard import count
@@ -34,7 +34,7 @@ class Reader(NamedTuple):
 class Head(NamedTuple):
     """The weights after the table."""
 
-    hidden: Floats  # (width, HIDDEN)
+    hidden: Floats  # (width, LANES)
     hidden_bias: Floats
     output: Floats
     output_bias: Floats
@@ -42,6 +42,8 @@ class Head(NamedTuple):
 
 
 class CompiledPattern:
+    """Build it with `pattern_check.compile_checked`, which holds it to the torch module."""
+
     def __init__(self, game: Othello, network: PatternNetwork) -> None:
         self.game, self.network = game, network
         network.table.data = torch.from_numpy(aligned(network.table.detach().numpy()))
@@ -63,18 +65,6 @@ class CompiledPattern:
         _use_threads(threads)
         torch.set_num_threads(threads)  # starting Numba's pool resets the count that they share
         self.threads, self.groups = threads, _line_groups(offsets, threads)
-
-    @staticmethod
-    def fits(network: torch.nn.Module) -> bool:
-        """Whether the kernels cover this network. Any other takes the planes path."""
-        return (
-            type(network) is PatternNetwork
-            and network.outputs == 1
-            and network.table.is_cpu
-            and network.table.shape[1] % LANES == 0
-            and len(network.offsets) <= LANES
-            and HIDDEN == LANES
-        )
 
     def values(self, positions: Positions) -> Floats:
         """(batch, 1) values for acting, in one kernel and without gradients."""
@@ -195,7 +185,7 @@ def _logits(positions: Positions, reader: Reader, table: Floats, head: Head) -> 
         _find_rows(part, reader, rows)
         _sum_rows(table, reader.lines, rows, sums, pooled)
         for index in range(len(part)):
-            phase = count(part[index, 0] | part[index, 1]) * PHASES // (squares + 1)
+            phase = count(part[index, 0] | part[index, 1]) * len(output) // (squares + 1)
             logit, features = output_bias[phase], load(hidden_bias, 0)
             for first in range(0, width, LANES):
                 plain = load(pooled, 2 * index * width + first)

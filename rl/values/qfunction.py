@@ -6,22 +6,26 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Positions, State
 from ..games import Game
-from ..settings import Settings
+from .spec import ValuesSpec
 
 
 class QFunction(ABC):
     """Q(position, move): the reward that the mover can expect, from -1 to 1."""
 
-    def __init__(self, game: Game, settings: Settings) -> None:
-        self.game, self.settings, self.gamma = game, settings, settings.gamma
+    def __init__(self, game: Game, spec: ValuesSpec) -> None:
+        self.game, self.spec, self.gamma = game, spec, spec.gamma
 
-    @abstractmethod
     def values(self, positions: Positions) -> Floats:
         """(batch, squares): each move's worth to the mover, and -inf where it is illegal."""
+        return self._values(self.game.checked(positions))
+
+    @abstractmethod
+    def _values(self, positions: Positions) -> Floats:
+        """`values` of a batch that is known to be from this board."""
 
     def rewards(self, margins: Ints) -> Floats:
         """A blend of who won and by how much. A draw is 0."""
-        weight = self.settings.margin_weight
+        weight = self.spec.margin_weight
         share = margins / self.game.max_margin
         return ((1 - weight) * np.sign(margins) + weight * share).astype(np.float32)
 
@@ -32,3 +36,7 @@ class QFunction(ABC):
     @abstractmethod
     def restore(self, state: State) -> None:
         """Take over what `state` returned."""
+
+    @abstractmethod
+    def rebuilt(self, state: State) -> "QFunction":
+        """Another of this kind, with these values, that shares nothing with this one."""

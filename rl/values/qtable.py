@@ -1,15 +1,17 @@
 """A Q-table in flat arrays: one entry for each (position, move) that has been tried."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask, Positions, State
 from ..compiled import kernel
+from ..errors import FlipqError
 from ..games import Game
 from ..games.bitboard import scramble
-from ..settings import Settings
 from .qfunction import QFunction
+from .spec import ValuesSpec
 
 ENTRY_BYTES = 16 + 1 + 4 + 4 + 4  # one of each array below
 
@@ -25,11 +27,9 @@ class Entries(NamedTuple):
 
 
 class Table(QFunction):
-    def __init__(self, game: Game, settings: Settings, capacity: int | None = None) -> None:
-        super().__init__(game, settings)
-        self.capacity = max(
-            1, settings.table_mb * 10**6 // ENTRY_BYTES if capacity is None else capacity
-        )
+    def __init__(self, game: Game, spec: ValuesSpec, capacity: int) -> None:
+        super().__init__(game, spec)
+        self.capacity = max(1, capacity)
         self.size = 0
         self.entries = Entries(
             positions=np.zeros((self.capacity, 2), np.uint64),
@@ -39,8 +39,8 @@ class Table(QFunction):
             links=np.zeros(self.capacity, np.int32),
         )
 
-    def values(self, positions: Positions) -> Floats:
-        initial = np.float32(self.settings.initial_q)
+    def _values(self, positions: Positions) -> Floats:
+        initial = np.float32(self.spec.initial_q)
         q = np.where(self.game.legal(positions), initial, np.float32(-np.inf))
         _fill_known(self.entries, positions, q)
         return q
@@ -54,7 +54,7 @@ class Table(QFunction):
         """The entry of each pair, or -1 for a new pair once the table is full."""
         before = self.size
         found, self.size = _find_or_insert(self.entries, self.size, positions, moves)
-        self.entries.values[before : self.size] = self.settings.initial_q
+        self.entries.values[before : self.size] = self.spec.initial_q
         return found
 
     def state(self) -> State:
@@ -66,8 +66,20 @@ class Table(QFunction):
             raise ValueError("the table's arrays differ in length")
         if positions.dtype != np.uint64 or ((moves < 0) | (moves >= self.game.squares)).any():
             raise ValueError("the table's entries do not fit the board")
-        found = self.find_or_insert(positions, moves.astype(np.int64))
-        self.entries.values[found[found >= 0]] = values[found >= 0]
+        self.require_room(len(moves))
+        self.entries.values[self.find_or_insert(positions, moves.astype(np.int64))] = values
+
+    def require_room(self, entries: int) -> None:
+        if (needed := self.size + entries) > self.capacity:
+            raise FlipqError(
+                f"The table is too small for these {needed:,} entries. "
+                f"Pass --table-mb {math.ceil(needed * ENTRY_BYTES / 10**6)} or more."
+            )
+
+    def rebuilt(self, state: State) -> "Table":
+        table = Table(self.game, self.spec, len(state["values"]))
+        table.restore(state)
+        return table
 
 
 @kernel()

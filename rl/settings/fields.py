@@ -1,17 +1,18 @@
 """Every setting of a run, declared once: its flag, limits and help.
 
-The defaults here are the DQN's on 8x8. `recipes.py` says where other agents and boards differ.
+A run that was stored before a setting existed gets the default here. So a new setting defaults to
+"off", and a preset turns it on.
 """
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
-from ..models import MODELS
-from .errors import FlipqError
+from ...models import MODELS
 
-CUSTOM_MODEL = "custom"  # a network that the caller supplies
-RECIPE_AGENTS = {"textbook": "dqn", "classic": "tabular"}
+Flags = dict[str, Any]  # some settings, by name
+
+SELF, PAST = "self", "past"  # as opponents: the learner, and earlier copies of it
 MAX_GAMES = 10**10
 MAX_SEED = 2**63 - 1
 
@@ -27,16 +28,23 @@ class Section(BaseModel):
 class Task(Section):
     """what to train"""
 
-    agent: Literal["dqn", "tabular", "sweep"] = setting(
-        "dqn", "a Q-network, a Q-table, or a table planned from the whole game tree"
+    agent: str = setting(
+        "dqn", "dqn, tabular, sweep (a table planned from the whole game tree) or FILE.py:Name"
     )
-    game: str = setting("othello", "othello or tictactoe")
-    board: int = setting(8, "squares a side: 4, 6 or 8")
+    game: str = setting("othello", "othello, tictactoe or FILE.py:Name")
+    board: int = setting(8, "squares a side: 4, 6 or 8 (the game's last)")
     recipe: Literal["default", "textbook", "classic"] = setting(
         "default",
         "a set of defaults: the fastest, the DQN that courses teach, or the classic table",
     )
-    opponent: str | None = setting(None, "learn against this player instead of by self-play")
+    preset: Literal["auto", "brief", "long", "none"] = Field(
+        "auto",
+        description="brief or long suits the updates to the budget; none applies no preset at all",
+        exclude=True,  # it only picks other values, and those are what a run stores
+    )
+    opponent: tuple[str, ...] = setting(
+        (), "learn against this player, self or past; repeat it for a pool (self)"
+    )
     init: str | None = setting(None, "start from the values in this run or export")
     seed: int = setting(0, "seeds the first weights, every game and every batch", 0, MAX_SEED)
 
@@ -51,10 +59,12 @@ class Budget(Section):
 class Values(Section):
     """the network or table"""
 
-    model: str = setting("pattern", f"the network: {', '.join(MODELS)}")
+    model: str = setting("mlp", f"{', '.join(MODELS)} or FILE.py:Name (pattern in Othello)")
     width: int = setting(32, "numbers in a pattern's row, units in a layer, or channels", 1, 1024)
     depth: int = setting(2, "hidden layers of mlp, or residual blocks of conv", 1, 20)
     afterstates: bool = setting(True, "value the position after a move, not an output a square")
+    dueling: bool = setting(False, "split Q into the position's value and each move's advantage")
+    atoms: int = setting(0, "learn a distribution over this many returns; 0 is off", 0, 201)
     initial_q: float = setting(0.0, "the table's value for a move it has not tried", -1, 1)
     table_mb: int = setting(256, "the table's memory cap; when full it stops inserting", 1, 8192)
 
@@ -70,7 +80,10 @@ class Exploration(Section):
     temperature: float = setting(0.04, "softmax temperature for other moves; 0 is greedy", 0, 100)
     opening_plies: int = setting(8, "open each game with 0 to this many random moves", 0, 60)
     greed: float = setting(
-        1.0, "in half the games, one side adds up to this to Q for each disc it flips", 0, 100
+        0.0,
+        "in half the games, one side adds up to this to Q a disc flipped (1 in Othello)",
+        0,
+        100,
     )
 
 
@@ -79,6 +92,10 @@ class Targets(Section):
 
     gamma: float = setting(1.0, "the discount for each step", 0, 1)
     td_lambda: float = setting(0.7, "the trace decay of returns; 0 is one-step Q-learning", 0, 1)
+    n_step: int = setting(1, "moves that a target looks along the game, in place of λ", 1, 64)
+    bootstrap: Literal["max", "sarsa", "expected-sarsa"] = setting(
+        "max", "a position is worth its best move, the move played, or the mean under exploration"
+    )
     margin_weight: float = setting(0.7, "the share of the reward that is the disc margin", 0, 1)
     target_every: int = setting(
         0, "updates between copies to a target network; 0 uses none", 0, 10**9
@@ -98,6 +115,7 @@ class Updates(Section):
         300_000, "moves kept for replay; 0 learns from each once", 0, 20_000_000
     )
     replay_ratio: float = setting(1.5, "how often a move is learned from, on average", 0.01, 100)
+    priority: float = setting(0.0, "replay a move as often as its error to this power", 0, 1)
     batch_size: int = setting(8192, "moves in one update", 1, 131_072)
     symmetry: bool = setting(
         False, "turn or mirror each sampled move at random; pattern needs none"
@@ -107,6 +125,7 @@ class Updates(Section):
     surprise: float = setting(
         8.0, "weigh a squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
     )
+    huber: float = setting(0.0, "the loss grows linearly past this error; 0 is off", 0, 2)
     weight_decay: float = setting(0.1, "AdamW's weight decay", 0, 1)
 
 
@@ -114,14 +133,11 @@ class Watching(Section):
     """evaluation and saving"""
 
     eval_opponent: tuple[str, ...] = setting(
-        ("random", "greedy", "minimax:3", "positional:4"),
-        "evaluate against this player; repeatable",
+        ("random", "minimax:3"), "evaluate against this player; repeatable (the game's choice)"
     )
+    eval_points: int = setting(10, "evaluations after the first, evenly over the budget", 1, 1000)
     eval_every: int | None = setting(
-        None,
-        "games between evaluations; 0 is only at the end; unset takes under a tenth of the run",
-        0,
-        MAX_GAMES,
+        None, "or this many games between evaluations; 0 is only at the end", 0, MAX_GAMES
     )
     eval_games: int = setting(200, "games against each opponent in an evaluation", 2, 100_000)
     checkpoint_seconds: float = setting(30.0, "seconds between checkpoints", 0, 86_400)
@@ -142,49 +158,21 @@ class Hardware(Section):
 
 
 SECTIONS = (Task, Budget, Values, Exploration, Targets, Updates, Watching, Hardware)
-CHANGEABLE_ON_RESUME = {*Budget.model_fields, *Watching.model_fields, *Hardware.model_fields}
+BUDGET = set(Budget.model_fields)
+CHANGEABLE_ON_RESUME = {*BUDGET, *Watching.model_fields, *Hardware.model_fields}
 
 
 class Settings(Hardware, Watching, Updates, Targets, Exploration, Values, Budget, Task):
-    @model_validator(mode="after")
-    def _fit_together(self) -> Self:
-        dqn, sweep = self.agent == "dqn", self.agent == "sweep"
-        if self.games and self.minutes:
-            raise ValueError("Give --games or --minutes, not both.")
-        if not (self.games or self.minutes or sweep):
-            raise ValueError("Give --games or --minutes.")
-        if self.model not in (*MODELS, CUSTOM_MODEL):
-            raise ValueError(f"Unknown --model {self.model!r}. Choose from {', '.join(MODELS)}.")
-        if self.agent != RECIPE_AGENTS.get(self.recipe, self.agent):
-            raise ValueError(f"--recipe {self.recipe} is for --agent {RECIPE_AGENTS[self.recipe]}.")
-        if not dqn and (self.processes > 1 or self.accelerator == "cuda"):
-            raise ValueError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
-        if self.helpful_opponent and not sweep:
-            raise ValueError("--helpful-opponent is for --agent sweep.")
-        if sweep and (self.opponent or self.init):
-            raise ValueError("--agent sweep plays no games: drop --opponent and --init.")
-        if "human" in (self.opponent, *self.eval_opponent):
-            raise ValueError("human cannot be an --opponent or --eval-opponent. Use `flipq play`.")
-        return self
-
     @property
     def processes(self) -> int:
+        """How many were asked for. A run's team says how many there are."""
         return self.devices * self.nodes
+
+    @property
+    def fixed_opponents(self) -> list[str]:
+        """Those in the pool that are not the learner itself."""
+        return [name for name in self.opponent if name not in (SELF, PAST)]
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def checked(values: dict[str, Any]) -> Settings:
-    """Settings from plain values, or one line that names the first bad flag."""
-    try:
-        return Settings.model_validate(values)
-    except ValidationError as errors:
-        error = errors.errors()[0]
-        if not error["loc"]:
-            raise FlipqError(error["msg"].removeprefix("Value error, ")) from None
-        name = flag(str(error["loc"][0]))
-        if error["type"] == "extra_forbidden":
-            raise FlipqError(f"There is no setting {name}.") from None
-        raise FlipqError(f"{name} {error['input']!r}: {error['msg'].lower()}.") from None

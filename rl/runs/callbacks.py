@@ -1,0 +1,61 @@
+"""What a user's callback sees of a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..errors import FlipqError
+from ..learning.loop import Training
+from ..players.learned import Learned
+from .metrics import Metrics
+
+
+class Run:
+    """A run in progress. Each callback is given it after every round."""
+
+    def __init__(self, training: Training, metrics: Metrics) -> None:
+        self._training, self._metrics = training, metrics
+        self.folder: Path = metrics.folder.path
+        self.player = Learned(training.agent.q)  # live: it goes on learning
+        self.player.name = str(self.folder)
+
+    @property
+    def games(self) -> int:
+        return self._training.progress.games
+
+    @property
+    def seconds(self) -> float:
+        """Of training, without evaluations, saving and callbacks."""
+        return self._training.progress.seconds
+
+    @property
+    def spent(self) -> float:
+        """The share of the budget that is gone, from 0 to 1."""
+        return self._training.spent
+
+    @property
+    def ended(self) -> bool:
+        """Whether this is the last call."""
+        return self._training.ended
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The latest logged value of each metric."""
+        return dict(self._metrics.latest)
+
+    def log(self, name: str, value: float) -> None:
+        """Add a point to a curve of your own, in TensorBoard and in `metrics.csv`."""
+        # A spreadsheet would take some other first characters for a formula.
+        if not (isinstance(name, str) and name[:1].isalnum() and name.isprintable()):
+            raise FlipqError(f"A metric's name must start with a letter or a digit, not {name!r}.")
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            raise FlipqError(f"The metric {name} must be one number.") from None
+        self._metrics.write(self._training.progress, {name: number})
+
+    def stop(self) -> None:
+        """End the run after this round. It is saved and evaluated, and can be resumed."""
+        self._training.stopped = True
+
+
+Callback = Callable[[Run], object]

@@ -1,0 +1,73 @@
+"""Measuring the learner as it trains: greedy games on their own generator, which change nothing."""
+
+from collections.abc import Sequence
+
+from ..evaluation.grade import grade
+from ..evaluation.match import MatchResult, play_match
+from ..learning import schedules
+from ..learning.loop import Report, Training
+from ..learning.schedules import Progress, crossed
+from ..players.base import Player
+from ..players.learned import Learned
+from .metrics import Metrics
+from .signals import StopRequest
+
+
+def try_out(training: Training, opponents: Sequence[Player | str]) -> None:
+    """One game against each, to refuse now what would fail later."""
+    q = training.agent.q
+    for opponent in opponents:
+        if isinstance(opponent, Player):
+            play_match(q.game, Learned(q), opponent, games=1)
+
+
+class Evaluate:
+    def __init__(self, metrics: Metrics, opponents: dict[str, Player], stop: StopRequest) -> None:
+        self.metrics, self.opponents, self.stop = metrics, opponents, stop
+        self.results: dict[str, MatchResult] = {}
+        # Going by the log, a resumed run makes up for an evaluation that was abandoned.
+        done = [row for row in metrics.rows if row.metric.startswith(("score/", "grade/"))]
+        self.last = Progress(done[-1].games, seconds=done[-1].seconds) if done else None
+
+    def __call__(self, training: Training, report: Report | None) -> None:
+        if training.spent >= 1:
+            self.finish(training)
+        elif self._is_due(training):
+            self._evaluate(training)
+
+    def finish(self, training: Training) -> None:
+        if self.last is None or self.last.games != training.progress.games:
+            self._evaluate(training)
+
+    def _is_due(self, training: Training) -> bool:
+        settings = training.settings
+        if settings.eval_every == 0 or self.last is None:
+            return settings.eval_every != 0
+        if settings.eval_every:
+            return crossed(self.last.games, training.progress.games, settings.eval_every)
+        before = schedules.spent(settings, self.last)
+        return crossed(before, training.spent, 1 / settings.eval_points)
+
+    def _evaluate(self, training: Training) -> None:
+        values = self.stop.unless_asked(lambda: self._values(training))
+        if values is not None:
+            self.metrics.write(training.progress, values)
+            self.last = Progress(training.progress.games, seconds=training.progress.seconds)
+
+    def _values(self, training: Training) -> dict[str, float]:
+        game, settings = training.agent.q.game, training.settings
+        learner, games, seed = Learned(training.agent.q), settings.eval_games, settings.seed
+        self.results = {
+            label: play_match(game, learner, opponent, games, seed=seed, cores=settings.threads)
+            for label, opponent in self.opponents.items()
+        }
+        values = {}
+        for label, result in self.results.items():
+            values[f"win_rate/{label}"] = result.wins / result.games
+            values[f"score/{label}"] = result.score
+        if game.is_small:
+            marks = grade(game, learner)
+            values |= {"grade/accuracy": marks.accuracy, "grade/discs_lost": marks.discs_lost}
+            for colour, worst in [("black", marks.worst_as_black), ("white", marks.worst_as_white)]:
+                values |= {f"grade/worst_as_{colour}": worst.margin} if worst else {}
+        return values

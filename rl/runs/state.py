@@ -1,0 +1,90 @@
+"""A training from what it starts with, and back: a checkpoint is the union of its parts' arrays."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ..arrays import State, nest, unnest
+from ..games import Game
+from ..learning.catalogue import build_agent, find_agent
+from ..learning.loop import Training
+from ..learning.opponents import Pool
+from ..learning.schedules import Progress
+from ..settings import CHANGEABLE_ON_RESUME, Settings
+from ..storage import exports, tensorfile
+from ..storage.damage import DamagedFileError, as_damage
+from ..storage.loading import values_from
+from ..values.qfunction import QFunction
+from ..values.qtable import ENTRY_BYTES, Table
+from ..values.spec import ValuesSpec
+from .configure import Setup, initial_source
+from .hardware import Hardware
+from .naming import same
+
+
+class Origin(NamedTuple):
+    """What a launch starts with: nothing, only values, or all of a checkpoint."""
+
+    architecture: dict[str, object]
+    progress: Progress
+    arrays: State
+    path: Path = Path()  # where the arrays are from
+
+
+def first_origin(setup: Setup, game: Game) -> Origin:
+    if not setup.settings.init:
+        return Origin({}, Progress(), {})
+    source = initial_source(setup.settings.init, setup.objects, game)
+    if isinstance(source, QFunction):
+        return Origin(source.spec.architecture, Progress(), nest("q", source.state()))
+    description, arrays = exports.read(source, tensorfile.load)
+    return Origin(description.spec.architecture, Progress(), nest("q", unnest("q", arrays)), source)
+
+
+def saved_origin(path: Path, settings: Settings) -> Origin:
+    description, arrays = tensorfile.load(path)
+    for name, value in settings.model_dump(exclude=CHANGEABLE_ON_RESUME).items():
+        if not same(description.settings.get(name, Settings.model_fields[name].default), value):
+            raise DamagedFileError(path, "its settings are not those in the run's config")
+    return Origin(description.spec.architecture, description.progress, arrays, path)
+
+
+def assemble(
+    settings: Settings, game: Game, origin: Origin, pool: Pool, hardware: Hardware
+) -> Training:
+    """A rank that the saved run did not have borrows another's optimiser and replay."""
+    agent = build_agent(_values(settings, game, origin, hardware.device), settings)
+    training = Training(agent, pool, hardware.team)
+    training.progress = origin.progress
+    if saved := len({name.split("/")[0] for name in unnest("rank", origin.arrays)}):
+        own = unnest(f"rank/{hardware.team.rank % saved}", origin.arrays)
+        with as_damage(origin.path):
+            agent.restore(own)
+            training.replay.restore(unnest("replay", own))
+            pool.restore(unnest("past", origin.arrays), agent.q)
+    else:
+        agent.prepare()
+    return training
+
+
+def arrays_of(training: Training) -> State:
+    """Every rank's state, on rank 0. All ranks must call this together."""
+    own = training.agent.state() | nest("replay", training.replay.state())
+    arrays = nest("q", training.agent.q.state()) | nest("past", training.opponents.state())
+    for rank, part in enumerate(training.team.gather(own)):
+        arrays |= nest(f"rank/{rank}", part)
+    return arrays
+
+
+def _values(settings: Settings, game: Game, origin: Origin, device: str) -> QFunction:
+    spec = ValuesSpec.of(settings, find_agent(settings.agent).values)
+    spec = spec.replaced(architecture=origin.architecture)
+    capacity = settings.table_mb * 10**6 // ENTRY_BYTES
+    if origin.arrays:
+        values = unnest("q", origin.arrays)
+        return values_from(origin.path, game, spec, values, capacity, device=device, learning=True)
+    if spec.kind == "table":
+        return Table(game, spec, capacity)
+
+    from ..values.qnetwork import QNetwork  # and with it torch, which takes seconds
+
+    return QNetwork(game, spec, device=device, seed=settings.seed, learning=True)

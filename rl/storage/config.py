@@ -1,0 +1,43 @@
+"""A run's `config.json`: every setting, and what is worth knowing about them."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from ..errors import FlipqError
+from ..settings import Settings, flag
+from ..settings.parsing import command_line
+from .damage import as_damage
+from .migrations import FORMAT_VERSION, steps_from
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    settings: Settings
+    presets: list[str] = []  # those that it began with; only a record
+    labels: dict[str, str] = {}  # how the user wrote each opponent whose stored name is longer
+    unrepeatable: str = ""  # why no one command gives this run, if none does
+
+    @property
+    def command(self) -> str:
+        if self.unrepeatable:
+            return f"No one command repeats this run: {self.unrepeatable}."
+        return command_line(self.settings)
+
+    def encoded(self) -> bytes:
+        fields = {"format_version": FORMAT_VERSION, "command": self.command, **self.model_dump()}
+        return json.dumps(fields, indent=2).encode()
+
+    @classmethod
+    def read(cls, path: Path) -> "Config":
+        with as_damage(path):
+            fields = json.loads(path.read_bytes())
+            for step in steps_from(int(fields["format_version"]), path):
+                fields = step.config(fields)
+            if unknown := dict(fields["settings"]).keys() - Settings.model_fields.keys():
+                raise FlipqError(
+                    f"{path} has {flag(min(unknown))}, from a newer flipq. Upgrade it."
+                )
+            return cls.model_validate(fields)

@@ -1,0 +1,27 @@
+"""Telling the user that a stored file is not sound."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from ..errors import FlipqError
+
+
+class DamagedFileError(FlipqError):
+    def __init__(self, path: Path, why: object) -> None:
+        super().__init__(
+            f"{path} is damaged, or not a flipq file: {str(why).splitlines()[0][:160]}."
+        )
+
+
+@contextmanager
+def as_damage(path: Path) -> Iterator[None]:
+    """Report content that does not fit together as damage to this file."""
+    try:
+        yield
+    except KeyError as error:
+        raise DamagedFileError(path, f"it has no {error}") from None
+    except (ValueError, TypeError, IndexError, OverflowError, SafetensorError) as error:
+        raise DamagedFileError(path, error) from None

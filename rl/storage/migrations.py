@@ -1,0 +1,101 @@
+"""Reading older formats. Each step takes one version to the next, and never changes afterwards."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import State
+from ..errors import FlipqError
+
+Json = dict[str, Any]
+Metadata = dict[str, str]
+
+
+class Step(NamedTuple):
+    config: Callable[[Json], Json]
+    metadata: Callable[[Metadata], Metadata]
+    arrays: Callable[[State, Json], State]  # given the settings too
+
+
+def steps_from(version: int, path: Path) -> list[Step]:
+    """What brings a file of this version up to date."""
+    if version > FORMAT_VERSION:
+        raise FlipqError(
+            f"{path} has format version {version}, newer than this flipq reads "
+            f"({FORMAT_VERSION}). Upgrade flipq."
+        )
+    if version < 1:
+        raise ValueError(f"there is no format version {version}")
+    return STEPS[version - 1 :]
+
+
+# Version 1 described its values by the settings that trained them.
+
+# The pattern network's lines on each board: those that read discs, and those that read moves too.
+LINES_1 = {
+    4: (
+        "a1 b1 c1 d1 b2 c2, a2 b2 c2 d2, a1 b2 c3 d4, a1 b1 c1 a2 b2 c2 a3 b3 c3,"
+        " a1 b1 c1 d1 a2 b2 c2 d2",
+        "a1 b1 c1 a2 b2, b1 c1, a2 b2 c2 d2, a3 b3 c3 d3",
+    ),
+    6: (
+        "a1 b1 c1 d1 e1 f1 b2 e2, a2 b2 c2 d2 e2 f2, a3 b3 c3 d3 e3 f3, a1 b2 c3 d4 e5 f6,"
+        " b1 c2 d3 e4 f5, c1 d2 e3 f4, a1 b1 c1 a2 b2 c2 a3 b3 c3, a1 b1 c1 d1 a2 b2 c2 d2",
+        "a1 b1 c1 a2 b2, b1 c1 d1 e1, a2 b2 c2 d2, a3 b3 c3 d3",
+    ),
+    8: (
+        "a1 b1 c1 d1 e1 f1 g1 h1 b2 g2, a2 b2 c2 d2 e2 f2 g2 h2, a3 b3 c3 d3 e3 f3 g3 h3,"
+        " a4 b4 c4 d4 e4 f4 g4 h4, a1 b2 c3 d4 e5 f6 g7 h8, b1 c2 d3 e4 f5 g6 h7,"
+        " c1 d2 e3 f4 g5 h6, d1 e2 f3 g4 h5, e1 f2 g3 h4, a1 b1 c1 a2 b2 c2 a3 b3 c3,"
+        " a1 b1 c1 d1 a2 b2 c2 d2",
+        "a1 b1 c1 a2 b2, b1 c1 d1 e1 f1 g1, a2 b2 c2 d2, a3 b3 c3 d3",
+    ),
+}
+
+
+def _architecture_1(size: int) -> Json:
+    def numbers(line: str) -> list[int]:
+        return [size * (int(row) - 1) + "abcdefgh".index(column) for column, row in line.split()]  # type: ignore[str-unpack]
+
+    kinds = zip(LINES_1[size], [(1, 2, 0, 0), (4, 5, 1, 2)], strict=True)
+    lines = [(numbers(line), digits) for text, digits in kinds for line in text.split(",")]
+    return {"lines": lines, "hidden": 32, "phases": 8}
+
+
+def _settings_1(settings: Json, network: str = "") -> Json:
+    model = f"<{network or 'custom'}>" if settings["model"] == "custom" else settings["model"]
+    opponents = [settings["opponent"]] if settings["opponent"] else []
+    return settings | {"model": model, "opponent": opponents}
+
+
+def _config_1(config: Json) -> Json:
+    why = "it was begun by a flipq that rounded each round's updates up"
+    return {"settings": _settings_1(config["settings"]), "unrepeatable": why}
+
+
+def _metadata_1(metadata: Metadata) -> Metadata:
+    settings = _settings_1(json.loads(metadata["settings"]), metadata["network"])
+    network = settings["agent"] == "dqn"
+    own = ["model", "width", "depth", "afterstates"] if network else ["initial_q"]
+    spec = {name: settings[name] for name in ["game", "board", "margin_weight", "gamma", *own]}
+    spec["kind"] = "network" if network else "table"
+    if spec.get("model") == "pattern":
+        spec["architecture"] = _architecture_1(spec["board"])
+    return metadata | {"settings": json.dumps(settings), "values": json.dumps(spec)}
+
+
+def _arrays_1(arrays: State, settings: Json) -> State:
+    """Its replay had no next moves, which only SARSA reads, no weights and no count of draws."""
+    arrays, ratio = dict(arrays), settings["replay_ratio"] if settings["replay_size"] else 1
+    for replay in [name.removesuffix("added") for name in arrays if name.endswith("replay/added")]:
+        arrays[replay + "next_moves"] = np.zeros_like(arrays[replay + "moves"])
+        arrays[replay + "weights"] = np.ones_like(arrays[replay + "rewards"])
+        arrays[replay + "drawn"] = (arrays[replay + "added"] * ratio).astype(np.int64)
+    return arrays
+
+
+STEPS = [Step(_config_1, _metadata_1, _arrays_1)]
+FORMAT_VERSION = len(STEPS) + 1

@@ -1,0 +1,42 @@
+"""All that playing needs to know about learned values, apart from the numbers themselves."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..settings import Settings
+
+Kind = Literal["table", "network"]
+NETWORK_SHAPE = ("model", "width", "depth", "afterstates", "dueling", "atoms")
+
+
+class ValuesSpec(BaseModel):
+    """An export stores this. The settings that trained it are only a record."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    game: str
+    board: int
+    kind: Kind
+    margin_weight: float = Field(ge=0, le=1)  # with gamma, the scale of the values
+    gamma: float = Field(ge=0, le=1)
+
+    initial_q: float = 0.0  # a table's
+
+    model: str = ""  # this and the rest are a network's
+    width: int = Field(0, ge=0, le=1024)
+    depth: int = Field(0, ge=0, le=20)
+    afterstates: bool = False
+    dueling: bool = False
+    atoms: int = Field(0, ge=0, le=201)
+    architecture: dict[str, Any] = {}  # further arguments of its class, such as the lines it reads
+
+    @classmethod
+    def of(cls, settings: Settings, kind: Kind) -> "ValuesSpec":
+        """What a run with these settings learns."""
+        own = NETWORK_SHAPE if kind == "network" else ("initial_q",)
+        names = {"game", "board", "margin_weight", "gamma", *own}
+        return cls(kind=kind, **settings.model_dump(include=names))
+
+    def replaced(self, **changes: object) -> "ValuesSpec":
+        return self.model_copy(update=changes)
