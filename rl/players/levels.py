@@ -26,10 +26,10 @@ class Sight(NamedTuple):
 # By board. A number is the `judgement` of a `Tempted` player: it weighs discs, not the network's
 # own units, so the ladder holds when the shipped players are retrained.
 LADDERS: dict[int, list[float | Sight]] = {
-    8: [0, 0.06, 0.13, 0.22, 0.36, 0.6, 1.1, Sight(2, 8), Sight(5, 14), Sight(14, 20)],
-    6: [0, 0.04, 0.09, 0.15, 0.23, 0.36, 0.65, Sight(1, 8), Sight(4, 14), Sight(14, 24)],
+    8: [0, 0.06, 0.13, 0.22, 0.36, 0.6, 1.1, Sight(2, 8), Sight(5, 14), Sight(16, 22)],
+    6: [0, 0.04, 0.08, 0.13, 0.2, 0.3, 0.48, 1.1, Sight(2, 10), Sight(16, 24)],
     # Grabbing is no better than chance here, and a little judgement is nearly perfect play.
-    4: [0.03, 0.05, 0.07, 0.09, 0.115, 0.145, 0.18, 0.23, 0.31, Sight(12, 12)],
+    4: [0.033, 0.048, 0.064, 0.082, 0.102, 0.125, 0.153, 0.19, 0.245, Sight(12, 12)],
 }
 LEVEL_NAMES = {
     1: "beginner",

@@ -21,7 +21,7 @@ from .textfile import Line, printable
 SIGNATURE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*["“]', re.MULTILINE)
 TOKEN = re.compile(
     r'\[\s*(?P<tag>\w+)[ \t]*(?:"(?P<value>(?:\\.|[^\\\n]){0,999}?)"|(?P<bare>[^\]\n]{0,999}))\s*\]'
-    r'|\{(?:(?!\n\[\w+ ")[^}]){0,99999}\}|[;%#].*'  # comments
+    r'|\{(?:(?!\n\[\w+ ")[^{}])*+\}|[;%#].*'  # comments
     r"|(?P<bracket>[()])"
     r"|(?P<text>.[^\[{;%#()\n]*)"
 )

@@ -13,7 +13,7 @@ Line = tuple[int, str]  # its number in the file, and its text
 MAX_BYTES = 16_000_000
 STANDARD_INPUT = "-"
 READ = "flipq reads PGN, GGF, WTHOR, CSV and transcripts"
-FOREIGN_BYTES = {
+FOREIGN_BYTES: dict[bytes | tuple[bytes, ...], str] = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or text",
     (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"): "compressed. Unpack it",

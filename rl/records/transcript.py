@@ -145,6 +145,8 @@ class _Reader:
         repeated = [square in played for square in squares]
         if repeated[:1] == [True] or 2 * sum(repeated) > len(squares):
             return False
+        if len(draft.moves) > 1 and not _length_alone(moves, self.boards):
+            return True
         boards = self._boards_after(draft)
         alone = _length_alone(moves, boards)
         if draft.fault or self._legal_length(draft, "") < len(played):
