@@ -23,7 +23,6 @@ from ..games import Game, GameName
 from ..players.base import Player
 from ..records.reading import load_openings
 from ..roster.lookup import Entrant, common_game, opened
-from ..settings import MAX_SEED
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +132,7 @@ def _match_numbers(game: Game, games: Any, plies: Any, seed: Any) -> tuple[int, 
 
 
 def _seed(seed: Any) -> int:
-    return secrets.randbelow(MAX_SEED) if seed is None else whole("--seed", seed)
+    return secrets.randbits(32) if seed is None else whole("--seed", seed)
 
 
 def _seconds(limit: Any) -> float | None:
