@@ -15,7 +15,7 @@ from .thinker import STAGES, Cuts, Thinker
 GAMES, RANDOM_PLIES, TEMPERATURE = 48, 4, 0.03
 DEEP_SAMPLE, DEEPEST = 96, 5  # positions that are searched deeper than 2, and how deep
 CONFIDENCE = 1.0  # standard deviations
-K = dict(static=1.3, probe=1.0, growth=0.35, pg=0.25)
+K = dict(static=1.3, probe=1.0, growth=0.25, pg=0.25)
 
 
 def fit_cuts(game: Game, thinker: Thinker) -> Cuts:

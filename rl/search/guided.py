@@ -11,7 +11,7 @@ from ..values.fixed_point import WEIGHTS, Weights
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer
 from .directions import legal_moves, play
 from .endgame import PROOFS, PROVED, Proofs, freedom, unguided
-from .midgame import DESK, Desk, search
+from .midgame import DESK, VALUE_STEPS, Desk, search
 from .stability import score_ceiling
 from .root import INFINITY, UNIT
 from .transpositions import NO_MOVE, enqueue, recall, remember
@@ -37,15 +37,11 @@ def _sort(
         moves &= moves - ONE
         if bit != first_bit:
             replier, waiter = play(mover, opponent, bit)
-            rank = search(replier, waiter, depth, -INFINITY, INFINITY, weights, desk)
-            cap = -T[min(bar + T[205], 64)] if bar > -64 else -INFINITY
-            rank = max(rank, cap) + (rank - cap) // 4 * (rank < cap)
-            rank += (
-                UNIT
-                // 10000
-                * (T[203] + T[204] * empties)
-                * freedom(replier, waiter, board, corners)
-            )
+            reply = search(replier, waiter, depth, -INFINITY, INFINITY, weights, desk)
+            spare = desk[0].discs[empties, (UNIT - reply) * VALUE_STEPS // (2 * UNIT)] - bar - T[205]
+            rank = int(-16 * (spare if spare < 0 else spare * T[206] / 100))
+            rank += (T[203] + T[204] * (empties - 12) // 4) * freedom(replier, waiter, board, corners)
+            rank += int(T[207] * np.log2(1 + count(legal_moves(replier, waiter, board))))
         enqueue(proofs[0].queues, empties, index, rank, bit)
 
 

@@ -21,6 +21,9 @@ from .root import INFINITY, UNIT
 from .transpositions import NO_MOVE, enqueue, recall, remember
 
 RECENT_BITS = 14
+VALUE_STEPS = 1024
+LAZY = 3
+SLACK = UNIT // 32
 LEVELS = 8  # a cut's margin depends on how far from even the game is, in so many steps
 # For each depth, that of the search which predicts it: about half, with the same side last.
 PROBES = np.array([0 if depth < 4 else depth // 4 * 2 + depth % 2 for depth in range(65)])
@@ -32,6 +35,7 @@ class Desk(NamedTuple):
     board: Bits
     rewards: Ints  # by final margin, of which the negative count from the end
     discounts: Floats  # by empties
+    discs: Floats  # (empties, VALUE_STEPS + 1): the margin that a move's value stands for
     spreads: Floats  # (empties, LEVELS): how far a deeper search tends to move a score
     widths: Floats  # (2, depth): the spreads past which a value, or a probe, cuts; 0 for never
     table: Ints
@@ -46,7 +50,7 @@ DESK = reference_type(
     Desk,
     board=types.uint64,
     discounts=types.float64[::1],
-    **dict.fromkeys(["spreads", "widths"], types.float64[:, ::1]),
+    **dict.fromkeys(["discs", "spreads", "widths"], types.float64[:, ::1]),
     **dict.fromkeys(["rewards", "oldest", "dial"], types.int64[::1]),
     **dict.fromkeys(["table", "recent", "history", "queues"], types.int64[:, ::1]),
 )
@@ -73,19 +77,19 @@ def estimate(
     return int(desk[0].discounts[empties] * recent[slot, 2])
 
 
-@kernel(**INLINED)
-def _last_ply(
+@kernel(**INNER)
+def _one_ply(
     mover: Bits,
     opponent: Bits,
     moves: Bits,
-    beta: int,
+    enough: int,
     weights: Reference[Weights],
     desk: Reference[Desk],
-) -> int:
-    """The best estimate after one of these moves, or the first to reach `beta`."""
+) -> tuple[int, int]:
+    """(score, bit) of the move with the best estimate, or of the first found to be good enough."""
     history, empties = desk[0].history, count(desk[0].board & ~(mover | opponent))
     best, best_bit = -INFINITY, 0
-    while moves and best < beta:
+    while moves and best < enough:
         likeliest, rest = -1 << 62, moves
         while rest:
             likeliest = max(likeliest, history[empties, lowest_bit(rest)] * 64 + lowest_bit(rest))
@@ -94,11 +98,10 @@ def _last_ply(
         moves ^= ONE << bit
         replier, waiter = play(mover, opponent, bit)
         score = -estimate(replier, waiter, weights, desk)
-        history[empties, bit] -= history[empties, bit] >> 3
+        history[empties, bit] += (score - history[empties, bit]) >> 2
         if score > best:
             best, best_bit = score, bit
-    history[empties, best_bit] += 1024
-    return best
+    return best, best_bit
 
 
 @kernel(**INLINED)
@@ -107,6 +110,7 @@ def _sort(
     opponent: Bits,
     moves: Bits,
     first_bit: int,
+    hopeless: bool,
     weights: Reference[Weights],
     desk: Reference[Desk],
 ) -> None:
@@ -115,7 +119,7 @@ def _sort(
     for index in range(count(moves)):
         bit, rank = lowest_bit(moves), -INFINITY
         moves &= moves - ONE
-        if bit != first_bit:
+        if bit != first_bit and not hopeless:
             replier, waiter = play(mover, opponent, bit)
             rank = estimate(replier, waiter, weights, desk)
         enqueue(desk[0].queues, empties, index, rank, bit)
@@ -151,7 +155,7 @@ def search(
         if guess + margin <= alpha:
             return guess + margin
     if depth == 1:
-        return _last_ply(mover, opponent, moves, beta, weights, desk)
+        return _one_ply(mover, opponent, moves, beta, weights, desk)[0]
 
     oldest = desk[0].oldest[0]
     lower, upper, best_bit = recall(table, mover, opponent, oldest + depth, oldest)
@@ -168,12 +172,18 @@ def search(
             return beta if guess >= beta else alpha
 
     # The remembered move goes first, and often saves valuing the others to sort them.
+    hopeless = False
+    if best_bit == NO_MOVE and depth <= LAZY and beta == alpha + 1:
+        guess = estimate(mover, opponent, weights, desk)
+        hopeless = guess + SLACK < beta
+        if not hopeless:
+            best_bit = _one_ply(mover, opponent, moves, beta + SLACK, weights, desk)[1]
     best, total, first_bit = -INFINITY, count(moves), best_bit
     unsorted = 0 if first_bit == NO_MOVE else 1
     queues[empties, 0] = first_bit
     for index in range(total):
         if index == unsorted:
-            _sort(mover, opponent, moves, first_bit, weights, desk)
+            _sort(mover, opponent, moves, first_bit, hopeless, weights, desk)
         bit, floor = queues[empties, index] & 63, max(alpha, best)
         replier, waiter = play(mover, opponent, bit)
         score = floor + 1

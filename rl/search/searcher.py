@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .thinker import Cuts, Thinker
 
 LAST_START = 0.6  # of the time; an iteration begun later would seldom change the move
-SOLVER_PLIES = 10  # solving costs about as much as a search that stops this far from the end
+SOLVER_PLIES = 0  # solving costs about as much as a search that stops this far from the end
 LINE_TIME = 0.1  # of the time, more, for finding the best line
 PROVED = 3
 

@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Positions
+from ..values.discs import expected_values
 from ..values.fixed_point import Weights
 from ..values.qfunction import QFunction
 from . import midgame
 from .meter import Meter
-from .midgame import LEVELS, RECENT_BITS, Desk
+from .midgame import LEVELS, RECENT_BITS, VALUE_STEPS, Desk
 from .root import EVERY_MOVE, UNIT, Root
 from .transpositions import new_table
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
 SMALLEST_TABLE, LARGEST_TABLE = 15, 22  # bits: 1 MB and 128 MB
-TUNE = [12, 15, 3, 60, 0, 10]
+TUNE = [12, 13, 3, 6, 0, 4, 30, 0, 0,0,0,0,0,0]
 
 
 class Cuts(NamedTuple):
@@ -39,9 +40,11 @@ class Thinker:
             np.full(100, -UNIT),
             rewards[most + 1 :],
         ]
+        values, margins = np.linspace(-1, 1, VALUE_STEPS + 1), np.arange(-most, most + 1)
         self.desk = Desk(
             board=q.game.mask,
             rewards=rewards,
+            discs=np.array([np.interp(values, curve, margins) for curve in expected_values(q)]),
             discounts=np.ones(STAGES),
             spreads=np.zeros((STAGES, LEVELS)),
             widths=np.zeros((2, STAGES)),
