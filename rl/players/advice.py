@@ -64,11 +64,10 @@ def _searched(player: Search, positions: Positions, also: Ints | None) -> list[A
         wanted = EVERY_MOVE if also is None else int(player.game.bits[also[index]])
         thought, line = player.ponder(position[0], wanted)
         values = discs = thought.scores[None].astype(np.float32)
-        if thought.to_the_end:
+        if thought.exact:
             values = player.as_values(position, discs)
         else:
             discs = in_discs(player.q, position, values)
-        line = line or _perfect_lines(player.solver, position, np.array([thought.move]))[0]
         found.append(Advice(values[0], discs[0], thought.exact, thought.depth, line))
     return found
 

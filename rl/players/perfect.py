@@ -11,8 +11,9 @@ from ..errors import FlipqError
 from ..games import Game
 from ..games.base import swap
 from ..jobs import working
-from ..search.evaluator import compiled_weights, has_othello_rules
-from ..search.searcher import Searcher, Searchers
+from ..search.compiling import compiled_weights, has_othello_rules, new_prover, new_thinker
+from ..search.meter import Meter
+from ..search.pool import Pool
 from ..values.qfunction import QFunction
 from .base import Player, Turn, ValuePlayer
 from .minimax import PlainMinimax
@@ -56,12 +57,14 @@ class Solver(ValuePlayer):
     def __init__(self, game: Game, guide: Guide | None = None) -> None:
         super().__init__(game)
         self._guide, self._unguided_work = guide, 0.0
-        self._values: tuple[QFunction, Weights] | None = None
         self._loading = threading.Lock()
-        self._searchers = Searchers(lambda: Searcher(game))
+        self._provers = Pool(lambda: new_prover(game, Meter()))
 
     def guide_by(self, q: QFunction, weights: "Weights | None") -> None:
-        self._guide, self._values = None, None if weights is None else (q, weights)
+        """Use these compiled values from now on, if there are any."""
+        self._guide = None
+        if weights is not None:
+            self._provers = Pool(lambda: new_prover(self.game, new_thinker(q, weights)))
 
     def twin(self) -> Player:
         return self
@@ -95,18 +98,15 @@ class Solver(ValuePlayer):
         empties = self.game.empties(positions)
         deep = (empties >= GUIDED_FROM) & (self.game.legal_bits(positions) != 0)
         self._load_guide_if_it_pays(empties[deep])
-        with self._searchers.one() as searcher, working("Solving", len(positions)) as job:
-            if self._values and not searcher.compiled:
-                searcher.use(*self._values)
-            guided = deep & bool(searcher.compiled)
-            for index in np.flatnonzero(guided):
-                thought = searcher.solve(positions[index], 0)
-                scores[index], moves[index] = thought.scores[thought.move], thought.move
+        rest = np.flatnonzero(~deep)
+        total = len(positions) if len(positions) > 1 else None
+        with self._provers.borrow() as prover, working("Solving", total) as job:
+            for index in np.flatnonzero(deep):
+                scores[index], moves[index] = prover.solve(positions[index], job)
                 job.done += 1
-            rest = np.flatnonzero(~guided)
             for start in range(0, len(rest), AT_ONCE):
                 part = rest[start : start + AT_ONCE]
-                scores[part], moves[part] = searcher.prover.unguided(positions[part], with_moves)
+                scores[part], moves[part] = prover.solve_many(positions[part], with_moves)
                 job.done += len(part)
         return scores, moves
 

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
+from ..arrays import Floats, Ints, Mask, Positions
 from ..errors import require_range
 from ..jobs import working
-from ..search.evaluator import compiled_weights
+from ..search.compiling import compiled_weights
+from ..search.pool import Pool
 from ..search.root import EVERY_MOVE
-from ..search.searcher import Searcher, Searchers, Thought
+from ..search.searcher import Searcher, Thought
 from ..values.qfunction import QFunction
 from .base import Turn, ValuePlayer
 from .perfect import Solver, perfect
@@ -50,7 +51,7 @@ class Search(ValuePlayer):
 
         weights = compiled_weights(q)
         self.is_compiled = weights is not None
-        self._searchers = Searchers(lambda: Searcher(q.game).use(q, weights))
+        self._searchers = Pool(lambda: Searcher(q, weights))
         self._cuts = self._fit_cuts() if self.selective else None
         self.solver = perfect(q.game)
         if isinstance(self.solver, Solver):
@@ -61,12 +62,14 @@ class Search(ValuePlayer):
         self.solve_from = solve_from
 
     def _fit_cuts(self) -> "Cuts | None":
-        with self._searchers.one() as searcher:
+        with self._searchers.borrow() as searcher:
+            if self.seconds is not None:
+                _ = searcher.prover  # loaded now, it cannot make a move late
             if not searcher.compiled:
                 return None
             from ..search.cuts import fit_cuts
 
-            return fit_cuts(self.game, searcher.compiled)
+            return fit_cuts(searcher.compiled)
 
     def twin(self) -> "Search | None":
         """A copy with limits of its own. The general path holds the GIL, so it offers none."""
@@ -77,7 +80,7 @@ class Search(ValuePlayer):
         moves, late = np.empty(len(positions), np.int64), self.is_late(positions)
         if late.any():
             moves[late] = self.solver.choose(Turn(self.game, positions[late], turn.rng))
-        with self._searchers.one() as searcher, working("Searching", len(positions)) as job:
+        with self._searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~late):
                 moves[index] = self._think(searcher, positions[index], wanted=0).move
                 job.done += 1
@@ -89,22 +92,22 @@ class Search(ValuePlayer):
         late = self.is_late(positions)
         if late.any():
             values[late] = self.as_values(positions[late], self.solver.values(positions[late]))
-        with self._searchers.one() as searcher, working("Searching", len(positions)) as job:
+        with self._searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~late & (self.game.legal_bits(positions) != 0)):
                 thought = self._think(searcher, positions[index], EVERY_MOVE)
                 values[index] = thought.scores
-                if thought.to_the_end:
+                if thought.exact:
                     values[index] = self.as_values(positions[[index]], thought.scores[None])
                 job.done += 1
         return values
 
     def ponder(self, position: Positions, wanted: int) -> tuple[Thought, list[int]]:
-        """A search of one position that is not late, and the line it expects unless it is exact."""
-        with self._searchers.one() as searcher, working("Searching"):
+        """A search of one position that is not late, and the line that it expects."""
+        with self._searchers.borrow() as searcher, working("Searching"):
             thought = self._think(searcher, position, wanted)
-            return thought, [] if thought.exact else searcher.line(position, thought, self.seconds)
+            return thought, searcher.line(position, thought, self.seconds)
 
-    def is_late(self, positions: Positions) -> Ints:
+    def is_late(self, positions: Positions) -> Mask:
         return self.game.empties(positions) <= self.solve_from
 
     def as_values(self, positions: Positions, margins: Floats) -> Floats:

@@ -6,7 +6,7 @@ game and by how one-sided it is, says how far a deeper search is likely to move 
 
 import numpy as np
 
-from ..arrays import Floats, Positions
+from ..arrays import Floats, Ints, Positions
 from ..games import Game
 from .midgame import LEVELS, PROBES
 from .root import UNIT
@@ -14,11 +14,15 @@ from .thinker import STAGES, Cuts, Thinker
 
 GAMES, RANDOM_PLIES, TEMPERATURE = 48, 4, 0.03
 DEEP_SAMPLE, DEEPEST = 96, 5  # positions that are searched deeper than 2, and how deep
-CONFIDENCE = 1.0  # standard deviations
-K = dict(static=1.3, probe=1.0, growth=0.25, pg=0.25)
+# A cut needs so many standard deviations: from the position's value, and from a probe. These chose
+# the best moves in a given time; a third less or more was a little worse.
+VALUE_CONFIDENCE, PROBE_CONFIDENCE = 1.35, 1.0
+GROWTH = 0.25  # past the depths measured, a deviation grows as this power of the plies between
 
 
-def fit_cuts(game: Game, thinker: Thinker) -> Cuts:
+def fit_cuts(thinker: Thinker) -> Cuts:
+    """Takes about a tenth of a second, and gives the same margins every time."""
+    game = thinker.game
     thinker.begin()
     positions = _own_positions(game, thinker)
     empties, values = game.empties(positions), thinker.estimates(positions)
@@ -33,10 +37,10 @@ def fit_cuts(game: Game, thinker: Thinker) -> Cuts:
     depths = np.arange(STAGES)
     measured = depths.clip(1, DEEPEST)
     from_value = _root_mean_square(found - found[0])[measured]
-    from_value *= np.maximum(depths / DEEPEST, 1) ** K["growth"]
+    from_value *= np.maximum(depths / DEEPEST, 1) ** GROWTH
     from_probe = _root_mean_square(found[4:] - found[PROBES[4 : DEEPEST + 1]]).mean()
-    from_probe *= ((depths - PROBES) / 2) ** K["pg"]
-    widths = np.array([K["static"] * from_value, K["probe"] * from_probe])
+    from_probe *= ((depths - PROBES) / 2) ** GROWTH
+    widths = np.array([VALUE_CONFIDENCE * from_value, PROBE_CONFIDENCE * from_probe])
     return Cuts(spreads * UNIT, widths)
 
 
@@ -54,7 +58,7 @@ def _own_positions(game: Game, thinker: Thinker) -> Positions:
     return np.vstack(found)
 
 
-def _smoothed_spreads(empties: Floats, levels: Floats, changes: Floats) -> Floats:
+def _smoothed_spreads(empties: Ints, levels: Floats, changes: Floats) -> Floats:
     """(STAGES, LEVELS): the root mean square of the changes nearby, or where few are, of all."""
     by_stage = np.exp(-0.5 * ((np.arange(STAGES)[:, None] - empties) / 4) ** 2)
     by_level = np.exp(-0.5 * ((np.arange(LEVELS)[:, None] - levels) / 0.7) ** 2)

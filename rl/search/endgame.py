@@ -7,7 +7,7 @@ is `bar` or more, and an upper bound if not.
 from typing import NamedTuple
 
 import numpy as np
-from numba.core import types
+from numba import boolean, int64, uint64, void
 
 from ..arrays import Bits, Ints, Positions
 from ..compiled import kernel
@@ -22,7 +22,6 @@ from .transpositions import enqueue, recall, remember
 
 SHALLOW = 6  # with so few empties, sorting moves and remembering them costs more than it saves
 NEAR = 9  # up to here positions go in a table of their own, small enough for the processor's cache
-PROVED = 3  # a draft is 4 * empties + certainty, and this is the highest certainty
 
 
 def _quadrant(bit: int, half: int) -> int:
@@ -47,9 +46,9 @@ class Proofs(NamedTuple):
 
 PROOFS = reference_type(
     Proofs,
-    **dict.fromkeys(["board", "corners"], types.uint64),
-    **dict.fromkeys(["table", "near_table", "queues"], types.int64[:, ::1]),
-    dial=types.int64[::1],
+    **dict.fromkeys(["board", "corners"], uint64),
+    **dict.fromkeys(["table", "near_table", "queues"], int64[:, ::1]),
+    dial=int64[::1],
 )
 
 
@@ -86,7 +85,7 @@ def _last_two(mover: Bits, opponent: Bits, board: Bits, bar: int) -> int:
     return final_margin(mover, opponent, board)
 
 
-@kernel("i8(u8, u8, u8, u8, i8)", **INNER)
+@kernel(int64(uint64, uint64, uint64, uint64, int64), **INNER)
 def _shallow(mover: Bits, opponent: Bits, board: Bits, odd: Bits, bar: int) -> int:
     """Tries the `odd` quadrants first, where the mover may hope for the last move."""
     moves = legal_moves(mover, opponent, board)
@@ -128,7 +127,7 @@ def freedom(mover: Bits, opponent: Bits, board: Bits, corners: Bits) -> int:
     return 4 * count(moves) + at_corners + count(frontier)
 
 
-@kernel(types.int64(types.uint64, types.uint64, types.int64, PROOFS), **INNER)
+@kernel(int64(uint64, uint64, int64, PROOFS), **INNER)
 def unguided(mover: Bits, opponent: Bits, bar: int, proofs: Reference[Proofs]) -> int:
     """Tries first the moves that leave the opponent least freedom."""
     board, corners, table, near_table, queues, dial = proofs[0]
@@ -146,8 +145,8 @@ def unguided(mover: Bits, opponent: Bits, bar: int, proofs: Reference[Proofs]) -
             return -unguided(opponent, mover, 1 - bar, proofs)
         return final_margin(mover, opponent, board)
 
-    table, draft = near_table if empties <= NEAR else table, 4 * empties + PROVED
-    lower, upper, best_bit = recall(table, mover, opponent, draft, 0)
+    table = near_table if empties <= NEAR else table
+    lower, upper, best_bit = recall(table, mover, opponent, empties, 0)
     if lower >= bar:
         return lower
     if upper < bar:
@@ -167,14 +166,14 @@ def unguided(mover: Bits, opponent: Bits, bar: int, proofs: Reference[Proofs]) -
         replier, waiter = play(mover, opponent, bit)
         score = -unguided(replier, waiter, 1 - bar, proofs)
         if score >= bar:
-            remember(table, mover, opponent, draft, score, upper, bit)
+            remember(table, mover, opponent, empties, score, upper, bit)
             return score
         best = max(best, score)
-    remember(table, mover, opponent, draft, lower, best, best_bit)
+    remember(table, mover, opponent, empties, lower, best, best_bit)
     return best
 
 
-@kernel(**BORROWING)
+@kernel(void(uint64[:, ::1], boolean, PROOFS.dtype, int64[::1], int64[::1]), **BORROWING)
 def solve(positions: Positions, with_moves: bool, proofs: Proofs, scores: Ints, bits: Ints) -> None:
     """Fill in each mover's final margin, and the first move in reading order that keeps it."""
     reference = refer(proofs)

@@ -20,21 +20,18 @@ class GeneralThinker:
         if depth == 1:
             values = self.q.values(root.position[None])[0, root.moves]
         else:
-            values = self._two_plies(self._after(root))
+            values = self._two_plies(root.after_moves())
         root.rows[:, SCORE] = np.rint(values.astype(np.float64) * UNIT)
 
     def deepen(self, root: Root, depth: int) -> None:
         """Find the best move, at depth 3 or more."""
-        step = self._after(root)
+        step = root.after_moves()
 
         def score(row: int, floor: int) -> int:
             alpha = floor / UNIT if floor > -INFINITY else -np.inf
             return round(self._move_value(step, row, depth, alpha, np.inf) * UNIT)
 
         root.score_moves(score)
-
-    def _after(self, root: Root) -> Step:
-        return self.game.step(np.tile(root.position, (len(root.rows), 1)), root.moves)
 
     def _two_plies(self, step: Step) -> Floats:
         """The values at depth 2 of the moves that made this step, from one batch."""

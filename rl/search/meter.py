@@ -6,6 +6,8 @@ any exception unwinds the whole search, before anything unfinished is remembered
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -40,9 +42,16 @@ class Meter:
     def now(self) -> float:
         return time.perf_counter()
 
-    def stop_at(self, deadline: float) -> None:
+    @contextmanager
+    def until(self, deadline: float) -> Iterator[None]:
+        """Leave the block, without an error, if a search in it passes the deadline."""
         self.deadline = deadline
         self._grant(0)
+        try:
+            with suppress(OutOfTimeError):
+                yield
+        finally:
+            self.deadline = math.inf
 
     def __call__(self) -> None:
         jobs.check()

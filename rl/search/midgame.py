@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.core import types
+from numba import float64, int64, uint64, void
 
 from ..arrays import Bits, Floats, Ints, Positions
 from ..compiled import kernel
@@ -17,13 +17,13 @@ from ..values.fixed_point import WEIGHTS, Weights, logit
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
 from .directions import legal_moves, play
 from .meter import take_step
-from .root import INFINITY, UNIT
+from .root import BIT, INFINITY, PRECEDENCE, SCORE, UNIT
 from .transpositions import NO_MOVE, enqueue, recall, remember
 
 RECENT_BITS = 14
+NEAR_LEAVES = 3  # plies
+SLACK = UNIT // 32  # it only orders moves, so no score depends on it
 VALUE_STEPS = 1024
-LAZY = 3
-SLACK = UNIT // 32
 LEVELS = 8  # a cut's margin depends on how far from even the game is, in so many steps
 # For each depth, that of the search which predicts it: about half, with the same side last.
 PROBES = np.array([0 if depth < 4 else depth // 4 * 2 + depth % 2 for depth in range(65)])
@@ -41,18 +41,18 @@ class Desk(NamedTuple):
     table: Ints
     oldest: Ints  # (1,): the draft of depth 0. Raising it forgets all that is in the table.
     recent: Ints  # (2 ** RECENT_BITS, 3): positions just valued, and their values
-    history: Ints  # (empties, bit): how well each move has done of late
+    history: Ints  # (empties, bit): a running mean of each move's estimates
     queues: Ints  # (empties, moves): the moves of each position on the path, in order
     dial: Ints
 
 
 DESK = reference_type(
     Desk,
-    board=types.uint64,
-    discounts=types.float64[::1],
-    **dict.fromkeys(["discs", "spreads", "widths"], types.float64[:, ::1]),
-    **dict.fromkeys(["rewards", "oldest", "dial"], types.int64[::1]),
-    **dict.fromkeys(["table", "recent", "history", "queues"], types.int64[:, ::1]),
+    board=uint64,
+    discounts=float64[::1],
+    **dict.fromkeys(["discs", "spreads", "widths"], float64[:, ::1]),
+    **dict.fromkeys(["rewards", "oldest", "dial"], int64[::1]),
+    **dict.fromkeys(["table", "recent", "history", "queues"], int64[:, ::1]),
 )
 
 
@@ -105,27 +105,29 @@ def _one_ply(
 
 
 @kernel(**INLINED)
-def _sort(
+def _queue_moves(
     mover: Bits,
     opponent: Bits,
-    moves: Bits,
     first_bit: int,
-    hopeless: bool,
+    by_value: bool,
     weights: Reference[Weights],
     desk: Reference[Desk],
 ) -> None:
-    """Queue the moves by their values, after the one that is to go first."""
-    empties = count(desk[0].board & ~(mover | opponent))
+    """List the moves in the order to try them, starting with `first_bit`."""
+    board = desk[0].board
+    moves, empties = legal_moves(mover, opponent, board), count(board & ~(mover | opponent))
     for index in range(count(moves)):
-        bit, rank = lowest_bit(moves), -INFINITY
+        bit, rank = lowest_bit(moves), 0
         moves &= moves - ONE
-        if bit != first_bit and not hopeless:
+        if bit == first_bit:
+            rank = -INFINITY
+        elif by_value:
             replier, waiter = play(mover, opponent, bit)
             rank = estimate(replier, waiter, weights, desk)
         enqueue(desk[0].queues, empties, index, rank, bit)
 
 
-@kernel(types.int64(*[types.uint64] * 2, *[types.int64] * 3, WEIGHTS, DESK), **INNER)
+@kernel(int64(uint64, uint64, int64, int64, int64, WEIGHTS, DESK), **INNER)
 def search(
     mover: Bits,
     opponent: Bits,
@@ -145,8 +147,9 @@ def search(
             return -search(opponent, mover, depth, -beta, -alpha, weights, desk)
         return estimate(mover, opponent, weights, desk)
 
-    # ProbCut: leave a position if a cheaper look puts it far outside a null window.
-    selective, spread, guess = widths[0, depth] > 0 and beta == alpha + 1, 0.0, 0
+    # ProbCut, part one: leave a position whose own value is far outside a null window.
+    null_window = beta == alpha + 1
+    selective, spread, guess = null_window and widths[0, depth] > 0, 0.0, 0
     if selective:
         spread = desk[0].spreads[empties, min(abs(beta) * LEVELS // UNIT, LEVELS - 1)]
         guess, margin = estimate(mover, opponent, weights, desk), int(spread * widths[0, depth])
@@ -158,12 +161,13 @@ def search(
         return _one_ply(mover, opponent, moves, beta, weights, desk)[0]
 
     oldest = desk[0].oldest[0]
-    lower, upper, best_bit = recall(table, mover, opponent, oldest + depth, oldest)
+    lower, upper, first_bit = recall(table, mover, opponent, oldest + depth, oldest)
     if lower >= beta or lower == upper:
         return lower
     if upper <= alpha:
         return upper
 
+    # Part two: the same for a search of about half the depth, on the side that the value is on.
     if selective and PROBES[depth]:
         margin = int(spread * widths[1, depth])
         bar = beta + margin if guess >= beta else beta - margin
@@ -171,29 +175,26 @@ def search(
         if (probe >= bar) == (guess >= beta):
             return beta if guess >= beta else alpha
 
-    # The remembered move goes first, and often saves valuing the others to sort them.
-    hopeless = False
-    if best_bit == NO_MOVE and depth <= LAZY and beta == alpha + 1:
-        guess = estimate(mover, opponent, weights, desk)
-        hopeless = guess + SLACK < beta
-        if not hopeless:
-            best_bit = _one_ply(mover, opponent, moves, beta + SLACK, weights, desk)[1]
-    best, total, first_bit = -INFINITY, count(moves), best_bit
-    unsorted = 0 if first_bit == NO_MOVE else 1
+    # Near the leaves, sorting is most of the work. It is wasted where every move will fail, and
+    # elsewhere any move that looks good enough will do to start with.
+    hopeful = True
+    if null_window and depth <= NEAR_LEAVES and first_bit == NO_MOVE:
+        hopeful = estimate(mover, opponent, weights, desk) + SLACK >= beta
+        if hopeful:
+            first_bit = _one_ply(mover, opponent, moves, beta + SLACK, weights, desk)[1]
+
+    best, best_bit = -INFINITY, first_bit
     queues[empties, 0] = first_bit
-    for index in range(total):
-        if index == unsorted:
-            _sort(mover, opponent, moves, first_bit, hopeless, weights, desk)
+    for index in range(count(moves)):
+        if index == (0 if first_bit == NO_MOVE else 1):
+            _queue_moves(mover, opponent, first_bit, hopeful, weights, desk)
         bit, floor = queues[empties, index] & 63, max(alpha, best)
         replier, waiter = play(mover, opponent, bit)
-        score = floor + 1
-        if index and beta > floor + 1:  # a later move is expected to be no better
-            score = -search(replier, waiter, depth - 1, -floor - 1, -floor, weights, desk)
-        if index == 0 or beta == floor + 1 or floor < score < beta:
+        ceiling = floor + 1 if index else beta  # a later move is expected to be no better
+        score = -search(replier, waiter, depth - 1, -ceiling, -floor, weights, desk)
+        if ceiling <= score < beta:
             score = -search(replier, waiter, depth - 1, -beta, -floor, weights, desk)
-        if score > floor:
-            best_bit = bit
-        best = max(best, score)
+        best, best_bit = max(best, score), bit if score > floor else best_bit
         if best >= beta:
             break
     lower, upper = (best if best > alpha else -INFINITY), (best if best < beta else INFINITY)
@@ -201,34 +202,30 @@ def search(
     return best
 
 
-@kernel(**BORROWING)
+@kernel(void(uint64, uint64, int64, uint64, int64[:, ::1], WEIGHTS.dtype, DESK.dtype), **BORROWING)
 def search_moves(
-    position: Positions, depth: int, wanted: Bits, moves: Ints, weights: Weights, desk: Desk
+    mover: Bits, opponent: Bits, depth: int, wanted: Bits, rows: Ints, weights: Weights, desk: Desk
 ) -> None:
-    """Score a root's `moves`, rows of (bit, precedence, score), and keep the best in the first row.
-
-    The best and the `wanted` get their scores, the rest upper bounds. Precedence breaks ties.
-    """
+    """`Root.score_moves`, on a root's rows, without a return to Python for each move."""
     network, own_desk = refer(weights), refer(desk)
-    for index in range(len(moves)):
-        bit, precedence = moves[index, 0], moves[index, 1]
-        replier, waiter = play(position[0], position[1], bit)
-        to_beat = moves[0, 2] - (precedence < moves[0, 1]) if index else -INFINITY
-        floor = -INFINITY if wanted >> bit & ONE else to_beat
-        score = INFINITY
+    for row in range(len(rows)):
+        bit, precedence = rows[row, BIT], rows[row, PRECEDENCE]
+        replier, waiter = play(mover, opponent, bit)
+        to_beat = rows[0, SCORE] - (precedence < rows[0, PRECEDENCE]) if row else -INFINITY
+        floor, score = -INFINITY if wanted >> bit & ONE else to_beat, INFINITY
         if floor > -INFINITY:
             score = -search(replier, waiter, depth - 1, -floor - 1, -floor, network, own_desk)
         if score > floor:
             score = -search(replier, waiter, depth - 1, -INFINITY, -floor, network, own_desk)
-        moves[index, 2] = score
+        rows[row, SCORE] = score
         if score > to_beat:
-            for row in range(index, 0, -1):
+            for later in range(row, 0, -1):
                 for column in range(3):
-                    moves[row, column] = moves[row - 1, column]
-            moves[0, 0], moves[0, 1], moves[0, 2] = bit, precedence, score
+                    rows[later, column] = rows[later - 1, column]
+            rows[0, BIT], rows[0, PRECEDENCE], rows[0, SCORE] = bit, precedence, score
 
 
-@kernel(**BORROWING)
+@kernel(void(uint64[:, ::1], int64, int64[::1], WEIGHTS.dtype, DESK.dtype), **BORROWING)
 def score_positions(
     positions: Positions, depth: int, scores: Ints, weights: Weights, desk: Desk
 ) -> None:

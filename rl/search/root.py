@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Positions
 from ..games import Game
+from ..games.base import Step
 
 UNIT = 1 << 28  # a value of 1, as a score
 INFINITY = 1 << 30  # more than any score
@@ -22,7 +23,8 @@ class Root:
 
     def __init__(self, game: Game, position: Positions, wanted: int = 0) -> None:
         self.game, self.position, self.wanted = game, position, wanted
-        self.empties = game.squares - int(position[0] | position[1]).bit_count()
+        self.mover, self.opponent = position
+        self.empties = game.squares - int(self.mover | self.opponent).bit_count()
         legal = int(game.legal_bits(position[None])[0])
         self.rows: Ints = np.array([(bit, bit, 0) for bit in range(64) if legal >> bit & 1])
 
@@ -34,6 +36,9 @@ class Root:
     def best(self) -> int:
         row, column = divmod(int(self.rows[0, BIT]), 8)
         return row * self.game.columns + column
+
+    def after_moves(self) -> Step:
+        return self.game.step(np.tile(self.position, (len(self.rows), 1)), self.moves)
 
     def scores(self) -> Floats:
         """(squares,): the scores that are more than bounds, and -inf elsewhere."""

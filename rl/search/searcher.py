@@ -1,121 +1,116 @@
 """Deepening a search, and going over to the solver: what to search next, and when to stop."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Positions
-from ..games import Game
-from ..jobs import working
-from ..values.discs import in_discs
 from ..values.qfunction import QFunction
-from .evaluator import COMPILING, has_othello_rules
+from .compiling import has_othello_rules, new_prover, new_thinker
 from .general import GeneralThinker
-from .meter import Meter, OutOfTimeError
-from .root import PRECEDENCE, SCORE, UNIT, Root
+from .meter import Meter
+from .root import PRECEDENCE, UNIT, Root
 
 if TYPE_CHECKING:
     from ..values.fixed_point import Weights
     from .prover import Prover
-    from .thinker import Cuts, Thinker
+    from .thinker import Cuts
 
-LAST_START = 0.6  # of the time; an iteration begun later would seldom change the move
-SOLVER_PLIES = 0  # solving costs about as much as a search that stops this far from the end
-LINE_TIME = 0.1  # of the time, more, for finding the best line
-PROVED = 3
+# Shares of the time for a move.
+LAST_START = 0.6  # an iteration begun later would seldom be finished
+FIRST_SOLVE = 0.15  # searched before the solver starts, in case it does not finish
+FOR_THE_LINE = 0.1  # extra, and seldom needed
+
+# A typical ending takes so many steps to solve, and so many times more for each further square.
+SOLVING_STEPS, AT_EMPTIES, GROWTH = 3500, 14, {4: 1.5, 6: 1.9, 8: 2.3}
+USUAL_SPEED = 2.5e6  # steps a second
+UNGUIDED_STEPS = 8  # times as many, for the general path's solver
+WIDENING = 1.4
 
 
 class Thought(NamedTuple):
     """What a search found. Moves that were not asked about score -inf."""
 
     move: int
-    scores: Floats  # (squares,): values, or final margins if it looked to the end
+    scores: Floats  # (squares,): values, or if `exact`, final margins
     depth: int
-    to_the_end: bool = False
     exact: bool = False
 
 
 class Searcher:
-    """One thread's search and solver, with their memories."""
+    """One thread's search: compiled if there are `weights`, else general."""
 
-    def __init__(self, game: Game) -> None:
-        self.game, self.meter = game, Meter()
-        self.compiled: Thinker | None = None
-
-    def use(self, q: QFunction, weights: "Weights | None") -> "Searcher":
-        self.q = q
-        if weights is not None:
-            from .thinker import Thinker
-
-            self.compiled = Thinker(q, weights, self.meter)
-        self.thinker = self.compiled or GeneralThinker(q, self.meter)
-        return self
+    def __init__(self, q: QFunction, weights: "Weights | None") -> None:
+        self.game = q.game
+        self.compiled = None if weights is None else new_thinker(q, weights)
+        self.thinker = self.compiled or GeneralThinker(q, Meter())
+        self.meter = self.thinker.meter
 
     @cached_property
-    def prover(self) -> "Prover":
-        with working(COMPILING):
-            from .prover import Prover
-
-            return Prover(self.game, self.meter)
+    def prover(self) -> "Prover | None":
+        if not has_othello_rules(self.game):
+            return None
+        return new_prover(self.game, self.compiled or self.meter)
 
     def to_depth(
         self, position: Positions, wanted: int, depth: int, cuts: "Cuts | None"
     ) -> Thought:
+        """Deepens two plies at a time, which keeps the same side last."""
         root = Root(self.game, position, wanted)
-        self._begin(root, cuts, bits=depth + (9 if cuts is None else 5))
+        self._begin(root, cuts, table_bits=depth + 9 if cuts is None else depth // 2 + 8)
         self._rank(root, min(depth, 2))
         for plies in range(4 - depth % 2, depth + 1, 2):
             self.thinker.deepen(root, plies)
-        return Thought(root.best, root.scores() / UNIT, depth)
+        return _thought(root, depth)
 
     def for_time(
         self, position: Positions, wanted: int, seconds: float, deepest: int, cuts: "Cuts | None"
     ) -> Thought:
+        """Always gets to depth 2. A move that is the only one is played at once."""
         started, root = self.meter.now(), Root(self.game, position, wanted)
-        self._begin(root, cuts, bits=round(19 + math.log2(seconds)))
+        self._begin(root, cuts, table_bits=round(19 + math.log2(seconds)))
         self._rank(root, min(deepest, 2))
-        thought = Thought(root.best, root.scores() / UNIT, min(deepest, 2))
-        with self._until(started + seconds):
-            if len(root.rows) > 1 or wanted:
-                for thought in self._ever_better(root, seconds, deepest):  # noqa: B007
-                    if self.meter.now() > started + LAST_START * seconds:
-                        break
+        thought = _thought(root, min(deepest, 2))
+        if len(root.rows) > 1 or wanted:
+            with self.meter.until(started + seconds):
+                for better in self._ever_better(root, deepest, started, seconds):
+                    thought = better
+        # An unfinished iteration may have found a better move, but its scores are incomplete.
         return thought if wanted else thought._replace(move=root.best)
 
-    def _ever_better(self, root: Root, seconds: float, deepest: int) -> Iterator[Thought]:
-        last = min(deepest, root.empties)
-        solves = has_othello_rules(self.game) and deepest >= root.empties - SOLVER_PLIES
-        if solves and self.compiled:
-            last = root.empties - SOLVER_PLIES
-        elif solves and root.empties <= 19 + math.log(seconds, 3):
-            last = 0
-        for depth in range(3, last + 1):
+    def _ever_better(
+        self, root: Root, deepest: int, started: float, seconds: float
+    ) -> Iterator[Thought]:
+        """Search deeper, then with fewer cuts once at the end, and solve as soon as that fits."""
+        depth, steps = 2, self.meter.steps
+        while (spent := self.meter.now() - started) < LAST_START * seconds:
+            speed = (self.meter.steps - steps) / spent if self.compiled and depth > 6 else USUAL_SPEED
+            ripe = spent > FIRST_SOLVE * seconds or depth >= min(deepest, root.empties)
+            if self.prover and ripe and self._steps_to_solve(root) < speed * (seconds - spent):
+                self.prover.score_moves(root)
+                yield Thought(root.best, root.scores(), root.empties, exact=True)
+                return
+            if depth < min(deepest, root.empties):
+                depth += 1
+            elif self.compiled and depth >= root.empties:
+                self.compiled.widen_cuts(WIDENING)
+            else:
+                return
             self.thinker.deepen(root, depth)
-            yield Thought(root.best, root.scores() / UNIT, depth)
-        if solves and last < root.empties:
-            self._guess_margins(root)
-            self.prover.score_moves(root, self.compiled)
-            yield Thought(root.best, root.scores(), root.empties, to_the_end=True, exact=True)
+            yield _thought(root, depth)
 
-    def solve(self, position: Positions, wanted: int) -> Thought:
-        """Exactly, guided by the compiled values. Ties go to the first move in reading order."""
-        root = Root(self.game, position, wanted)
-        self._begin(root, None, bits=root.empties - 6)
-        for depth in range(2, root.empties // 3 + 1, 2):
-            self.thinker.score_all(root, depth)
-        root.sort()
-        self._guess_margins(root)
-        self.prover.score_moves(root, self.compiled)
-        return Thought(root.best, root.scores(), root.empties, to_the_end=True, exact=True)
+    def _steps_to_solve(self, root: Root) -> float:
+        steps = SOLVING_STEPS * GROWTH[self.game.size] ** (root.empties - AT_EMPTIES)
+        steps *= len(root.rows) / 2 if root.wanted.bit_count() > 1 else 1
+        return steps if self.compiled else steps * UNGUIDED_STEPS
 
     def line(self, position: Positions, thought: Thought, seconds: float | None) -> list[int]:
         """The moves that the last search expects. It remembers most of them, so this is quick."""
         line = [thought.move]
-        with self._until(self.meter.now() + LINE_TIME * (seconds or math.inf)):
+        with self.meter.until(self.meter.now() + FOR_THE_LINE * (seconds or math.inf)):
             for depth in range(thought.depth - 1, 0, -1):
                 step = self.game.step(position[None], np.array(line[-1:]))
                 if not step.signs[0]:
@@ -123,14 +118,16 @@ class Searcher:
                 position = step.positions[0]
                 root = Root(self.game, position)
                 self._rank(root, min(depth, 2))
-                if depth > 2:
+                if thought.exact and self.prover:
+                    self.prover.score_moves(root)
+                elif depth > 2:
                     self.thinker.deepen(root, depth)
                 line.append(root.best)
         return line
 
-    def _begin(self, root: Root, cuts: "Cuts | None", bits: int) -> None:
+    def _begin(self, root: Root, cuts: "Cuts | None", table_bits: int) -> None:
         if self.compiled:
-            self.compiled.begin(root.empties, cuts, bits)
+            self.compiled.begin(root.empties, cuts, table_bits)
 
     def _rank(self, root: Root, depth: int) -> None:
         """Score every move, and let that order break the ties of deeper searches."""
@@ -138,34 +135,6 @@ class Searcher:
         root.sort()
         root.rows[:, PRECEDENCE] = np.arange(len(root.rows))
 
-    def _guess_margins(self, root: Root) -> None:
-        discs = in_discs(self.q, root.position[None], root.rows[None, :, SCORE] / UNIT)[0]
-        root.rows[:, SCORE] = 2 * np.rint(discs / 2)
 
-    @contextmanager
-    def _until(self, deadline: float) -> Iterator[None]:
-        self.meter.stop_at(deadline)
-        try:
-            with suppress(OutOfTimeError):
-                yield
-        finally:
-            self.meter.stop_at(math.inf)
-
-
-class Searchers:
-    """As many as there are threads that think at once."""
-
-    def __init__(self, new: Callable[[], Searcher]) -> None:
-        self._new = new
-        self._idle: list[Searcher] = []
-
-    @contextmanager
-    def one(self) -> Iterator[Searcher]:
-        try:
-            searcher = self._idle.pop()
-        except IndexError:
-            searcher = self._new()
-        try:
-            yield searcher
-        finally:
-            self._idle.append(searcher)
+def _thought(root: Root, depth: int) -> Thought:
+    return Thought(root.best, root.scores() / UNIT, depth)

@@ -14,6 +14,7 @@ from ..values.simd import aligned
 from .root import INFINITY
 
 NO_MOVE = 64
+LARGEST_TABLE = 22  # bits: 128 MB
 MOVER, OPPONENT, BOUNDS, DRAFT_AND_MOVE = range(4)  # the words of an entry
 
 

@@ -1,4 +1,7 @@
-"""Deciding whether the compiled search can stand in for a Q-function."""
+"""The way in to the kernels: whether they can stand in for a Q-function, and loading them.
+
+Importing a kernel's module compiles it, or loads it from the cache, so none is imported until here.
+"""
 
 import logging
 from typing import TYPE_CHECKING, Any
@@ -9,9 +12,12 @@ from ..arrays import Positions
 from ..games import Game, Othello
 from ..jobs import working
 from ..values.qfunction import QFunction
+from .meter import Meter
 
 if TYPE_CHECKING:
     from ..values.fixed_point import Weights
+    from .prover import Prover
+    from .thinker import Thinker
 
 log = logging.getLogger(__name__)
 
@@ -35,18 +41,31 @@ def compiled_weights(q: QFunction) -> "Weights | None":
     if not isinstance(network, PatternNetwork):
         return None
     try:
-        with working(COMPILING):
-            return _checked_copy(q, network)
+        return _checked_copy(q, network)
     except (ValueError, KeyError, AttributeError) as reason:
         log.warning(f"This pattern network is searched on the general, slower path: {reason}.")
         return None
+
+
+def new_thinker(q: QFunction, weights: "Weights") -> "Thinker":
+    with working(COMPILING):
+        from .thinker import Thinker
+
+    return Thinker(q, weights)
+
+
+def new_prover(game: Game, helper: "Thinker | Meter") -> "Prover":
+    """A solver that is guided by a thinker, or only counts its steps on a meter."""
+    with working(COMPILING):
+        from .prover import GuidedProver, Prover
+
+        return Prover(game, helper) if isinstance(helper, Meter) else GuidedProver(helper)
 
 
 def _checked_copy(q: QFunction, network: Any) -> "Weights":
     import torch
 
     from ..values.fixed_point import quantize
-    from .thinker import Thinker
 
     game = q.game
     if not has_othello_rules(game):
@@ -57,7 +76,7 @@ def _checked_copy(q: QFunction, network: Any) -> "Weights":
     with torch.no_grad():
         planes = torch.from_numpy(game.planes(positions)).to(network.table.device)
         expected = network(planes).cpu().numpy()[:, 0]
-    difference = np.abs(Thinker(q, weights).estimates(positions) - expected).max()
+    difference = np.abs(new_thinker(q, weights).estimates(positions) - expected).max()
     if not difference <= TOLERANCE:
         raise ValueError(f"its values differ from the compiled ones by {difference:.2g}")
     return weights
