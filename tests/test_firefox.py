@@ -19,7 +19,7 @@ def test_copying_and_pasting_by_button_and_by_keys(tmp_path):
         tab.click("#load")
         shows("#file-message", "'d4' is not a legal move")
         tab.click("#copy")
-        shows("#file-message", "Copied")
+        shows("#copy", "Copied")
         tab.click("#paste")
         tab.control("a")
         tab.control("v")

@@ -323,6 +323,7 @@ def test_a_loaded_game_is_reviewed_and_each_mistake_is_one_click_away(visit, sma
     for mistake in (page.locator(".chips button", has_text="2. c1"), page.locator(".dot").first):
         page.keyboard.press("End")
         mistake.click()
+        assert page.evaluate("scrollY") == 0
         expect(page.locator(".square.played")).to_have_attribute("data-square", "c1")
         expect(page.locator(".square.played .tag")).to_have_text(signed(-loss))
         expect(page.locator(".square.best")).to_have_attribute("data-square", best)
@@ -358,7 +359,7 @@ def test_a_refused_load_keeps_the_board_and_the_text_and_copy_takes_the_board(vi
         has_moves(page, "f5 d6")
         assert page.input_value("#paste") == text
     press(page, "Copy")
-    says(page, "#file-message", "Copied")
+    says(page, "#copy", "Copied")
     assert page.evaluate("navigator.clipboard.readText()") == "f5 d6"
 
 

@@ -1,7 +1,7 @@
 // What each button and key does.
 import { fromAddress } from "./address.js";
 import { forgetErrors } from "./answers.js";
-import { $ } from "./dom.js";
+import { $, reveal } from "./dom.js";
 import { chooseGame, copyGame, openText, saveGame } from "./files.js";
 import * as games from "./game.js";
 import { mistakesOf } from "./scene.js";
@@ -13,11 +13,15 @@ const change = (fields) => update({ game: { ...state.game, ...fields } });
 const seek = (cursor) => update({ game: games.seek(state.game, cursor) });
 
 // On a phone the lists are below the board, which has to come back into view.
-const showBoard = () => $("frame").scrollIntoView({ block: "nearest" });
+function showBoard() {
+  if ($("frame").getBoundingClientRect().top < 0) reveal("table");
+}
 
 function square(name) {
   const note = whyNot(scene, name);
-  update(note ? { note } : { game: games.play(state.game, name), notice: null });
+  if (!note) return update({ game: games.play(state.game, name), notice: null });
+  update({ note });
+  reveal("words");
 }
 
 function inGame(cursor) {
@@ -46,7 +50,7 @@ function newGame() {
   const old = state.game;
   const notice = old.lines[0].length ? { text: "New game.", undo: old } : state.notice;
   replaceGame(games.restarted(old), { notice, fileMessage: null });
-  showBoard();
+  reveal("table");
 }
 
 function tryBetterLine() {

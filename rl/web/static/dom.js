@@ -17,6 +17,8 @@ export const classes = (flags) => Object.keys(flags).filter((name) => flags[name
 // Unlike `disabled`, this leaves a button its focus.
 export const enable = (id, enabled) => $(id).setAttribute("aria-disabled", !enabled);
 
+export const reveal = (id) => $(id).scrollIntoView({ block: "nearest" });
+
 // Give a node these children, and keep the elements that it has where they fit.
 // So focus, scrolling, a flip and a click that is under way all outlast a redraw.
 export function patch(parent, ...children) {

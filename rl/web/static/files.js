@@ -1,6 +1,6 @@
 // Games in and out: pastes, files, the clipboard and downloads. The server reads and writes them.
 import { boardOf, fromAddress } from "./address.js";
-import { $, html } from "./dom.js";
+import { $, html, reveal } from "./dom.js";
 import { BLACK, WHITE, restarted, seek, transcript } from "./game.js";
 import { post, upload } from "./server.js";
 import { replaceGame, scene, state, update } from "./state.js";
@@ -37,7 +37,7 @@ function addGames(name, { total, games }) {
   if (total === 1) return chooseGame(games[0]);
   if (state.file) return update({ file: { ...state.file, games: [...state.file.games, ...games] } });
   update({ file: { name, total, games, chosen: 0, filter: "" }, fileMessage: null });
-  $("chooser").scrollIntoView({ block: "nearest" });
+  reveal("chooser");
 }
 
 export function chooseGame({ error, number, start, moves, opening, notes, ...header }) {
@@ -50,12 +50,12 @@ export function chooseGame({ error, number, start, moves, opening, notes, ...hea
 function show(game, text) {
   replaceGame(game, { fileMessage: { text } });
   $("paste").blur(); // so that the keys step through the game
-  $("frame").scrollIntoView({ block: "nearest" });
+  reveal("table");
 }
 
 function complain(text) {
   update({ fileMessage: { text, bad: true } });
-  $("file-message").scrollIntoView({ block: "nearest" });
+  reveal("file-message");
 }
 
 export const gameText = () => transcript(state.game, scene.moves);
@@ -69,7 +69,7 @@ export async function copyGame() {
     getSelection().selectAllChildren($("transcript"));
     if (!document.execCommand("copy")) return complain("The moves are selected: copy them by hand.");
   }
-  update({ fileMessage: { text: "Copied." } });
+  update({ copied: true });
 }
 
 export async function saveGame(ending) {

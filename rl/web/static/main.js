@@ -74,7 +74,7 @@ on(document, "copy", (event) => {
   if (typing(event) || !getSelection().isCollapsed || !gameText()) return;
   event.preventDefault();
   event.clipboardData.setData("text/plain", gameText());
-  update({ fileMessage: { text: "Copied." } });
+  update({ copied: true });
 });
 
 on(window, "hashchange", openAddress);

@@ -12,7 +12,8 @@ let tabStop = 0; // the one square that Tab reaches
 
 export function drawBoard(scene) {
   const { setup, ply } = scene;
-  const opinions = opinionsOf(scene).filter((opinion) => opinion.texts);
+  // A hint stands alone, since a player without search may well prefer another move.
+  const opinions = scene.hint ? [] : opinionsOf(scene).filter((opinion) => opinion.texts);
   const shown = scene.game.reviewing ? opinions.slice(0, 1) : opinions;
   if (tabStop >= ply.cells.length) tabStop = 0;
   document.body.style.setProperty("--columns", setup.columns);

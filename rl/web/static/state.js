@@ -12,6 +12,7 @@ export let state = {
   game: FRESH,
   values: false, // whether the players' values are on show
   hint: false,
+  copied: false,
   note: "", // about the last click
   notice: null, // {text, undo}: about a game that left the board or could not come on it
   file: null, // {name, total, games, chosen, filter}: a file of many games
@@ -24,8 +25,8 @@ let lastGood = null; // the latest game that the server could replay
 
 export function update(change = {}) {
   const before = state;
-  // A hint and a note are about one position.
-  state = { ...state, ...(change.game && { hint: false, note: "" }), ...change };
+  const outdated = change.game && { hint: false, note: "", copied: false };
+  state = { ...state, ...outdated, ...change };
   scene = state.setup && sceneOf(state);
   const questions = scene ? questionsOf(scene) : [];
   pursue(questions, receive);

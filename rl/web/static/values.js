@@ -44,7 +44,7 @@ function unit({ setup, ply }, opinions) {
   if (failed) return `${failed.label}: ${failed.error}`;
   const others = opinions.filter((opinion) => !opinion.hasDiscs).map((opinion) => opinion.label);
   const mover = colourName(ply.turn);
-  const margins = `${mover}'s final margin in ${unitOf(setup)}; whole numbers are exact.`;
+  const margins = `${mover}'s final margin in ${unitOf(setup)}. Whole numbers are exact.`;
   if (others.length === opinions.length) return `In the player's own units, not discs. Higher is better for ${mover}.`;
   return others.length ? `${margins} ${others[0]} has units of its own.` : margins;
 }
