@@ -18,16 +18,31 @@ from flipq.rl.experiments.curves import Run, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
 from flipq.rl.experiments.results import Result, Score
 from flipq.rl.runs.metrics import Row
+from flipq.rl.settings import Settings
+from flipq.rl.storage.config import Config
 
 STORED = ROOT / "tests" / "stored" / "v1"
-TINY = ["--board", 4, "--games", 200, "--eval-games", 2, "--match-games", 8, "--jobs", 1]
+TINY = [
+    "--board",
+    4,
+    "--games",
+    200,
+    "--eval-points",
+    1,
+    "--eval-games",
+    2,
+    "--match-games",
+    8,
+    "--jobs",
+    1,
+]
 TABLES = [*TINY, "--agent", "tabular", "--eval-opponent", "naive", "--out", "out"]
 
 
 def run(points, seed=0, folder="runs/a", **settings):
-    usual = {"game": "othello", "board": 6, "agent": "dqn", "opponent": (), "seed": seed}
+    config = Config(settings=Settings(games=9, seed=seed, **settings))
     rows = [Row(games, games / 10, "score/naive", value) for games, value in points]
-    return Run(Path(f"/{folder}-seed{seed}"), usual | settings, rows)
+    return Run(Path(f"/{folder}-seed{seed}"), config, rows)
 
 
 def words(svg):
@@ -106,12 +121,12 @@ def test_runs_share_a_curve_only_if_they_differ_in_nothing_but_the_seed():
         return {label: len(group) for label, group in group_seeds(runs).items()}
 
     assert sizes(run([], 0), run([], 1), run([], 0, "runs/b", board=4)) == {"a": 2, "b-seed0": 1}
-    assert sizes(*(run([], seed, lr=seed // 2) for seed in range(4))) == {"lr=0": 2, "lr=1": 2}
+    assert sizes(*(run([], seed, lr=seed // 2) for seed in range(4))) == {"lr=0.0": 2, "lr=1.0": 2}
     assert list(sizes(run([], 0, "old/a"), run([], 0, "new/a")).values()) == [1, 1]
 
 
 def test_the_figure_draws_the_interval_and_owns_up_to_a_fixed_opponent():
-    runs = [run([(0, 0.4 + seed / 100), (9, 0.6)], seed, opponent="greedy") for seed in range(3)]
+    runs = [run([(0, 0.4 + seed / 100), (9, 0.6)], seed, opponent=["greedy"]) for seed in range(3)]
     drawn = figure.draw({"_a": runs}).figure
     (band,) = drawn.axes[0].collections
     assert band.get_paths()[0].vertices[:, 1].min() == pytest.approx(0.41 - 0.02484, abs=1e-5)
@@ -196,7 +211,7 @@ def test_a_grid_trains_every_combination(flipq):
     ran = flipq("compare", *TABLES, "--seeds", 1, "--grid", "lr=0.1, 0.5", "--grid=symmetry=on,off")
     assert ran.status == 0, ran.err
     trained = {
-        label: (runs[0].settings["lr"], runs[0].settings["symmetry"])
+        label: (runs[0].learner["lr"], runs[0].learner["symmetry"])
         for label, runs in group_seeds(find_runs([Path("out")])).items()
     }
     assert trained == {
@@ -218,10 +233,46 @@ def test_a_folder_holds_one_comparison_which_can_grow(flipq):
     assert json.loads(Path("out/comparison.json").read_text())["arms"].keys() == {"a", "b"}
 
 
+def test_the_preset_that_a_short_budget_brings_is_named(flipq, caplog):
+    arms = ["--arm", "default=", "--arm", "long=--preset long", "--eval-opponent", "naive"]
+    ran = flipq("compare", *TINY[2:], "--board", 6, "--seeds", 1, *arms, "--out", "out")
+    assert re.findall(r"^\| (\w+) .*brief", ran.out, re.M) == ["default"]
+    assert caplog.text.count("the preset `brief`") == 1
+    flipq("plot", "out", "--out", "a.svg")
+    assert {"default (preset brief)", "long"} <= set(words("a.svg"))
+
+
+def test_runs_of_code_that_has_since_changed_are_pointed_out(flipq, caplog):
+    source = "from flipq.rl import TabularAgent\nclass Mine(TabularAgent): pass\n"
+    Path("mine.py").write_text(source)
+    command = ["compare", *TABLES, "--seeds", 1, "--arm", "a=--agent mine.py"]
+    assert flipq(*command).status == flipq(*command).status == 0
+    assert "has changed" not in caplog.text
+    Path("mine.py").write_text(source.replace("pass", "idea = 2"))
+    assert flipq(*command).status == 0
+    assert "has changed since arm a" in caplog.text
+
+
+def test_a_comparison_of_the_first_release_goes_on(flipq):
+    old = json.loads((STORED / "tabular" / "config.json").read_text())["settings"]
+    shutil.copytree(STORED / "tabular", f"out/table/seed-{old['seed']}")
+    shared = {name: old[name] for name in ("game", "board", "games")}
+    record = {"format_version": 1, "shared": shared, "arms": {"table": {"agent": "tabular"}}}
+    Path("out/comparison.json").write_text(json.dumps(record))
+    same = ["--board", old["board"], "--games", old["games"], "--first-seed", old["seed"]]
+    ran = flipq("compare", *same, "--seeds", 1, "--arm", "table=--agent tabular", "--out", "out")
+    assert ran.status == 0, ran.err
+    assert list(results()[0])[:15] == [
+        *("arm", "seed", "games", "seconds", "accuracy", "discs_lost", "worst_as_black"),
+        *("worst_as_white", "unseen", "vs_minimax:3", "vs_minimax:3_low", "vs_minimax:3_high"),
+        *("vs_table", "vs_table_low", "vs_table_high"),
+    ]
+
+
 @posix_only
 def test_ctrl_c_stops_every_process_and_the_same_command_goes_on(flipq, launch):
     arms = ["--arm", "slow=--lr 0 --epsilon 0", "--arm", "quick=", "--agent", "tabular"]
-    command = ["compare", "--board", 4, "--seeds", 2, "--games", 30_000, "--out", "out", *arms]
+    command = ["compare", "--board", 4, "--seeds", 2, "--games", 20_000, "--out", "out", *arms]
     command += ["--eval-opponent", "naive", "--eval-every", 0]
     process = launch([*FLIPQ, *command, "--jobs", 2])
     wait_until(Path("out/slow/seed-0/metrics.csv").exists, process)
@@ -234,7 +285,7 @@ def test_ctrl_c_stops_every_process_and_the_same_command_goes_on(flipq, launch):
     assert flipq(*command, "--jobs", 1).status == 0
     rows = results()
     assert [(row["arm"], row["seed"], row["games"]) for row in rows] == [
-        (arm, seed, "30000") for arm in ("slow", "quick") for seed in "01"
+        (arm, seed, "20000") for arm in ("slow", "quick") for seed in "01"
     ]
     duel = flipq("match", "out/slow/seed-1", "out/quick/seed-1", "--seed", 1001, "--json").lines[0]
     assert float(rows[1]["vs_quick"]) == pytest.approx(duel["score"])

@@ -2,18 +2,18 @@
 
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 from ..errors import FlipqError
+from ..games import GameName
 from ..players.base import ValuePlayer
 from ..records.drawing import record_html
 from ..records.notation import diagram, value_labels
 from ..records.record import Record
 from ..records.transcript import parse_game
 from ..roster.lookup import Entrant, common_game, opened
+from ..runs.callbacks import Callback, Run
 
 SECONDS_BETWEEN_UPDATES = 0.25
 
@@ -38,7 +38,7 @@ def show(
     moves: str = "",
     player: Entrant | None = None,
     *,
-    game: str | None = None,
+    game: GameName | None = None,
     board: int | None = None,
 ) -> Picture:
     """The position after these moves, such as "c2 b4", with the player's value for each reply."""
@@ -53,7 +53,7 @@ def show(
         return Picture(record, labels, f"Values of {valuer.name}, from the mover's view.")
 
 
-def progress() -> list[Callable[[Any], None]]:
+def progress() -> list[Callback]:
     """The callbacks that show a run in a notebook. There are none elsewhere."""
     ipython = sys.modules.get("IPython")  # a notebook has imported it already
     return [ProgressBar()] if ipython and hasattr(ipython.get_ipython(), "kernel") else []
@@ -66,7 +66,7 @@ class ProgressBar:
         self.output = sys.modules["IPython.display"].DisplayHandle()
         self.shown_at: float | None = None
 
-    def __call__(self, run: Any) -> None:
+    def __call__(self, run: Run) -> None:
         now = time.monotonic()
         if self.shown_at is None:
             self.output.display(self._content(run), raw=True)
@@ -76,7 +76,7 @@ class ProgressBar:
             return
         self.shown_at = now
 
-    def _content(self, run: Any) -> dict[str, str]:
+    def _content(self, run: Run) -> dict[str, str]:
         scores = [
             f"{value:.2f} against {name.removeprefix('score/')}"
             for name, value in run.metrics.items()

@@ -48,6 +48,6 @@ def command(
         groups = dict(zip(labels, groups.values(), strict=True))
     draw(groups, metrics, axis).save(out)
     for label, group in groups.items():
-        seeds = sorted(run.settings["seed"] for run in group)
+        seeds = sorted(run.seed for run in group)
         print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
     print(f"Wrote {out}.")

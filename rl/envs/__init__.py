@@ -18,7 +18,7 @@ def gymnasium_env(
     board: int | None = None,
     opponent: Entrant = "random",
     *,
-    game: str | None = None,
+    game: GameName | None = None,
     colour: str = "random",
     opening_plies: int = 0,
     render_mode: str | None = None,

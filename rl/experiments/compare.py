@@ -2,23 +2,27 @@
 
 import logging
 import threading
+import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
+from .. import usercode
 from ..api import train
 from ..cores import allotted_cores
 from ..errors import FlipqError, TrainingError, require_range
 from ..games import make_game
 from ..jobs import Job, working
 from ..roster.lookup import opened
-from ..runs.configure import configure
+from ..runs import roles
+from ..runs.configure import Setup, configure
 from ..runs.metrics import read_rows
 from ..settings import flag
 from ..storage.atomic import write_atomically
 from ..storage.folder import RunFolder
 from . import figure, results, summary
-from .curves import Axis, Run
+from .curves import Axis, Groups, Run, differing
 from .plan import Comparison, claim
 from .workers import Workers
 
@@ -30,15 +34,13 @@ log = logging.getLogger(__name__)
 
 def compare(plan: Comparison, say: Callable[[str], None], jobs: int | None = None) -> str:
     """Train what is not finished yet, and write the figures and tables. Returns `results.md`."""
-    _check(plan)
+    setups = _checked(plan)
     with RunFolder(plan.folder).locked():
-        claim(plan)
+        claim(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
+        _announce(plan, setups)
         with closing(Workers(_processes(plan, jobs))) as workers:
             _train_all(plan, workers, say)
-            groups = {
-                arm: [Run.read(plan.run_path(arm, seed)) for seed in plan.seeds]
-                for arm in plan.arms
-            }
+            groups = _read_runs(plan)
             axis: Axis = "seconds" if "minutes" in plan.shared else "games"
             curves = figure.draw(groups, axis=axis)
             for name in FIGURES:
@@ -50,21 +52,53 @@ def compare(plan: Comparison, say: Callable[[str], None], jobs: int | None = Non
     return text
 
 
-def _check(plan: Comparison) -> None:
+def _checked(plan: Comparison) -> dict[str, Setup]:
     """Refuse a bad arm now, not after the others have trained."""
     require_range("The number of arms", len(plan.arms), 1, MAX_ARMS)
     require_range("--seeds", len(plan.seeds), 1, MAX_SEEDS)
     require_range("--match-games", plan.match_games, 2, 100_000)
     game = make_game(plan.shared["game"], plan.shared["board"])
+    setups = {}
     for arm, flags in plan.arms.items():
         if not (arm.strip() and arm.isprintable() and len(arm) <= MAX_NAME):
             raise FlipqError(f"The arm name {arm!a} must be one line of 1 to {MAX_NAME} letters.")
         if shared := [name for name in SHARED_BY_ALL_ARMS if name in flags]:
             raise FlipqError(f"Arm {arm} sets {flag(shared[0])}, which all arms must share.")
         with _naming(f"Arm {arm}"):
-            settings = configure(plan.flags(arm, plan.seeds[-1])).settings
+            setups[arm] = configure(plan.flags(arm, plan.seeds[-1]))
+            settings = setups[arm].settings
             with opened([*settings.eval_opponent, *settings.fixed_opponents], game):
                 pass
+    return setups
+
+
+def _checksum_of_code(setup: Setup) -> int:
+    """Of the user's files that name the arm's game, network or agent; 0 if there are none."""
+    names = setup.settings.game, setup.settings.model, setup.settings.agent
+    files = [usercode.split(name)[0] for name in names if usercode.is_reference(name)]
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+
+
+def _announce(plan: Comparison, setups: dict[str, Setup]) -> None:
+    """What each new run would say of its settings, once for all the arms that it is true of."""
+    arms_of = defaultdict(list)
+    for arm, setup in setups.items():
+        if not all(RunFolder(plan.run_path(arm, seed)).holds_run() for seed in plan.seeds):
+            for note in setup.notes:
+                arms_of[note].append(arm)
+    for note, arms in arms_of.items():
+        log.warning(f"{', '.join(arms)}: {note}")
+
+
+def _read_runs(plan: Comparison) -> Groups:
+    groups = {arm: [Run.read(plan.run_path(arm, seed)) for seed in plan.seeds] for arm in plan.arms}
+    for arm, runs in groups.items():
+        if names := differing(runs):  # flipq's defaults have changed since the first were trained
+            raise FlipqError(
+                f"The seeds of arm {arm} differ in {', '.join(map(flag, names))}, so they have no "
+                f"mean. Delete {runs[0].path.parent} to train them all alike."
+            )
+    return groups
 
 
 def _processes(plan: Comparison, jobs: int | None) -> int:
@@ -84,14 +118,18 @@ def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -
             for done, ((arm, seed), _) in enumerate(workers.finish(tasks), start=1):
                 say(f"Finished {arm}, seed {seed} ({done} of {len(tasks)}).")
     except KeyboardInterrupt:
-        say("Saving and stopping. Run the same command again to go on.")
+        say("Run the same command again to go on.")
         raise
 
 
 def _train_one(plan: Comparison, arm: str, seed: int) -> None:
     path = plan.run_path(arm, seed)
-    with _naming(f"Arm {arm}, seed {seed}"):
-        train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
+    roles.log.disabled = True  # `_announce` has spoken for it
+    try:
+        with _naming(f"Arm {arm}, seed {seed}"):
+            train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
+    finally:
+        roles.log.disabled = False
 
 
 @contextmanager

@@ -7,14 +7,17 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from .. import usercode
 from ..arrays import Floats
 from ..errors import FlipqError
 from ..runs.metrics import Row, read_rows
+from ..settings import Flags
 from ..settings.fields import Watching
+from ..storage.config import Config
 from ..storage.folder import RunFolder
 from .plan import arm_of
 from .seeds import estimate
@@ -22,6 +25,7 @@ from .seeds import estimate
 Axis = Literal["games", "seconds"]
 # Runs that differ only in these have learned the same thing, and are seeds of one curve.
 INCIDENTAL = {"seed", "threads", *Watching.model_fields}
+SELF_PLAY = "self-play"
 EASY = ("random", "greedy")
 WORTH_A_WARNING = 0.8  # a curve that is cut to less than this share of its longest run
 log = logging.getLogger(__name__)
@@ -29,27 +33,43 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Run:
+    """A run as its folder tells of it. None of the user's code is needed to read one."""
+
     path: Path
-    settings: dict[str, Any]
+    config: Config
     rows: list[Row]
 
     @classmethod
     def read(cls, path: Path) -> "Run":
         folder = RunFolder(path)
-        return cls(path, folder.read_settings().model_dump(), read_rows(folder.metrics))
+        return cls(path, folder.read_config(), read_rows(folder.metrics))
+
+    @property
+    def seed(self) -> int:
+        return self.config.settings.seed
+
+    @property
+    def learner(self) -> Flags:
+        """The settings that decide what is learned, apart from the seed."""
+        return self.config.settings.model_dump(exclude=INCIDENTAL)
 
     @property
     def game(self) -> str:
-        name, board = self.settings["game"], self.settings["board"]
-        return f"{board}x{board} {name}" if name.isidentifier() else short_name(name)
+        name, board = self.config.settings.game, self.config.settings.board
+        return usercode.short(name) if usercode.is_own(name) else f"{board}x{board} {name}"
 
     @property
     def method(self) -> str:
         """Where its games came from."""
-        if self.settings["agent"] == "sweep":
+        settings = self.config.settings
+        if not (settings.games or settings.minutes):
             return "planning"
-        opponents = ", ".join(map(short_name, self.settings["opponent"]))
-        return f"play against {opponents}" if opponents else "self-play"
+        opponents = ", ".join(map(self.label, settings.opponent))
+        return f"play against {opponents}" if settings.fixed_opponents else SELF_PLAY
+
+    def label(self, opponent: str) -> str:
+        """As the user wrote it."""
+        return self.config.labels.get(opponent, opponent)
 
     def points(self, metric: str, axis: Axis) -> Floats:
         """(points, 2): where the metric was logged, and its value."""
@@ -67,9 +87,10 @@ class Curve(NamedTuple):
     high: Floats
 
 
-def short_name(name: str) -> str:
-    """A player's or a class's name, without the folders above the working one."""
-    return name.replace(f"{Path.cwd()}{os.sep}", "")
+def differing(runs: Sequence[Run]) -> list[str]:
+    """The settings on which these runs' learners disagree."""
+    learners = [run.learner for run in runs]
+    return [name for name in learners[0] if len({learner[name] for learner in learners}) > 1]
 
 
 def telling(opponents: Iterable[str]) -> list[str]:
@@ -119,11 +140,8 @@ def find_runs(paths: Iterable[Path]) -> list[Run]:
 def group_seeds(runs: Sequence[Run]) -> Groups:
     """One group for each arm of a comparison, and for each set of settings outside one."""
 
-    def learner(run: Run) -> Hashable:
-        settings = {name: value for name, value in run.settings.items() if name not in INCIDENTAL}
-        return arm_of(run.path), repr(settings)
-
-    groups = [part for group in _split(runs, learner) for part in _with_distinct_seeds(group)]
+    alike = _split(runs, lambda run: (arm_of(run.path), *run.learner.values()))
+    groups = [part for group in alike for part in _with_distinct_seeds(group)]
     return dict(zip(_labels(groups), groups, strict=True))
 
 
@@ -136,7 +154,7 @@ def _split(runs: Sequence[Run], key: Callable[[Run], Hashable]) -> list[list[Run
 
 def _with_distinct_seeds(runs: list[Run]) -> list[list[Run]]:
     """A seed that comes twice is no second sample: someone has changed the code, or made a copy."""
-    if len({run.settings["seed"] for run in runs}) == len(runs):
+    if len({run.seed for run in runs}) == len(runs):
         return [runs]
     if len(folders := _split(runs, lambda run: run.path.parent)) > 1:
         return [part for folder in folders for part in _with_distinct_seeds(folder)]
@@ -147,15 +165,10 @@ def _with_distinct_seeds(runs: list[Run]) -> list[list[Run]]:
 def _labels(groups: list[list[Run]]) -> list[str]:
     """The plainest kind of name that tells every group from the others."""
     root = Path(os.path.commonpath([run.path.parent for group in groups for run in group]))
-    differing = [
-        name
-        for name in groups[0][0].settings
-        if name not in INCIDENTAL
-        and len({repr(group[0].settings.get(name)) for group in groups}) > 1
-    ]
+    names = differing([group[0] for group in groups])
 
     def by_settings(group: list[Run]) -> str:
-        pairs = [f"{name}={short_name(str(group[0].settings.get(name)))}" for name in differing]
+        pairs = [f"{name}={usercode.short(str(group[0].learner[name]))}" for name in names]
         return ", ".join(pairs) if len(pairs) <= 3 else ""
 
     for name in (_shared_name, by_settings):

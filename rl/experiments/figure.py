@@ -19,7 +19,7 @@ from matplotlib.typing import RcKeyType
 
 from ..errors import FlipqError
 from ..storage.atomic import write_atomically
-from .curves import Axis, Curve, Groups, find_runs, group_seeds, mean_curve, short_name, telling
+from .curves import SELF_PLAY, Axis, Curve, Groups, find_runs, group_seeds, mean_curve, telling
 
 # Without a date, the same runs give the same file.
 FORMATS: dict[str, dict[str, None]] = {
@@ -166,7 +166,7 @@ def _panel(axes: Axes, groups: Groups, metric: str, axis: Axis) -> None:
             _trace(axes, curve, index)
     kind, _, opponent = metric.partition("/")
     against = {"score": "Score against", "win_rate": "Win rate against"}.get(kind)
-    title = f"{against} {short_name(opponent)}" if against else TITLES.get(metric, metric)
+    title = f"{against} {opponent}" if against else TITLES.get(metric, metric)
     axes.set_ylabel(textwrap.fill(title, int(PANEL_HEIGHT * LETTERS_AN_INCH)))
     _time_axis(axes, axis)
     if metric.startswith(SHARES):
@@ -210,8 +210,10 @@ def _legend(groups: Groups) -> list[str]:
     labels = []
     for label, runs in groups.items():
         notes = [f"n = {len(runs)}"] if uneven else []
-        if runs[0].method != "self-play":
+        if runs[0].method != SELF_PLAY:
             notes.append(runs[0].method)
+        if "brief" in runs[0].config.presets:  # the budget chose it, and a longer run lacks it
+            notes.append("preset brief")
         labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
     return labels
 

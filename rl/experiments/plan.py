@@ -57,13 +57,14 @@ def arm_of(run: Path) -> str | None:
     return next((arm for arm in arms if folder_name(arm) == run.parent.name), None)
 
 
-def claim(plan: Comparison) -> None:
+def claim(plan: Comparison, code: dict[str, int]) -> None:
     """A folder holds one comparison, so that its runs always have the same budget.
 
     Arms and seeds may be added to it. An arm whose folder is gone may start afresh.
+    `code` has a checksum of the user's files behind each arm.
     """
     path = plan.folder / RECORD
-    before = _read(path) if path.exists() else {"shared": plan.shared, "arms": {}}
+    before = _read(path) if path.exists() else {"shared": plan.shared, "arms": {}, "code": {}}
     kept = {
         arm: flags
         for arm, flags in before["arms"].items()
@@ -77,8 +78,16 @@ def claim(plan: Comparison) -> None:
             f"{plan.folder} holds a comparison with another board, budget or arms ({cause}). "
             "Pass another --out."
         )
-    record = {"format_version": RECORD_VERSION, "shared": plan.shared, "arms": kept | arms}
-    write_atomically(path, json.dumps(record, indent=2).encode())
+    trained = {arm: checksum for arm, checksum in before["code"].items() if arm in kept}
+    for arm in code:
+        if trained.get(arm, code[arm]) != code[arm]:
+            log.warning(
+                f"Your code has changed since arm {arm} began, and its runs are kept as they are. "
+                f"Delete {plan.folder / folder_name(arm)} to train it afresh."
+            )
+    record = {"shared": plan.shared, "arms": kept | arms, "code": code | trained}
+    text = json.dumps({"format_version": RECORD_VERSION, **record}, indent=2)
+    write_atomically(path, text.encode())
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -86,4 +95,5 @@ def _read(path: Path) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         if int(record["format_version"]) > RECORD_VERSION:
             raise FlipqError(f"{path} has a format version newer than this flipq's. Upgrade flipq.")
-        return {key: dict(record[key]) for key in ("shared", "arms")}
+        record.setdefault("code", {})
+        return {key: dict(record[key]) for key in ("shared", "arms", "code")}

@@ -50,8 +50,12 @@ Results = dict[tuple[str, int], Result]  # by arm and seed
 
 
 def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
-    watched = [name for runs in groups.values() for name in runs[0].settings["eval_opponent"]]
-    players = list(dict.fromkeys([YARDSTICK, *telling(watched)]))
+    watched = {
+        run.label(name): name
+        for run, *_ in groups.values()
+        for name in run.config.settings.eval_opponent
+    }
+    players = {YARDSTICK: YARDSTICK} | {label: watched[label] for label in telling(watched)}
     tasks = {run: partial(_measure, plan, *run, players) for run in plan.runs()}
     results: Results = {}
     with working("Grading and playing matches", len(tasks)) as job:
@@ -69,7 +73,7 @@ def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
     return results
 
 
-def _measure(plan: Comparison, arm: str, seed: int, players: list[str]) -> Result:
+def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> Result:
     """Two arms meet once, so this one plays only those before it."""
     path = plan.run_path(arm, seed)
     progress = describe(RunFolder(path).checkpoint).progress
@@ -85,7 +89,7 @@ def _measure(plan: Comparison, arm: str, seed: int, players: list[str]) -> Resul
         return Score(played.score, *played.ci95)
 
     earlier = list(plan.arms)[: list(plan.arms).index(arm)]
-    result.against_players = {name: play(name) for name in players}
+    result.against_players = {label: play(name) for label, name in players.items()}
     result.against_arms = {other: play(plan.run_path(other, seed)) for other in earlier}
     return result
 

@@ -7,13 +7,15 @@ import statistics
 from collections.abc import Sequence
 
 from ..evaluation.intervals import Z95
-from ..settings import Flags, flag
-from .curves import Groups, short_name
+from ..settings import flag
+from ..settings.parsing import as_words
+from .curves import Groups, differing
 from .plan import Comparison
 from .results import Result, Results, Score
 from .seeds import Estimate, beyond_noise, difference, estimate
 
 HEAD_TO_HEAD = "head to head, less ½"
+MOST_NAMED = 6  # settings in a cell
 
 
 def markdown(plan: Comparison, groups: Groups, results: Results) -> str:
@@ -28,7 +30,7 @@ def markdown(plan: Comparison, groups: Groups, results: Results) -> str:
 
 def _strengths(runs: Sequence[Result]) -> dict[str, Estimate]:
     strengths = {
-        f"against {short_name(name)}": _mean_score([run.against_players[name] for run in runs])
+        f"against {name}": _mean_score([run.against_players[name] for run in runs])
         for name in runs[0].against_players
     }
     if grades := [run.grade for run in runs if run.grade]:
@@ -104,21 +106,21 @@ def _verdict(signs: set[bool], seeds: int) -> str:
 
 
 def _definitions(plan: Comparison, groups: Groups) -> str:
-    rows = [["arm", "trained by", "flags"]]
+    """Presets and flags bring other settings with them, so an arm may change more than it says."""
+    baseline = next(iter(plan.arms))
+    rows = [["arm", "method", "presets", "flags", "other changes from the first arm"]]
     for arm, flags in plan.arms.items():
-        rows.append([_escaped(arm), _escaped(groups[arm][0].method), _escaped(_typed(flags))])
+        run = groups[arm][0]
+        typed = [word for name, value in flags.items() for word in as_words(name, value)]
+        unsaid = [
+            flag(name)
+            for name in differing([groups[baseline][0], run])
+            if name not in flags | plan.arms[baseline]
+        ]
+        others = " ".join(unsaid) if len(unsaid) <= MOST_NAMED else f"{len(unsaid)} settings"
+        presets = ", ".join(run.config.presets)
+        rows.append(list(map(_escaped, [arm, run.method, presets, shlex.join(typed), others])))
     return _table(rows)
-
-
-def _typed(flags: Flags) -> str:
-    words = []
-    for name, value in flags.items():
-        if isinstance(value, bool):
-            words.append(flag(name if value else f"no_{name}"))
-            continue
-        for item in value if isinstance(value, tuple | list) else [value]:
-            words += [flag(name), short_name(str(item))]
-    return shlex.join(words)
 
 
 def _cell(value: Estimate, style: str, bold: bool = False) -> str:

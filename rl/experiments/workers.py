@@ -11,8 +11,10 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import TypeVar
 
+from .. import usercode
 from ..errors import FlipqError, TrainingError
 from ..runs.signals import leave
 
@@ -31,7 +33,8 @@ class Workers:
         self.their_end, self.lifeline = context.Pipe(duplex=False)
         self.count, self.pool = count, None
         if count > 1:
-            self.pool = ProcessPoolExecutor(count, context, _prepare, (self.their_end,))
+            inheritance = self.their_end, usercode.supplied_files()
+            self.pool = ProcessPoolExecutor(count, context, _prepare, inheritance)
 
     def finish(self, tasks: Mapping[K, Callable[[], T]]) -> Iterator[tuple[K, T]]:
         """Each task's key and result, as they come."""
@@ -71,11 +74,13 @@ def _deaf_children() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _prepare(lifeline: Connection) -> None:
+def _prepare(lifeline: Connection, code: list[Path]) -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, _stop)
     threading.Thread(target=_watch, args=[lifeline], daemon=True).start()
+    for file in code:
+        usercode.supply(file)
 
 
 def _perform(task: Callable[[], T]) -> T:
@@ -87,6 +92,10 @@ def _perform(task: Callable[[], T]) -> T:
         except FlipqError as error:  # a subclass with arguments of its own would not unpickle
             kind = TrainingError if isinstance(error, TrainingError) else FlipqError
             raise kind(str(error)) from None
+        except Exception as error:
+            if usercode.raised_in_own_code(error):  # only the text of its traceback gets home
+                raise RuntimeError(f"Your code raised {error!r}, as shown above.") from error
+            raise
 
 
 def _stop(number: int, frame: object) -> None:

@@ -1,0 +1,144 @@
+"""The files in examples/, the notebook, and what draws in it."""
+
+import re
+import shlex
+from xml.etree import ElementTree
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+from support import ROOT, WIPE_OUT
+
+from flipq.rl import FlipqError, Player, Turn, make_game, match, show
+from flipq.rl.games.boards import random_games
+
+EXAMPLES = ROOT / "examples"
+CONNECT_FOUR = f"{EXAMPLES / 'connect4.py'}:ConnectFour"
+
+
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.name)
+def test_the_command_at_the_top_of_an_example_runs(file, flipq):
+    (line,) = re.findall(r"^ *flipq (.*)", file.read_text("utf-8"), re.MULTILINE)
+    line = re.sub(r"--(games|minutes) \d+", "--games 64", line)
+    words = [word.replace("examples/", f"{EXAMPLES}/") for word in shlex.split(line)]
+    ran = flipq(*words, *(["--eval-every", 0, "--eval-games", 2] if words[0] == "train" else []))
+    assert ran.status == 0, ran.err
+    assert "64 games" in ran.out
+
+
+def test_connect_four_has_the_published_number_of_positions():
+    game = make_game(CONNECT_FOUR)
+    positions, counts = game.start(1), []
+    for _ in range(8):
+        positions = np.unique(game.expand(positions)[2].positions, axis=0)
+        counts.append(len(positions))
+    assert counts == [7, 49, 238, 1120, 4263, 16422, 54859, 184275]
+
+
+def plain_winner(moves):
+    """Connect Four square by square: 1, -1 or 0. No move may follow a win, or float."""
+    owners = {}
+    for ply, move in enumerate(moves):
+        row, column = divmod(move, 7)
+        assert row == 5 or (row + 1, column) in owners
+        mover = owners[row, column] = (-1) ** ply
+        for down, right in [(0, 1), (1, 0), (1, 1), (1, -1)]:
+            line = [owners.get((row + n * down, column + n * right)) for n in range(-3, 4)]
+            if any(line[start : start + 4] == [mover] * 4 for start in range(4)):
+                assert ply == len(moves) - 1
+                return mover
+    assert len(owners) == 42
+    return 0
+
+
+def test_connect_four_ends_as_the_plain_rules_say():
+    boards = random_games(make_game(CONNECT_FOUR), 1000, 42, np.random.default_rng(0))
+    winners = [plain_winner(moves[moves >= 0].tolist()) for moves in boards.history]
+    assert boards.margins.tolist() == winners
+    assert set(winners) == {1, -1, 0}
+
+
+def test_the_example_player_beats_random():
+    assert match(f"{EXAMPLES / 'player.py'}", "random", board=6, games=200).ci95[0] > 0.6
+
+
+def test_the_monte_carlo_targets_are_the_results_of_the_games():
+    from flipq.rl import usercode
+    from flipq.rl.learning.replay import Transitions
+
+    agent = object.__new__(usercode.supply(EXAMPLES / "agent.py").MonteCarlo)
+    agent.q = type("Values", (), {"game": make_game("othello", 4)})
+    # Two games, interleaved. In the first, the second mover moves twice and loses.
+    rewards, signs = np.array([0, 0, 0, 0.5, -1], np.float32), np.array([-1, -1, 1, 0, 0], np.int8)
+    played = Transitions.zeros(5)._replace(rewards=rewards, signs=signs)
+    rows = agent.remember(played, following=np.array([2, 3, 4, 0, 0]))
+    assert agent.targets(rows).tolist() == [1, -0.5, -1, 0.5, -1]
+
+
+def test_a_game_of_ones_own_is_compared_in_other_processes(flipq):
+    small = ["--games", 64, "--seeds", 1, "--eval-every", 0, "--eval-games", 2, "--match-games", 2]
+    arms = ["--agent", "tabular", "--grid", "lr=0.1,0.5", "--eval-opponent", "random"]
+    ran = flipq("compare", "--game", CONNECT_FOUR, *small, *arms, "--jobs", 2)
+    assert ran.status == 0, ran.err
+    assert ran.out.startswith("connect4.py:ConnectFour, 64 games")
+    assert "| lr=0.5 " in ran.out
+
+
+def discs(html):
+    """{(column, row): colour} in the first drawing."""
+    picture = ElementTree.fromstring(re.search("<svg.*?</svg>", html)[0])
+    return {
+        (int(disc.get("cx")) // 36, int(disc.get("cy")) // 36): disc.get("fill")
+        for disc in picture.findall("{*}circle[@r='15']")
+    }
+
+
+def test_a_position_is_drawn_with_its_discs_in_place():
+    black, white = "#111", "#f8f8f8"
+    after_b1 = {(2, 1): black, (2, 2): black, (2, 3): black, (3, 2): black, (3, 3): white}
+    assert discs(show("b1", board=4)._repr_html_()) == after_b1
+    assert "Black wins" in show(WIPE_OUT).record._repr_html_()
+    assert discs(show("g6", game=CONNECT_FOUR)._repr_html_()) == {(7, 6): black}
+    game = make_game("othello", 4)
+    assert "the first 8 of 20" in Turn(game, game.start(20), None)._repr_html_()
+    assert len(discs(game._repr_html_())) == 4
+
+
+def test_a_players_values_are_drawn_on_the_moves():
+    assert show("", "perfect", board=4)._repr_html_().count(">-10<") == 4
+    assert repr(show("", "perfect", board=4)).count("-10") == 4
+    with pytest.raises(FlipqError, match="no values"):
+        show("", "random")
+
+
+def test_a_name_in_a_result_stays_text():
+    class First(Player):
+        name = "<script>"
+
+        def choose(self, turn):
+            return turn.legal.argmax(axis=1)
+
+    html = match(First(), First(), board=4, games=2)._repr_html_()
+    assert "&lt;script&gt;" in html
+    assert "<script>" not in html
+
+
+def test_the_tutorial_runs_and_shows_its_progress_and_pictures(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    notebook = nbformat.read(EXAMPLES / "tutorial.ipynb", as_version=4)
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    cells[0].source = re.sub(r"GAMES = [\d_]+", "GAMES = 40", cells[0].source)
+    cells[
+        0
+    ].source += "\nimport functools\ntrain = functools.partial(train, eval_points=1, eval_games=2)"
+    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+
+    for cell in cells[1:]:
+        assert {"text/html", "image/png"} & cell.outputs[-1].data.keys(), cell.source
+    shown = [
+        output.get("data", {}).get("text/html", "") for cell in cells for output in cell.outputs
+    ]
+    assert (
+        sum(html.startswith('<progress value="1.000"></progress> 40 games') for html in shown) == 7
+    )
