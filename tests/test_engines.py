@@ -17,6 +17,7 @@ from flipq.rl import FlipqError, Turn, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
 from flipq.rl.players import engine
 from flipq.rl.records.transcript import parse_game
+from flipq.rl.roster.lookup import anchored
 
 SCRIPT = [sys.executable, str(ROOT / "tests" / "fake_engine.py")]
 
@@ -172,6 +173,15 @@ def test_an_engine_starts_beside_its_data(fake, tmp_path):
     (home / "ntest").chmod(0o755)
     with load_player(f"gtp:{home / 'ntest'}") as player:
         assert Path(player.engine.process.cwd()) == home.resolve()
+
+
+def test_a_stored_command_holds_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file in ("ntest", "x", "engine.py"):
+        Path(file).touch()
+    assert anchored("nboard:4:./ntest x") == f"nboard:4:{Path.cwd() / 'ntest'} x"
+    assert anchored("gtp:python engine.py 0.5") == f"gtp:python {Path.cwd() / 'engine.py'} 0.5"
+    assert anchored("gtp:gtp-rhino  -l 3") == "gtp:gtp-rhino  -l 3"
 
 
 def test_the_ladder_has_a_row_for_each_player_and_depth(fake, monkeypatch, capsys):

@@ -2,8 +2,7 @@ import numpy as np
 import plain
 import pytest
 
-from flipq.rl import FlipqError, Player, grade, load_player, make_game, match, tournament
-from flipq.rl.api.matches import hold
+from flipq.rl import FlipqError, Player, grade, hold, load_player, make_game, match, tournament
 from flipq.rl.evaluation.intervals import effective_games, wilson
 from flipq.rl.evaluation.openings import distinct_openings
 from flipq.rl.evaluation.ratings import bradley_terry

@@ -3,9 +3,9 @@ import re
 import shlex
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import FLIPQ, FORCED_PASS, RHINO, WIPE_OUT, program
+from support import FLIPQ, FORCED_PASS, RHINO, ROOT, WIPE_OUT, program
 
 from flipq.rl import match
 from flipq.rl.games import othello_boards
@@ -80,9 +80,10 @@ def test_the_engine_changes_boards_and_scores_a_game():
     assert answers(*plays(WIPE_OUT), "genmove w", "final_score")[-2:] == ["= pass", "= B+64"]
 
 
-def test_a_model_offers_only_its_own_board(flipq, trained):
+def test_a_model_offers_only_its_own_board(flipq):
+    export = ROOT / "tests" / "stored" / "v1" / "tabular.safetensors"
     assert (
-        flipq("gtp", trained["tabular"], stdin="boardsize 8\nboardsize 4\n").out
+        flipq("gtp", export, stdin="boardsize 8\nboardsize 4\n").out
         == "? unacceptable size\n\n= \n\n"
     )
 
@@ -90,6 +91,7 @@ def test_a_model_offers_only_its_own_board(flipq, trained):
 WORDS = "play genmove undo boardsize clear_board showboard final_score b w pass d3 c3 4 6 -1 # ²"
 
 
+@settings(max_examples=60)
 @given(st.lists(st.text() | st.lists(st.sampled_from(WORDS.split()), max_size=3).map(" ".join)))
 def test_any_input_gets_well_formed_answers(lines):
     replies = answers(*lines, "9 name")

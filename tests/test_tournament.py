@@ -1,5 +1,6 @@
 """A class's tournament, in which players fail, and a tournament of a run's snapshots."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -160,7 +161,7 @@ def test_files_of_the_same_name_are_told_apart():
     assert names == ["a/me.py", "b/me.py", "you", "random.py", "random", "x:Y"]
 
 
-def test_snapshots_are_rated_against_training_time(flipq, trained, monkeypatch):
+def test_snapshots_are_rated_against_training_time(flipq, monkeypatch):
     train("run", agent="tabular", board=4, games=4000, keep_every=500, **QUIET)
     monkeypatch.setattr(entrants, "MAX_SNAPSHOTS", 3)
     (result,) = flipq(
@@ -174,5 +175,6 @@ def test_snapshots_are_rated_against_training_time(flipq, trained, monkeypatch):
     assert kept[0]["training_seconds"] < kept[2]["training_seconds"]
     assert kept[2]["elo"] > random["elo"]
     assert Path("a.svg").stat().st_size
+    shutil.rmtree("run/snapshots")
     with pytest.raises(FlipqError, match="--keep-every"):
-        tournament(snapshots=trained["tabular"])
+        tournament(snapshots="run")

@@ -63,9 +63,10 @@ def seated(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
     for file, _ in (usercode.split(str(entrant)) for entrant in filter(names_a_file, entrants)):
         if not file.is_file():
             raise FlipqError(f"There is no Python file {file}.")
-    game_name, players = name_for_another_process(game), []
+    game_name = name_for_another_process(game)
     if game_name is None and any(map(names_a_file, entrants)):
         log.warning(f"{game.name} is in no file, so the players' files run in this process.")
+    players: list[Player] = []
     with ExitStack() as stack:
         with working("Loading players", len(entrants)) as job:
             for entrant, name in zip(entrants, _names(entrants), strict=True):

@@ -39,11 +39,6 @@ class Grade:
         return drawing.grade_html(self)
 
 
-def is_small(game: Game) -> bool:
-    """Whether `grade` covers every position."""
-    return game.is_small
-
-
 def grade(
     game: Game,
     player: Player,

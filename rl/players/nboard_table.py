@@ -29,7 +29,7 @@ class Table:
         pairs = [(tag.upper(), value) for tag, value in PAIR.findall(text)]
         tags = dict(pairs)
         for colour, tag in [(BLACK, "TB"), (WHITE, "TW")]:
-            start, _, rest = tags.get(tag, tags.get("TI", "")).partition("/")
+            start, _, rest = (tags.get(tag) or tags.get("TI") or "").partition("/")
             if _seconds(start):
                 table.clocks[colour], table.increments[colour] = _seconds(start), _seconds(rest)
         moves = [(MOVERS[tag], value) for tag, value in pairs if tag in MOVERS]

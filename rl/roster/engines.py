@@ -2,6 +2,7 @@
 
 from ..games import Game
 from ..players.base import Player
+from ..players.engine import anchored_command
 from ..players.gtp_client import GtpPlayer
 from ..players.nboard_client import MAX_DEPTH, NBoardPlayer
 from .family import Family, Loader, whole_number
@@ -13,7 +14,16 @@ def _nboard(game: Game, argument: str | None, load: Loader) -> Player:
     return NBoardPlayer(game, plies, command)
 
 
+def _anchored_nboard(argument: str) -> str:
+    depth, colon, command = argument.partition(":")
+    return f"{depth}{colon}{anchored_command(command)}"
+
+
+def _gtp(game: Game, command: str | None, load: Loader) -> Player:
+    return GtpPlayer(game, command or "")
+
+
 ENGINES = {
-    "gtp": Family("gtp:COMMAND", lambda game, command, load: GtpPlayer(game, command or "")),
-    "nboard": Family("nboard:DEPTH:COMMAND", _nboard),
+    "gtp": Family("gtp:COMMAND", _gtp, anchored=anchored_command),
+    "nboard": Family("nboard:DEPTH:COMMAND", _nboard, anchored=_anchored_nboard),
 }
