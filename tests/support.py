@@ -10,14 +10,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from flipq.rl import FlipqError, make_game
 from flipq.rl.games.boards import random_games
-from flipq.rl.storage import tensorfile as storage
+from flipq.rl.learning.collector import collect
+from flipq.rl.learning.opponents import Pool
+from flipq.rl.learning.team import Team
+from flipq.rl.runs.configure import configure
+from flipq.rl.runs.hardware import Hardware
+from flipq.rl.runs.metrics import read_rows
+from flipq.rl.runs.state import assemble, first_origin
+from flipq.rl.storage import tensorfile
 
 ROOT = Path(__file__).parents[1]
 TRAIN = [sys.executable, str(ROOT / "train.py")]
 FLIPQ = [shutil.which("flipq", path=Path(sys.executable).parent)]
 RHINO = "gtp:gtp-rhino -l 1 -b 0 -r 0"
 QUIET = {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2, "threads": 1}
+QUIET["accelerator"] = "cpu"  # only there is a run the same bit for bit
 
 FORCED_PASS = "d3 c3 b3 b2 f5 a3 a1 c1"
 WIPE_OUT = "e6 f4 e3 f6 g5 d6 e7 f5 c5"
@@ -30,6 +39,14 @@ PERFECT_8 = (
     "F5D6C3D3C4F4F6F3E6E7D7C5B6D8C6C7D2B5A5A6A7G5E3B4C8G6G4C2E8D1F7E2G3H4F1E1F2G1B1F8G8B3H3B2H5B7"
     "A3A4A1A2C1H2H1G2B8A8G7H8H7H6"
 )
+
+LAST = """
+from flipq.rl import Player
+
+class Last(Player):
+    def choose(self, turn):
+        return turn.game.squares - 1 - turn.legal[:, ::-1].argmax(axis=1)
+"""
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or limits")
 
@@ -53,8 +70,33 @@ def positions_throughout(game, count, seed=0):
     return np.vstack([positions_after(game, ply, count, seed + ply) for ply in plies])
 
 
+def settings_for(**flags):
+    return configure(flags).settings
+
+
+def training_with(**flags):
+    """A new run's loop, with no folder. The board is 4x4 unless the flags name one."""
+    setup = configure({"board": 4} | flags)
+    game = make_game(setup.settings.game, setup.settings.board)
+    return assemble(
+        setup.settings, game, first_origin(setup, game), Pool(), Hardware("cpu", Team())
+    )
+
+
+def agent_with(**flags):
+    return training_with(**flags).agent
+
+
+def played(agent, opponent=None, count=300):
+    return collect(agent, opponent, np.arange(count), np.random.default_rng(0))
+
+
+def logged(run, metric):
+    return [row for row in read_rows(Path(run) / "metrics.csv") if row.metric == metric]
+
+
 def checkpoint(run):
-    return storage.load(Path(run) / "checkpoint.safetensors")
+    return tensorfile.load(Path(run) / "checkpoint.safetensors")
 
 
 def same_arrays(first, second):
@@ -65,8 +107,8 @@ def same_arrays(first, second):
 
 def games_saved(run):
     try:
-        return storage.describe(Path(run) / "checkpoint.safetensors").progress.games
-    except (storage.FlipqError, OSError):
+        return tensorfile.describe(Path(run) / "checkpoint.safetensors").progress.games
+    except (FlipqError, OSError):
         return -1
 
 

@@ -1,25 +1,20 @@
+"""The table, and that every learner learns."""
+
 import numpy as np
 import pytest
-import torch
-from support import QUIET, checkpoint, positions_throughout, same_arrays
+from support import QUIET, agent_with, checkpoint, logged, positions_throughout
 
 from flipq.models import MODELS
-from flipq.models.pattern import PatternNetwork
-from flipq.rl import grade, load_player, make_game, match, train
-from flipq.rl.games.symmetry import transform
+from flipq.rl import FlipqError, grade, load_player, match, train
 from flipq.rl.games.tree import levels
-from flipq.rl.learning.collector import collect
 from flipq.rl.learning.replay import Transitions
-from flipq.rl.recipes import resolve
-from flipq.rl.runs.agents import new_agent
-from flipq.rl.runs.metrics import read_rows
-from flipq.rl.values.pattern_kernels import PatternShortcut
 from flipq.rl.values.qtable import Table
 
 
 def test_the_table_agrees_with_a_dictionary_through_collisions_and_when_full():
-    game, rng, known = make_game("othello", 6), np.random.default_rng(0), {}
-    table = Table(game, resolve({"agent": "tabular", "initial_q": 0.25}), capacity=300)
+    q = agent_with(agent="tabular", board=6, initial_q=0.25, table_mb=1).q
+    game, rng, known = q.game, np.random.default_rng(0), {}
+    table = Table(game, q.spec, capacity=300)
     positions = positions_throughout(game, 6)
     for _ in range(4):
         moves, values = game.random_moves(positions, rng), rng.random(len(positions), np.float32)
@@ -40,14 +35,14 @@ def test_the_table_agrees_with_a_dictionary_through_collisions_and_when_full():
 
 
 def test_the_table_averages_duplicates_and_never_inserts_on_look_up():
-    agent = new_agent(resolve({"agent": "tabular", "board": 4}))
+    agent = agent_with(agent="tabular", lr=0.5)
     start = agent.q.game.start(3)
     assert not agent.q.seen(start).any()
     assert agent.q.values(start).max() == agent.q.size == 0
     batch = Transitions.zeros(3)._replace(
         positions=start, moves=np.array([1, 1, 4]), rewards=np.array([1, 0, -1], np.float32)
     )
-    agent.learn(batch, lr=0.5)
+    agent.learn(batch)
     assert agent.q.values(start)[0, [1, 4, 11]].tolist() == [0.25, -0.5, 0]
     assert agent.q.size == 2
 
@@ -55,66 +50,17 @@ def test_the_table_averages_duplicates_and_never_inserts_on_look_up():
 def test_a_full_table_stays_within_its_cap_says_so_and_reports_unseen_positions(tmp_path, caplog):
     run = train(tmp_path, agent="tabular", board=8, games=1500, table_mb=1, **QUIET)
     assert caplog.text.count("The table is full") == 1
-    assert sum(array.nbytes for array in load_player(run).entries) <= 10**6
-    unseen = [row.value for row in read_rows(run / "metrics.csv") if row.metric == "table/unseen"]
+    assert sum(array.nbytes for array in load_player(run).q.entries) <= 10**6
+    unseen = [row.value for row in logged(run, "table/unseen")]
     assert 0.7 < unseen[-1] < unseen[0] == 1
 
 
-def lively(network):
-    """Rows as large as trained ones: at their first size, the squared ReLU hardly counts."""
-    torch.nn.init.normal_(network.table, std=0.05)
-    return network
-
-
-@pytest.mark.parametrize(("size", "width"), [(4, 64), (6, 32), (8, 32)])
-@pytest.mark.parametrize("threads", [1, 3])
-def test_the_pattern_shortcut_equals_the_planes_path_in_values_and_gradients(size, width, threads):
-    torch.manual_seed(0)
-    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, width, 1))
-    positions = positions_throughout(game, 5)
-    weights, expected = (
-        torch.randn(len(positions), 1),
-        network(torch.from_numpy(game.planes(positions))),
-    )
-    gradients = torch.autograd.grad((weights * expected).sum(), list(network.parameters()))
-    torch.set_num_threads(threads)
-    shortcut = PatternShortcut(game, network)
-    torch.set_num_threads(1)
-    (weights * shortcut.forward(positions)).sum().backward()
-    assert shortcut.values(positions) == pytest.approx(expected.detach().numpy(), abs=1e-5)
-    for parameter, gradient in zip(network.parameters(), gradients, strict=True):
-        torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-4)
-
-
-def test_pattern_rows_are_exact_in_low_precision():
-    game, network = make_game(), PatternNetwork(8, 1, 8, 1)
-    planes = torch.from_numpy(game.planes(positions_throughout(game, 2)))
-    rows = network.rows(planes)
-    assert len(rows.unique(dim=0)) > 100
-    with torch.autocast("cpu", torch.bfloat16):
-        assert torch.equal(network.rows(planes.bfloat16()), rows)
-
-
-@pytest.mark.parametrize("size", [4, 6, 8])
-def test_a_position_and_its_mirror_images_have_one_value(size):
-    torch.manual_seed(0)
-    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, 8, 1))
-    positions = positions_throughout(game, 2)
-    values = network(torch.from_numpy(game.planes(positions)))
-    assert values.std() > 0.01
-    for symmetry in range(8):
-        planes = game.planes(transform(game, positions, np.full(len(positions), symmetry)))
-        torch.testing.assert_close(network(torch.from_numpy(planes)), values)
-
-
-def test_the_target_network_lags_until_it_is_copied():
-    agent = new_agent(resolve({"board": 4, "recipe": "textbook", "target_every": 3}))
-    batch = collect(agent, None, np.arange(8), 1.0, np.random.default_rng(0)).transitions
-    equal = []
-    for _ in range(4):
-        agent.learn(batch, 0.01)
-        equal.append(same_arrays(agent.q.state(), agent.target.state()))
-    assert equal == [False, False, True, False]
+def test_a_table_too_small_for_a_sweep_or_its_init_is_refused_with_the_size_needed(tmp_path):
+    with pytest.raises(FlipqError, match="--table-mb 3 or more"):
+        train(tmp_path / "swept", agent="sweep", table_mb=1, **QUIET)
+    swept = train(tmp_path / "swept", agent="sweep", table_mb=3, **QUIET)
+    with pytest.raises(FlipqError, match="--table-mb 3 or more"):
+        train(tmp_path / "more", init=swept, table_mb=2, games=1, **QUIET)
 
 
 # Another processor rounds differently, which acts like another seed: every bar here has room.
@@ -124,6 +70,15 @@ LEARNERS = [
     {"model": "pattern", "width": 20, "td_lambda": 0, "target_every": 10, "games": 4000},
     {"recipe": "textbook", "games": 30_000},
     {"recipe": "textbook", "td_lambda": 0.5, "games": 25_000},
+    {
+        "recipe": "textbook",
+        "atoms": 11,
+        "dueling": True,
+        "n_step": 2,
+        "width": 128,
+        "games": 25_000,
+    },
+    {"priority": 0.6, "huber": 0.5, "opponent": ["self", "past"], "games": 4000},
     {"agent": "tabular", "games": 40_000},
     {
         "agent": "tabular",

@@ -1,14 +1,9 @@
-import csv
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import FLIPQ, PERFECT_4, WIPE_OUT, posix_only, wait_until
-
-from flipq.rl import match
-from flipq.rl.records.transcript import parse_game
+from support import FLIPQ, WIPE_OUT, posix_only
 
 POSITIONS = """\
 -----OX--XO----- X
@@ -20,7 +15,7 @@ XX-------------- O
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("", "COMMAND"),
+        ("", "command"),
         ("train --agent monkey", "--agent"),
         ("train --epsilon 2", "--epsilon"),
         ("train --lr nan", "--lr"),
@@ -31,10 +26,17 @@ XX-------------- O
         ("train --game chess", "chess"),
         ("train --model forest", "--model"),
         ("train --model custom", "class"),
+        ("train --model nowhere.py:Net", "nowhere.py"),
+        ("train --n-step 3 --td-lambda 0.5", "--n-step"),
+        ("train --dueling --afterstates", "--no-afterstates"),
+        ("train --priority 0.5 --replay-size 0", "--replay-size"),
+        ("train --agent sweep --recipe classic", "--agent tabular"),
+        ("train --eval-opponent self", "self"),
+        ("match random random --code nowhere.py", "nowhere.py"),
         ("train --model conv --width 1024 --depth 20", "limit"),
         ("train --table-mb 99999", "8192"),
         ("train --opponent nobody", "nobody"),
-        ("train --eval-opponent perfect", "24 empty"),
+        ("train --eval-opponent perfect", "26 empty"),
         ("train --init nowhere", "nowhere"),
         ("train --init pretrained --width 64", "--width"),
         ("train --agent tabular --devices 2", "--devices"),
@@ -60,10 +62,6 @@ XX-------------- O
         ("perft --depth 30", "--depth"),
         ("solve nowhere.obf", "nowhere.obf"),
         ("grade random --empties 40", "--empties"),
-        ("compare --arm a=--frobnicate", "Arm a"),
-        ("compare --arm ../a=", "arm name"),
-        ("compare --arm a=--games=5", "share"),
-        ("compare --seeds 0", "--seeds"),
         ("serve random naive greedy", "players"),
     ],
 )
@@ -82,9 +80,18 @@ def test_the_board_defaults_to_the_models_and_another_is_refused(flipq, trained)
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, flipq.rl.cli.main as m; m.build_parser(); print(*sys.modules)"
+    script = "import sys, flipq.rl.cli.main as m; m.main(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "numba", "numpy", "lightning_fabric", "matplotlib"} & set(loaded)
+
+
+def test_a_flag_that_is_given_twice_is_pointed_out_and_the_last_wins(flipq, caplog):
+    twice = flipq(
+        "train", "--show-config", "--json", "--lr", 0.1, "--lr=0.2", "--symmetry", "--no-symmetry"
+    )
+    assert [twice.lines[0]["settings"][name] for name in ("lr", "symmetry")] == [0.2, False]
+    assert flipq("perft", "--depth", 1, "--depth", 2).out.split()[-1] == "12"
+    assert [message.split()[0] for message in caplog.messages] == ["--lr", "--symmetry", "--depth"]
 
 
 def test_a_missing_extra_says_what_to_install(flipq, monkeypatch):
@@ -130,21 +137,6 @@ def test_output_piped_into_head_stays_clean(launch, tmp_path):
     assert process.stderr.read() == ""
 
 
-def test_review_reads_what_match_saves_and_finds_the_costliest_move(flipq):
-    (result,) = flipq(
-        "match", "naive", "random", "--board", 6, "--games", 10, "--save", "g.txt", "--json"
-    ).lines
-    games = flipq("review", "random", "g.txt", "--json").lines
-    assert sum(game["black"] > game["white"] for game in games[::2]) == result["as_black"]["wins"]
-    assert len(games) == 10
-
-    Path("g.txt").write_text(f"{PERFECT_4}\nb1 c1\n")
-    flawless, flawed = flipq("review", "perfect", "g.txt", "--json").lines
-    assert (flawless["black"], flawless["white"], flawless["costliest"]) == (3, 11, [])
-    assert (flawed["costliest"], flawed["moves"][1]["best"]) == ([2], "a1")
-    assert "ply 2: White's c1 costs" in flipq("review", "perfect", "g.txt").out
-
-
 def test_results_that_use_search_say_so(flipq):
     Path("p.obf").write_text(POSITIONS)
     Path("g.txt").write_text(WIPE_OUT)
@@ -158,92 +150,6 @@ def test_results_that_use_search_say_so(flipq):
     ):
         assert "uses search" in flipq(*command).out
         assert '"uses_search": true' in flipq(*command, "--json").out
-
-
-def game_with_a_pass():
-    """Black's moves, and the record, of a 4x4 game against naive in which Black must pass."""
-    result = match("random", "naive", board=4, games=100, opening_plies=0)
-    records = (parse_game(result.game, line) for line in result.transcripts()[::2])
-    record = next(
-        r for r in records if any(a == b == -1 for a, b in zip(r.turns, r.turns[1:], strict=False))
-    )
-    names = record.transcript().split()
-    return [name for name, turn in zip(names, record.turns, strict=False) if turn == 1], record
-
-
-def test_a_whole_game_in_the_terminal_with_a_typo_an_undo_and_a_pass(flipq):
-    moves, record = game_with_a_pass()
-    typed = ["undo", "z9", "", "b1", "UNDO", "values", f" {moves[0].upper()} ", *moves[1:]]
-    ran = flipq("play", "naive", "--board", 4, stdin="\n".join(typed) + "\n")
-    assert ran.status == 0
-    for words in [
-        "no move of yours",
-        "'z9' is not a legal move",
-        "no values",
-        "Black has no move and passes",
-        "(O)",
-        record.result(),
-    ]:
-        assert words in ran.out
-    assert ran.out.endswith(f"Transcript: {record.transcript()}\n")
-
-
-def test_play_as_white_shows_values_and_leaves_cleanly_at_the_end_of_input(flipq):
-    ran = flipq("play", "perfect", "--board", 4, "--colour", "white", stdin="v\n")
-    assert (ran.status, ran.err) == (0, "")
-    assert "+10" in ran.out
-    assert ran.out.endswith("Transcript: b1\n")
-
-
-@posix_only
-def test_ctrl_c_leaves_a_game_cleanly(launch):
-    process = launch([*FLIPQ, "play", "naive"], stdin=subprocess.PIPE)
-    assert any(line.startswith("Black (X) 2") for line in process.stdout)
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
-    assert process.stderr.read().strip() == ""
-
-
-def test_a_human_can_play_in_a_match(flipq):
-    moves, record = game_with_a_pass()
-    typed = "\n".join([*moves, "resign"]) + "\n"
-    (result,) = flipq(
-        "match",
-        "human",
-        "naive",
-        "--board",
-        4,
-        "--games",
-        2,
-        "--opening-plies",
-        0,
-        "--json",
-        stdin=typed,
-    ).lines
-    assert result["as_black"]["wins"] == (record.margin() > 0)
-    assert result["as_white"]["losses"] == 1
-
-
-@posix_only
-def test_compare_resumes_and_writes_runs_a_csv_and_a_figure(flipq, launch):
-    arms = ["--arm", "table=--agent tabular --eval-games 10", "--arm", "net=--eval-games 10"]
-    command = ["compare", "--board", 4, "--seeds", 2, "--games", 1500, "--out", "out", *arms]
-    process = launch([*FLIPQ, *command])
-    wait_until(Path("out/net/seed-0/config.json").exists, process)
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
-    finished = Path("out/table/seed-0/checkpoint.safetensors").read_bytes()
-
-    assert flipq(*command).status == 0
-    assert Path("out/table/seed-0/checkpoint.safetensors").read_bytes() == finished
-    rows = list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))
-    assert [(row["arm"], row["seed"], row["games"]) for row in rows] == [
-        (a, s, "1500") for a in ("table", "net") for s in "01"
-    ]
-    assert float(rows[0]["vs_net"]) == pytest.approx(1 - float(rows[2]["vs_table"]))
-    assert float(rows[2]["accuracy"]) > float(rows[0]["accuracy"])
-    assert Path("out/figure.png").read_bytes().startswith(b"\x89PNG")
-    assert flipq(*command, "--games", 99).refused("another board, budget or arms")
 
 
 def test_the_classic_experiments_print_ours_beside_theirs(flipq):

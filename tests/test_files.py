@@ -2,10 +2,10 @@
 
 import json
 import pickle
-import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -13,9 +13,6 @@ import safetensors.numpy
 from support import ROOT, checkpoint, positions_throughout, same_arrays
 
 from flipq.rl import export, load_player, match, train
-from flipq.rl.cli.main import build_parser
-from flipq.rl.cli.options import given_settings
-from flipq.rl.recipes import command_line, resolve
 from flipq.rl.storage import tensorfile as storage
 
 STORED = sorted((ROOT / "tests" / "stored").glob("v*/*/config.json"))
@@ -31,7 +28,7 @@ def test_an_export_describes_itself_and_plays_as_its_run_does(agent, trained, tm
     file = trained[agent].with_suffix(".safetensors")
     said = metadata(file)
     assert [said[key] for key in ("format_version", "game", "board", "agent", "method")] == [
-        "1",
+        str(storage.FORMAT_VERSION),
         "othello",
         "4",
         agent,
@@ -44,32 +41,16 @@ def test_an_export_describes_itself_and_plays_as_its_run_does(agent, trained, tm
     assert half.values(positions) == pytest.approx(run.values(positions), abs=0.01)
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        {},
-        {"recipe": "classic", "opponent": "gtp:a b"},
-        {"model": "mlp", "afterstates": False, "games": 5},
-        {"game": "tictactoe", "eval_opponent": ["naive"]},
-        {"recipe": "textbook", "model": "pattern"},
-    ],
-    ids=str,
-)
-def test_the_recorded_command_gives_the_same_settings(flags):
-    words = shlex.split(command_line(resolve(flags)))[1:]
-    assert resolve(given_settings(build_parser().parse_args(words))) == resolve(flags)
-
-
 class RunsCode:
     def __reduce__(self):
         return Path("ran").touch, ()
 
 
 def rewritten(source, change):
-    """The file with other settings or arrays, and a checksum that fits them."""
+    """The file with other arrays or another description of them, and a checksum that fits."""
     description, arrays = storage.load(source)
-    settings = description.settings.model_copy(update=change(arrays) or {})
-    storage.save(Path("bad.safetensors"), replace(description, settings=settings), arrays)
+    spec = description.spec.replaced(**change(arrays) or {})
+    Path("bad.safetensors").write_bytes(storage.encoded(replace(description, spec=spec), arrays))
     return Path("bad.safetensors").read_bytes()
 
 
@@ -88,9 +69,9 @@ BAD_FILES = {
     "foreign": lambda good: safetensors.numpy.save({"weight": np.zeros(3)}),
     "pickle": lambda good: pickle.dumps(RunsCode()),
     "huge header": lambda good: (2**60).to_bytes(8, "little") + good.read_bytes()[8:],
-    "newer": lambda good: with_metadata(good, format_version="2"),
+    "newer": lambda good: with_metadata(good, format_version="99"),
     "bad version": lambda good: with_metadata(good, format_version="one"),
-    "bad settings": lambda good: with_metadata(good, settings='{"board": []}'),
+    "bad values": lambda good: with_metadata(good, values='{"board": []}'),
     "wrong shape": lambda good: rewritten(
         good, lambda a: a.update({first_q(a): a[first_q(a)][1:]})
     ),
@@ -115,18 +96,66 @@ def test_a_bad_export_or_checkpoint_gets_one_line(flipq, trained, agent, kind):
 
 
 def test_metadata_cannot_make_the_loader_allocate(flipq, trained, monkeypatch):
-    rewritten(trained["tabular"].with_suffix(".safetensors"), lambda arrays: {"table_mb": 8192})
-    table = load_player("bad.safetensors")
+    table = load_player(trained["tabular"]).q
     assert table.capacity == table.size
-    rewritten(
-        trained["dqn"].with_suffix(".safetensors"), lambda arrays: {"model": "conv", "width": 512}
-    )
-    monkeypatch.setattr("flipq.rl.learning.qnetwork.QNetwork", None)  # must not be reached
+    huge = {"model": "conv", "width": 512}
+    rewritten(trained["dqn"].with_suffix(".safetensors"), lambda arrays: huge)
+    monkeypatch.setattr("flipq.rl.values.qnetwork.QNetwork", None)  # must not be reached
     assert flipq("match", "bad.safetensors", "random").refused("shapes")
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "damaged"), ("[]", "damaged"), ('{"format_version": 2}', "newer")]
+    ("change", "cause"),
+    [
+        ({"model": "transformer"}, "unknown model 'transformer'"),
+        ({"model": "os:system"}, "unknown model 'os:system'"),
+        ({"game": "chess"}, "unknown game 'chess'"),
+    ],
+    ids=str,
+)
+def test_what_this_flipq_does_not_know_is_named_and_is_no_damage(flipq, trained, change, cause):
+    rewritten(trained["dqn"].with_suffix(".safetensors"), lambda arrays: change)
+    ran = flipq("match", "bad.safetensors", "random")
+    assert ran.refused(cause)
+    assert "damaged" not in ran.err
+
+
+def test_playing_needs_none_of_the_settings_that_trained_it(trained, tmp_path):
+    description, arrays = storage.load(trained["dqn"].with_suffix(".safetensors"))
+    later = replace(description, settings={"a_later_flag": 1, "lr": "cosine"})
+    (tmp_path / "later.safetensors").write_bytes(storage.encoded(later, arrays))
+    players = load_player(tmp_path / "later.safetensors"), load_player(trained["dqn"])
+    positions = positions_throughout(players[0].game, 5)
+    assert (players[0].values(positions) == players[1].values(positions)).all()
+
+
+def test_a_run_from_before_a_setting_resumes_and_one_from_after_it_says_so(flipq, trained):
+    config = shutil.copytree(trained["tabular"], "run") / Path("config.json")
+    fields = json.loads(config.read_text())
+    del fields["settings"]["n_step"]
+    config.write_text(json.dumps(fields))
+    assert flipq("train", "--resume", "--out", "run", "--games", 3001).status == 0
+    fields["settings"]["later_flag"] = 1
+    config.write_text(json.dumps(fields))
+    assert flipq("train", "--resume", "--out", "run").refused("--later-flag", "newer")
+
+
+@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
+def test_a_stored_network_keeps_its_lines_when_the_code_gets_others(version, monkeypatch, tmp_path):
+    run = ROOT / "tests" / "stored" / f"v{version}" / "pattern"
+    monkeypatch.setattr("flipq.models.pattern.shapes", Mock(side_effect=AssertionError))
+    expected = json.loads(run.with_suffix(".json").read_text())
+    values = load_player(run).values(np.array(expected["positions"], np.uint64))
+    assert values.argmax(axis=1).tolist() == expected["moves"]
+    train(
+        shutil.copytree(run, tmp_path / "run"),
+        resume=True,
+        games=checkpoint(run)[0].progress.games + 1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "damaged"), ("[]", "damaged"), ('{"format_version": 99}', "newer")]
 )
 def test_a_bad_config_gets_one_line(flipq, text, cause):
     Path("config.json").write_text(text)
@@ -175,7 +204,7 @@ def test_pretrained_players_are_small_self_taught_and_strong():
     assert sum(file.stat().st_size for file in files) <= 20 * 10**6
     for file in files:
         description = storage.describe(file)
-        assert description.settings.opponent is description.settings.init is None
+        assert (description.method, description.settings["init"]) == ("self-play", None)
         assert metadata(file)["command"].startswith("flipq train")
     assert match("pretrained", "perfect", board=4).score == 0.5
     assert match("pretrained", "positional:4", board=6, games=400).score > 0.85

@@ -3,10 +3,11 @@ import plain
 import pytest
 from support import FORCED_PASS, PERFECT_4, PERFECT_6, PERFECT_8, WIPE_OUT, positions_throughout
 
-from flipq.rl.games import GAMES, make_game
+from flipq.rl import FlipqError, Game
+from flipq.rl.games import GAMES, Symmetry, TicTacToe, make_game
 from flipq.rl.games.base import distinct, swap
 from flipq.rl.games.boards import BLACK, WHITE, random_games
-from flipq.rl.games.symmetry import transform, transform_moves
+from flipq.rl.games.symmetry import random_symmetries, transform, transform_moves
 from flipq.rl.games.tree import levels, perft
 from flipq.rl.records.transcript import parse_game
 
@@ -157,3 +158,39 @@ def test_tic_tac_toe_has_its_published_games_and_a_win_on_the_last_square_is_no_
         positions, seen = step.positions[step.signs != 0], seen + len(distinct(step.positions)[0])
     assert np.bincount(np.concatenate(results) + 1).tolist() == [77_904, 46_080, 131_184]
     assert seen == 5478
+
+
+class Plain(Game):
+    """Tic-tac-toe's rules, and no declarations."""
+
+    start, legal_bits, step = TicTacToe.start, TicTacToe.legal_bits, TicTacToe.step
+    final_margins = TicTacToe.final_margins
+
+
+def test_a_new_game_inherits_no_board_and_no_symmetry():
+    with pytest.raises(FlipqError, match="must declare its boards"):
+        make_game(Plain)
+    game = make_game(type("Five", (Plain,), {"sizes": (5,)}))
+    assert (str(game), game.symmetries) == ("5x5 Five", ())
+    assert not random_symmetries(game, 100, np.random.default_rng(0)).any()
+
+
+def test_a_board_that_is_not_square_mirrors_but_does_not_turn():
+    declared = {"sizes": (4,), "height": 2, "symmetries": (Symmetry.LEFT_RIGHT,)}
+    game, mirror = make_game(type("Wide", (Plain,), declared)), np.array([Symmetry.LEFT_RIGHT])
+    assert transform_moves(game, np.array([4]), mirror) == 7  # a2 to d2
+    assert transform(game, game.bits[None, [0, 5]], mirror).tolist() == [[1 << 3, 1 << 10]]
+    with pytest.raises(FlipqError, match="only a square board"):
+        make_game(type("Turned", (Plain,), declared | {"symmetries": (Symmetry.DIAGONAL,)}))
+
+
+@pytest.mark.parametrize("game", EVERY_GAME, ids=str)
+def test_one_position_is_taken_as_a_batch_of_one(game):
+    batch = game.start(1)
+    move = game.random_moves(batch[0], np.random.default_rng(0))
+    for method in (game.legal, game.planes, game.empties):
+        assert (method(batch[0]) == method(batch)).all()
+    assert (game.step(batch[0], move[0]).positions == game.step(batch, move).positions).all()
+    assert len(game.expand(batch[0])[1]) == game.legal(batch).sum()
+    with pytest.raises(FlipqError, match="shape"):
+        game.legal(np.zeros((8, 8)))

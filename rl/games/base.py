@@ -111,11 +111,13 @@ class Game(ABC):
 
     def random_moves(self, positions: Positions, rng: np.random.Generator) -> Ints:
         """A uniformly random legal move in each position."""
+        positions = as_batch(positions)
         draws = rng.random(len(positions))
         return bitboard.pick_moves(self.legal_bits(positions), draws, self.size)
 
     def expand(self, positions: Positions) -> tuple[Ints, Ints, Step]:
         """Play every legal move of every position: (index of the position, move, step)."""
+        positions = as_batch(positions)
         parents, moves = bitboard.list_moves(self.legal_bits(positions), self.size)
         return parents, moves, self.step(positions.take(parents, axis=0), moves)
 

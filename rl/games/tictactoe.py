@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bitboards, Ints, Mask, Positions
-from .base import Game, Step, Symmetry
+from .base import Game, Step, Symmetry, as_batch
 
 ROWS, COLUMNS, DIAGONALS = (
     [7, 7 << 8, 7 << 16],
@@ -35,6 +35,7 @@ class TicTacToe(Game):
         return np.where(self.final_margins(positions) == 0, empty, np.uint64(0))
 
     def step(self, positions: Positions, moves: Ints) -> Step:
+        positions, moves = as_batch(positions), np.atleast_1d(moves)
         if (moves < 0).any() or not (self.legal_bits(positions) & self.bits[moves]).all():
             raise ValueError("a move is illegal")
         after = np.column_stack([positions[:, 1], positions[:, 0] | self.bits[moves]])

@@ -1,0 +1,141 @@
+"""The pattern network, and its kernels, which must follow it or step aside."""
+
+import importlib
+import sys
+
+import numpy as np
+import pytest
+import torch
+from support import QUIET, agent_with, checkpoint, positions_throughout, same_arrays
+
+from flipq.models import lines
+from flipq.models.pattern import PatternNetwork
+from flipq.rl import kernel_cache, load_player, make_game, train
+from flipq.rl.games.symmetry import transform
+from flipq.rl.values.pattern_check import compile_checked
+
+FORWARD, HEAD = PatternNetwork.forward, PatternNetwork.head
+
+
+def lively(network):
+    """Rows as large as trained ones: at their first size, the squared ReLU hardly counts."""
+    torch.nn.init.normal_(network.table, std=0.05)
+    return network
+
+
+@pytest.mark.parametrize(("size", "width"), [(4, 64), (6, 32), (8, 32)])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_kernels_equal_the_module_in_values_and_gradients(size, width, threads):
+    torch.manual_seed(0)
+    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, width, 1, phases=5))
+    positions = positions_throughout(game, 5)
+    weights = torch.randn(len(positions), 1)
+    expected = network(torch.from_numpy(game.planes(positions)))
+    gradients = torch.autograd.grad((weights * expected).sum(), list(network.parameters()))
+    torch.set_num_threads(threads)
+    compiled = compile_checked(game, network, learning=True)
+    torch.set_num_threads(1)
+    (weights * compiled.forward(positions)).sum().backward()
+    assert compiled.values(positions) == pytest.approx(expected.detach().numpy(), abs=1e-5)
+    for parameter, gradient in zip(network.parameters(), gradients, strict=True):
+        torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-4)
+
+
+def test_playing_and_training_follow_an_edit_to_forward(monkeypatch, caplog, tmp_path):
+    positions, flags = make_game().start(1), QUIET | {"board": 4, "games": 200, "target_every": 5}
+    before = load_player("pretrained").values(positions)
+    usual = checkpoint(train(tmp_path / "usual", **flags))[1]
+    assert not caplog.messages
+
+    monkeypatch.setattr(PatternNetwork, "forward", lambda net, planes: FORWARD(net, planes) / 2)
+    assert load_player("pretrained").values(positions) == pytest.approx(before / 2, abs=1e-5)
+    run = train(tmp_path / "halved", **flags)
+    assert len(caplog.messages) == caplog.text.count("other values than its `forward`") == 2
+    assert not same_arrays(checkpoint(run)[1], usual)
+
+
+def faint_at_first(network, plain, active, discs):
+    return HEAD(network, plain, active + active**3, discs)
+
+
+def without_a_gradient(network, planes):
+    values = FORWARD(network, planes)
+    return (values + values.detach()) / 2
+
+
+def with_dropout(network, planes):
+    return torch.nn.functional.dropout(FORWARD(network, planes), 0.5, network.training)
+
+
+@pytest.mark.parametrize(
+    ("method", "edit", "cause"),
+    [
+        ("head", faint_at_first, "other values"),
+        ("forward", without_a_gradient, "other gradients"),
+        ("forward", with_dropout, "other gradients"),
+    ],
+)
+def test_an_edit_that_a_new_networks_values_hide_is_noticed(
+    method, edit, cause, monkeypatch, caplog
+):
+    monkeypatch.setattr(PatternNetwork, method, edit)
+    assert agent_with().q.compiled is None
+    assert cause in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"width": 20}, "width"),
+        ({"hidden": 16}, "layers"),
+        ({"outputs": 16}, "afterstates"),
+        ({"lines": [(range(11), lines.DISCS)]}, "16 bits"),
+        ({"lines": [([0, 1], lines.DISCS)] * 17}, "lines"),
+    ],
+    ids=str,
+)
+def test_a_network_that_the_kernels_do_not_fit_says_so_in_one_line(arguments, cause, caplog):
+    network = PatternNetwork(**{"size": 4, "outputs": 1, "width": 32, "depth": 1} | arguments)
+    assert compile_checked(make_game("othello", 4), network, learning=False) is None
+    (message,) = caplog.messages
+    assert cause in message
+
+
+def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path, monkeypatch):
+    package = tmp_path / "edited"
+    package.mkdir()
+    (package / "kernels.py").write_text(
+        "from flipq.rl.compiled import kernel\nfrom .middle import SCALE\n"
+        "@kernel()\ndef scaled(x):\n    return SCALE * x\n"
+    )
+    (package / "middle.py").write_text("from .constants import SCALE\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(kernel_cache, "_root", lambda: tmp_path / "cache")
+    for scale, cached in [(2, False), (2, True), (30, False)]:
+        (package / "constants.py").write_text(f"SCALE = {scale}\n")
+        for name in [name for name in sys.modules if name.startswith("edited")]:
+            del sys.modules[name]
+        kernel_cache.cache_folder.cache_clear()
+        scaled = importlib.import_module("edited.kernels").scaled
+        assert (scaled(1), bool(scaled.stats.cache_hits)) == (scale, cached)
+
+
+def test_pattern_rows_are_exact_in_low_precision():
+    game, network = make_game(), PatternNetwork(8, 1, 8, 1)
+    planes = torch.from_numpy(game.planes(positions_throughout(game, 2)))
+    rows = network.rows(planes)
+    assert len(rows.unique(dim=0)) > 100
+    with torch.autocast("cpu", torch.bfloat16):
+        assert torch.equal(network.rows(planes.bfloat16()), rows)
+
+
+@pytest.mark.parametrize("size", [4, 6, 8])
+def test_a_position_and_its_mirror_images_have_one_value(size):
+    torch.manual_seed(0)
+    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, 8, 1))
+    positions = positions_throughout(game, 2)
+    values = network(torch.from_numpy(game.planes(positions)))
+    assert values.std() > 0.01
+    for symmetry in range(8):
+        planes = game.planes(transform(game, positions, np.full(len(positions), symmetry)))
+        torch.testing.assert_close(network(torch.from_numpy(planes)), values)
