@@ -30,7 +30,7 @@ function move({ game, moves, plies, cursor, remarks, review }, index, tried) {
     "aria-current": index === cursor - 1,
     tabindex: index === Math.max(0, game.cursor - 1) ? 0 : -1,
   };
-  const cost = mark && html("em", {}, lost(remarks[index]).replace(/(?<=\d\d)\.\d/, ""));
+  const cost = mark && html("em", {}, lost(remarks[index]));
   return button("seek", index + 1, attributes, html("small", {}, `${index + 1}.`), " ", moves[index], " ", cost);
 }
 
