@@ -2,30 +2,58 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from ..errors import FlipqError
 from .options import json_option, subcommand
+
+if TYPE_CHECKING:
+    from ..evaluation.analysis import Verdict
+    from ..records.obf import Problem
 
 
 @subcommand
 @click.argument("file", type=Path)
+@click.option("--board", type=int, metavar="N", help="4, 6 or 8 (what each position fits)")
 @json_option
-def command(file: Path, as_json: bool) -> None:
-    """Solve the Othello positions in a file exactly."""
-    from ..evaluation.analysis import solve
-    from ..games import othello_boards
-    from ..games.boards import COLOUR_NAMES
-    from ..records.obf import parse_problems
-    from ..records.textfile import parse_file
+def command(file: Path, board: int | None, as_json: bool) -> None:
+    """Solve the Othello positions in a file exactly.
 
-    problems = parse_file(file, lambda text: parse_problems(othello_boards(), text))
-    for problem, verdict in zip(problems, solve(problems), strict=True):
-        if as_json:
-            line = json.dumps({"move": verdict.move, "score": verdict.score})
-        else:
-            best = f"best move {verdict.move}" if verdict.move else "the game is over"
-            line = (
-                f"line {problem.line}: {verdict.score:+} for {COLOUR_NAMES[problem.colour]}, {best}"
-            )
-        print(line, flush=True)
+    FILE holds board lines, diagrams or lists of moves; - is standard input.
+    """
+    from ..evaluation.analysis import solve
+    from ..games import make_game, othello_boards
+    from ..records.reading import load_positions
+    from ..roster.searching import othello_solver
+
+    boards = othello_boards() if board is None else [make_game("othello", board)]
+    problems, refused = load_positions(file, boards), []
+    solvers = {game: othello_solver(game) for game in boards}
+    for problem, verdict in zip(problems, solve(solvers, problems), strict=True):
+        print(_as_json(verdict) if as_json else _as_text(problem, verdict), flush=True)
+        if verdict.refusal:
+            refused.append(f"line {problem.line}: {verdict.refusal}")
+    raise_if_any(refused, len(problems))
+
+
+def raise_if_any(refused: list[str], total: int) -> None:
+    """After the rest are done, end as for bad input if some positions were past the limit."""
+    if refused:
+        tally = f"{len(refused):,} of {total:,} positions not solved. " if total > 1 else ""
+        raise FlipqError(tally + refused[0])
+
+
+def _as_json(verdict: "Verdict") -> str:
+    answer = {"move": verdict.move, "score": verdict.score}
+    return json.dumps(answer | ({"error": verdict.refusal} if verdict.refusal else {}))
+
+
+def _as_text(problem: "Problem", verdict: "Verdict") -> str:
+    from ..games.boards import COLOUR_NAMES
+
+    if verdict.refusal:
+        return f"line {problem.line}: not solved: {verdict.refusal}"
+    best = f"best move {verdict.move}" if verdict.move else "the game is over"
+    return f"line {problem.line}: {verdict.score:+} for {COLOUR_NAMES[problem.colour]}, {best}"

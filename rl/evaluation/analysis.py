@@ -1,34 +1,41 @@
 """What a player makes of given positions, and what the solver knows of them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Positions
-from ..errors import FlipqError
-from ..games import Game, require_othello
+from ..games import Game
 from ..games.base import swap
 from ..games.boards import RESIGN
+from ..jobs import working
+from ..players.advice import Advice, advise
 from ..players.base import Player, Turn, ValuePlayer, ask
-from ..players.perfect import Solver, require_solvable
+from ..players.perfect import Solver, why_unsolvable
 from ..records.notation import square_name
 from ..records.obf import Problem
 
 AT_ONCE = 8192
-SLOW_FROM = 14  # empties at which a solution is worth showing as soon as it is found
+SLOW_FROM = 14  # empties at which a search's answer is worth showing as soon as it is found
 
 
 class Verdict(NamedTuple):
     move: str | None  # a square or "pass"; None when the game is over
     values: Floats | None = None
+    advice: Advice | None = None
     score: int | None = None
+    refusal: str | None = None  # why there is no answer
 
 
-def opinions(player: Player, turn: Turn, valued: bool = True) -> tuple[Ints, Floats | None]:
-    """The player's moves, and its values if it has any and they are wanted."""
-    if not (valued and isinstance(player, ValuePlayer)):
+Judge = Callable[[Game, Positions], list[Verdict]]
+
+
+def opinions(player: Player, turn: Turn) -> tuple[Ints, Floats | None]:
+    """The player's moves, and its values if it has any."""
+    if not isinstance(player, ValuePlayer):
         return ask(player, turn), None
     values = player.values(turn.positions)
     return values.argmax(axis=1), values
@@ -39,57 +46,82 @@ def move_name(game: Game, move: int) -> str:
 
 
 def analyze(
-    players: Mapping[Game, Player],
-    problems: Sequence[Problem],
-    rng: np.random.Generator,
-    valued: bool = True,
+    players: Mapping[Game, Player], problems: Sequence[Problem], rng: np.random.Generator
 ) -> Iterator[Verdict]:
     """A verdict on each position, from the player for its board."""
-    for start in range(0, len(problems), AT_ONCE):
-        part = problems[start : start + AT_ONCE]
-        verdicts: dict[int, Verdict] = {}
-        for game, indices, positions in _by_game(part):
-            playable = game.legal_bits(positions) != 0
-            passing = game.legal_bits(swap(positions)) != 0
-            for index, must_pass in zip(indices[~playable], passing[~playable], strict=True):
-                verdicts[index] = Verdict("pass" if must_pass else None)
-            if playable.any():
-                moves, values = opinions(
-                    players[game], Turn(game, positions[playable], rng), valued
-                )
-                for row, index in enumerate(indices[playable]):
-                    own = None if values is None else values[row]
-                    verdicts[index] = Verdict(move_name(game, moves[row]), own)
-        yield from (verdicts[index] for index in range(len(part)))
+
+    def judge(game: Game, positions: Positions) -> list[Verdict]:
+        playable = game.legal_bits(positions) != 0
+        found = iter(_opinions(players[game], Turn(game, positions[playable], rng)))
+        return [
+            next(found) if has_move else Verdict(idle)
+            for has_move, idle in zip(playable, _idle_moves(game, positions), strict=True)
+        ]
+
+    return _in_order(players, problems, judge)
 
 
-def solve(problems: Sequence[Problem]) -> Iterator[Verdict]:
-    """A best move and the exact score of each position. One past the limit refuses them all."""
+def solve(solvers: Mapping[Game, Solver], problems: Sequence[Problem]) -> Iterator[Verdict]:
+    """A best move and the exact score of each position."""
+
+    def judge(game: Game, positions: Positions) -> list[Verdict]:
+        playable, names = game.legal_bits(positions) != 0, _idle_moves(game, positions)
+        scores = np.zeros(len(positions), np.int64)
+        scores[~playable] = solvers[game].scores(positions[~playable])
+        scores[playable], moves = solvers[game].best(positions[playable])
+        for index, move in zip(np.flatnonzero(playable), moves, strict=True):
+            names[index] = square_name(game, move)
+        return [Verdict(name, score=int(score)) for name, score in zip(names, scores, strict=True)]
+
+    return _in_order(solvers, problems, judge)
+
+
+def _opinions(player: Player, turn: Turn) -> list[Verdict]:
+    if not len(turn.positions):
+        return []
+    if advice := advise(player, turn.positions):
+        return [Verdict(move_name(turn.game, own.line[0]), own.values, own) for own in advice]
+    moves, values = opinions(player, turn)
+    return [
+        Verdict(move_name(turn.game, move), None if values is None else values[row])
+        for row, move in enumerate(moves)
+    ]
+
+
+def _idle_moves(game: Game, positions: Positions) -> list[str | None]:
+    """What is left to a mover without a legal move: a pass, or nothing if the game is over."""
+    return ["pass" if replies else None for replies in game.legal_bits(swap(positions))]
+
+
+def _in_order(
+    players: Mapping[Game, Player], problems: Sequence[Problem], judge: Judge
+) -> Iterator[Verdict]:
+    """Judge many positions at once while that is quick, and a slow one as soon as it comes."""
+    waiting: list[Problem] = []
+    with working("Positions", len(problems)) if len(problems) > 1 else nullcontext() as job:
+        for number, problem in enumerate(problems, 1):
+            player = players[problem.game]
+            solves = isinstance(player, Solver)
+            slow = (solves or player.uses_search) and _empties(problem) >= SLOW_FROM
+            refusal = why_unsolvable(problem.game, _empties(problem)) if solves else None
+            if not refusal:
+                waiting.append(problem)
+            if slow or number == len(problems) or len(waiting) == AT_ONCE:
+                yield from _judged(waiting, judge)
+                waiting = []
+                if job:
+                    job.done = number
+            if refusal:
+                yield Verdict(None, refusal=refusal)
+
+
+def _empties(problem: Problem) -> int:
+    return int(problem.game.empties(problem.position)[0])
+
+
+def _judged(problems: Sequence[Problem], judge: Judge) -> list[Verdict]:
+    by_game: defaultdict[Game, list[Positions]] = defaultdict(list)
     for problem in problems:
-        try:
-            require_solvable(problem.game, problem.position)
-        except FlipqError as error:
-            raise FlipqError(f"line {problem.line}: {error}") from None
-    solvers = {game: Solver(require_othello(game, "solve")) for game, _, _ in _by_game(problems)}
-    rng, start = np.random.default_rng(0), 0
-    for end, problem in enumerate(problems, 1):
-        if (
-            end in (len(problems), start + AT_ONCE)
-            or problem.game.empties(problem.position)[0] >= SLOW_FROM
-        ):
-            part, start = problems[start:end], end
-            scores = np.zeros(len(part), np.int64)
-            for game, indices, positions in _by_game(part):
-                scores[indices] = solvers[game].scores(positions)
-            for verdict, score in zip(
-                analyze(solvers, part, rng, valued=False), scores.tolist(), strict=True
-            ):
-                yield Verdict(verdict.move, score=score)
-
-
-def _by_game(problems: Sequence[Problem]) -> Iterator[tuple[Game, Ints, Positions]]:
-    groups: defaultdict[Game, list[int]] = defaultdict(list)
-    for index, problem in enumerate(problems):
-        groups[problem.game].append(index)
-    for game, indices in groups.items():
-        yield game, np.array(indices), np.vstack([problems[index].position for index in indices])
+        by_game[problem.game].append(problem.position)
+    verdicts = {game: iter(judge(game, np.vstack(own))) for game, own in by_game.items()}
+    return [next(verdicts[problem.game]) for problem in problems]

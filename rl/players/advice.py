@@ -67,7 +67,7 @@ def _searched(player: Search, positions: Positions, also: Ints | None) -> list[A
         if thought.exact:
             values = player.as_values(position, discs)
         else:
-            discs = in_discs(player.q, position, values)
+            discs = in_discs(player.q, position, values, thought.depth)
         found.append(Advice(values[0], discs[0], thought.exact, thought.depth, line))
     return found
 

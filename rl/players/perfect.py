@@ -39,13 +39,18 @@ def max_empties(game: Game) -> int:
     return ALL_OF_6X6 if game.size == 6 else MAX_EMPTIES
 
 
+def why_unsolvable(game: Game, empties: int) -> str | None:
+    if empties <= max_empties(game):
+        return None
+    return (
+        f"the exact solver takes at most {max_empties(game)} empty squares, "
+        f"and this {game} position has {empties}."
+    )
+
+
 def require_solvable(game: Game, positions: Positions) -> None:
-    empties = int(game.empties(positions).max(initial=0))
-    if empties > max_empties(game):
-        raise FlipqError(
-            f"the exact solver takes at most {max_empties(game)} empty squares, "
-            f"and this {game} position has {empties}."
-        )
+    if refusal := why_unsolvable(game, int(game.empties(positions).max(initial=0))):
+        raise FlipqError(refusal)
 
 
 class Solver(ValuePlayer):

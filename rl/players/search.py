@@ -51,7 +51,7 @@ class Search(ValuePlayer):
 
         weights = compiled_weights(q)
         self.is_compiled = weights is not None
-        self._searchers = Pool(lambda: Searcher(q, weights))
+        self.searchers = Pool(lambda: Searcher(q, weights))
         self._cuts = self._fit_cuts() if self.selective else None
         self.solver = perfect(q.game)
         if isinstance(self.solver, Solver):
@@ -62,7 +62,7 @@ class Search(ValuePlayer):
         self.solve_from = solve_from
 
     def _fit_cuts(self) -> "Cuts | None":
-        with self._searchers.borrow() as searcher:
+        with self.searchers.borrow() as searcher:
             if self.seconds is not None:
                 _ = searcher.prover  # loaded now, it cannot make a move late
             if not searcher.compiled:
@@ -80,7 +80,7 @@ class Search(ValuePlayer):
         moves, late = np.empty(len(positions), np.int64), self.is_late(positions)
         if late.any():
             moves[late] = self.solver.choose(Turn(self.game, positions[late], turn.rng))
-        with self._searchers.borrow() as searcher, working("Searching", len(positions)) as job:
+        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~late):
                 moves[index] = self._think(searcher, positions[index], wanted=0).move
                 job.done += 1
@@ -92,7 +92,7 @@ class Search(ValuePlayer):
         late = self.is_late(positions)
         if late.any():
             values[late] = self.as_values(positions[late], self.solver.values(positions[late]))
-        with self._searchers.borrow() as searcher, working("Searching", len(positions)) as job:
+        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~late & (self.game.legal_bits(positions) != 0)):
                 thought = self._think(searcher, positions[index], EVERY_MOVE)
                 values[index] = thought.scores
@@ -103,7 +103,7 @@ class Search(ValuePlayer):
 
     def ponder(self, position: Positions, wanted: int) -> tuple[Thought, list[int]]:
         """A search of one position that is not late, and the line that it expects."""
-        with self._searchers.borrow() as searcher, working("Searching"):
+        with self.searchers.borrow() as searcher, working("Searching"):
             thought = self._think(searcher, position, wanted)
             return thought, searcher.line(position, thought, self.seconds)
 

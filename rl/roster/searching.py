@@ -7,7 +7,7 @@ from ..errors import FlipqError
 from ..games import Game
 from ..players import search
 from ..players.base import Player, ValuePlayer
-from ..players.perfect import perfect
+from ..players.perfect import Solver, perfect
 from ..storage.loading import pretrained_values
 from .family import Family, Loader, whole_number
 
@@ -15,6 +15,11 @@ from .family import Family, Loader, whole_number
 def guided_solver(game: Game) -> ValuePlayer:
     """`perfect`. On Othello the shipped values order its moves, loaded once a position needs it."""
     return perfect(game, partial(pretrained_values, game))
+
+
+def othello_solver(game: Game) -> Solver:
+    """`perfect` on a board of Othello's, where it can also score a position with no move."""
+    return Solver(game, partial(pretrained_values, game))
 
 
 def _search(game: Game, argument: str | None, load: Loader) -> Player:

@@ -7,17 +7,17 @@ is `bar` or more, and an upper bound if not.
 from typing import NamedTuple
 
 import numpy as np
-from numba import boolean, int64, uint64, void
+from numba import boolean, float64, int64, uint64, void
 
-from ..arrays import Bits, Ints, Positions
+from ..arrays import Bits, Floats, Ints, Positions
 from ..compiled import kernel
 from ..games.bitboard import NONE, ONE, count, lowest_bit
 from ..games.othello import INNER_COLUMNS, final_margin
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
 from .directions import flips, legal_moves, play
 from .meter import take_step
-from .stability import score_ceiling
 from .root import INFINITY
+from .stability import score_ceiling
 from .transpositions import enqueue, recall, remember
 
 SHALLOW = 6  # with so few empties, sorting moves and remembering them costs more than it saves
@@ -41,6 +41,7 @@ class Proofs(NamedTuple):
     table: Ints
     near_table: Ints
     queues: Ints  # (empties, moves): the moves of each position on the path, in order
+    discs: Floats  # (empties, even steps from -1 to 1): what margin a guide's value stands for
     dial: Ints
 
 
@@ -48,6 +49,7 @@ PROOFS = reference_type(
     Proofs,
     **dict.fromkeys(["board", "corners"], uint64),
     **dict.fromkeys(["table", "near_table", "queues"], int64[:, ::1]),
+    discs=float64[:, ::1],
     dial=int64[::1],
 )
 
@@ -130,7 +132,7 @@ def freedom(mover: Bits, opponent: Bits, board: Bits, corners: Bits) -> int:
 @kernel(int64(uint64, uint64, int64, PROOFS), **INNER)
 def unguided(mover: Bits, opponent: Bits, bar: int, proofs: Reference[Proofs]) -> int:
     """Tries first the moves that leave the opponent least freedom."""
-    board, corners, table, near_table, queues, dial = proofs[0]
+    board, corners, table, near_table, queues, _, dial = proofs[0]
     take_step(dial)
     ceiling = score_ceiling(mover, opponent, board, bar)
     if ceiling < bar:

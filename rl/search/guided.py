@@ -10,7 +10,7 @@ from ..values.fixed_point import WEIGHTS, Weights
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer
 from .directions import legal_moves, play
 from .endgame import PROOFS, Proofs, freedom, unguided
-from .midgame import DESK, VALUE_STEPS, Desk, search
+from .midgame import DESK, Desk, search
 from .root import INFINITY, UNIT
 from .stability import score_ceiling
 from .transpositions import NO_MOVE, enqueue, recall, remember
@@ -33,7 +33,7 @@ def _queue_moves(
     desk: Reference[Desk],
 ) -> None:
     """List the moves after `first_bit`: those lead that should reach the bar, and cheaply."""
-    board, corners = proofs[0].board, proofs[0].corners
+    board, corners, discs = proofs[0].board, proofs[0].corners, proofs[0].discs
     moves, empties = legal_moves(mover, opponent, board), count(board & ~(mover | opponent))
     depth = max(0, (empties - LOOKING_FROM) // EMPTIES_A_PLY)
     for index in range(count(moves)):
@@ -42,7 +42,9 @@ def _queue_moves(
         if bit != first_bit:
             replier, waiter = play(mover, opponent, bit)
             score = -search(replier, waiter, depth, -INFINITY, INFINITY, weights, desk)
-            spare = desk[0].discs[empties, (UNIT + score) * VALUE_STEPS // (2 * UNIT)] - bar - AMPLE
+            spare = (
+                discs[empties, (UNIT + score) * (discs.shape[1] - 1) // (2 * UNIT)] - bar - AMPLE
+            )
             rank = A_FREEDOM * freedom(replier, waiter, board, corners)
             rank -= int(spare * (A_SPARE_DISC if spare > 0 else A_DISC))
         enqueue(proofs[0].queues, empties, index, rank, bit)

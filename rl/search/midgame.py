@@ -23,7 +23,6 @@ from .transpositions import NO_MOVE, enqueue, recall, remember
 RECENT_BITS = 14
 NEAR_LEAVES = 3  # plies
 SLACK = UNIT // 32  # it only orders moves, so no score depends on it
-VALUE_STEPS = 1024
 LEVELS = 8  # a cut's margin depends on how far from even the game is, in so many steps
 # For each depth, that of the search which predicts it: about half, with the same side last.
 PROBES = np.array([0 if depth < 4 else depth // 4 * 2 + depth % 2 for depth in range(65)])
@@ -35,7 +34,6 @@ class Desk(NamedTuple):
     board: Bits
     rewards: Ints  # by final margin, of which the negative count from the end
     discounts: Floats  # by empties
-    discs: Floats  # (empties, VALUE_STEPS + 1): the margin that a move's value stands for
     spreads: Floats  # (empties, LEVELS): how far a deeper search tends to move a score
     widths: Floats  # (2, depth): the spreads past which a value, or a probe, cuts; 0 for never
     table: Ints
@@ -50,7 +48,7 @@ DESK = reference_type(
     Desk,
     board=uint64,
     discounts=float64[::1],
-    **dict.fromkeys(["discs", "spreads", "widths"], float64[:, ::1]),
+    **dict.fromkeys(["spreads", "widths"], float64[:, ::1]),
     **dict.fromkeys(["rewards", "oldest", "dial"], int64[::1]),
     **dict.fromkeys(["table", "recent", "history", "queues"], int64[:, ::1]),
 )

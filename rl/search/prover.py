@@ -10,10 +10,11 @@ from ..games.base import swap
 from ..games.symmetry import transform
 from ..jobs import Job
 from ..records.notation import square_name
+from ..values.discs import disc_table, in_discs
 from . import endgame
 from .endgame import Proofs
 from .meter import Meter
-from .root import INFINITY, SCORE, Root
+from .root import INFINITY, SCORE, UNIT, Root
 from .transpositions import LARGEST_TABLE, new_table
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Prover:
             table=new_table(NEAR_TABLE),
             near_table=new_table(NEAR_TABLE),
             queues=np.zeros((65, 64), np.int64),
+            discs=np.zeros((0, 0)),
             dial=meter.dial,
         )
 
@@ -68,6 +70,7 @@ class GuidedProver(Prover):
 
         super().__init__(guide.game, guide.meter)
         self.guide, self._probe = guide, probe
+        self.proofs = self.proofs._replace(discs=disc_table(guide.q, np.linspace(-1, 1, 1025)))
 
     def solve(self, position: Positions, job: Job) -> tuple[int, int]:
         root = Root(self.game, position)
@@ -80,7 +83,10 @@ class GuidedProver(Prover):
 
     def score_moves(self, root: Root, job: Job | None = None) -> None:
         self._make_room(root.empties)
-        self.guide.guess_margins(root)
+        guesses = in_discs(
+            self.guide.q, root.position[None], root.rows[None, :, SCORE] / UNIT, root.depth
+        )
+        root.rows[:, SCORE] = 2 * np.rint(guesses[0] / 2)  # final margins are even
         children, moves = _children(root), root.moves.tolist()
         known: dict[tuple[int, ...], int] = {}  # in a symmetric position, moves come in sets
 

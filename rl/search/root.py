@@ -25,6 +25,7 @@ class Root:
         self.game, self.position, self.wanted = game, position, wanted
         self.mover, self.opponent = position
         self.empties = game.squares - int(self.mover | self.opponent).bit_count()
+        self.depth = 1  # of the search that the scores come from
         legal = int(game.legal_bits(position[None])[0])
         self.rows: Ints = np.array([(bit, bit, 0) for bit in range(64) if legal >> bit & 1])
 

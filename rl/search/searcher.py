@@ -12,7 +12,7 @@ from ..values.qfunction import QFunction
 from .compiling import has_othello_rules, new_prover, new_thinker
 from .general import GeneralThinker
 from .meter import Meter
-from .root import PRECEDENCE, UNIT, Root
+from .root import EVERY_MOVE, PRECEDENCE, UNIT, Root
 
 if TYPE_CHECKING:
     from ..values.fixed_point import Weights
@@ -87,7 +87,9 @@ class Searcher:
         """Search deeper, then with fewer cuts once at the end, and solve as soon as that fits."""
         depth, steps = 2, self.meter.steps
         while (spent := self.meter.now() - started) < LAST_START * seconds:
-            speed = (self.meter.steps - steps) / spent if self.compiled and depth > 6 else USUAL_SPEED
+            speed = (
+                (self.meter.steps - steps) / spent if self.compiled and depth > 6 else USUAL_SPEED
+            )
             ripe = spent > FIRST_SOLVE * seconds or depth >= min(deepest, root.empties)
             if self.prover and ripe and self._steps_to_solve(root) < speed * (seconds - spent):
                 self.prover.score_moves(root)
@@ -130,10 +132,11 @@ class Searcher:
             self.compiled.begin(root.empties, cuts, table_bits)
 
     def _rank(self, root: Root, depth: int) -> None:
-        """Score every move, and let that order break the ties of deeper searches."""
+        """Score every move. If only the best is wanted, that order breaks later ties."""
         self.thinker.score_all(root, depth)
         root.sort()
-        root.rows[:, PRECEDENCE] = np.arange(len(root.rows))
+        if root.wanted != EVERY_MOVE:
+            root.rows[:, PRECEDENCE] = np.arange(len(root.rows))
 
 
 def _thought(root: Root, depth: int) -> Thought:

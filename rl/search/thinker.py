@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Positions
-from ..values.discs import expected_values
 from ..values.fixed_point import Weights
 from ..values.qfunction import QFunction
 from . import midgame
 from .meter import Meter
-from .midgame import LEVELS, RECENT_BITS, VALUE_STEPS, Desk
-from .root import EVERY_MOVE, SCORE, UNIT, Root
+from .midgame import LEVELS, RECENT_BITS, Desk
+from .root import EVERY_MOVE, UNIT, Root
 from .transpositions import LARGEST_TABLE, new_table
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
@@ -27,15 +26,13 @@ class Cuts(NamedTuple):
 
 class Thinker:
     def __init__(self, q: QFunction, weights: Weights) -> None:
-        self.game, self.gamma, self.meter = q.game, q.gamma, Meter()
+        self.q, self.game, self.meter = q, q.game, Meter()
         self.weights = weights.for_one_thread()
         margins = np.arange(-q.game.max_margin, q.game.max_margin + 1)
-        values = np.linspace(-1, 1, VALUE_STEPS + 1)
         self.desk = Desk(
             board=q.game.mask,
             rewards=(np.roll(q.rewards(margins), margins[0]) * UNIT).astype(np.int64),
             discounts=np.ones(STAGES),
-            discs=np.array([np.interp(values, curve, margins) for curve in expected_values(q)]),
             spreads=np.zeros((STAGES, LEVELS)),
             widths=np.zeros((2, STAGES)),
             table=new_table(SMALLEST_TABLE),
@@ -53,8 +50,8 @@ class Thinker:
             self.desk = self.desk._replace(table=new_table(table_bits))
         desk = self.desk
         desk.history[:] = 0
-        if self.gamma < 1:
-            desk.discounts[:] = self.gamma ** (empties - 1 - np.arange(STAGES)).clip(0)
+        if self.q.gamma < 1:
+            desk.discounts[:] = self.q.gamma ** (empties - 1 - np.arange(STAGES)).clip(0)
         if cuts is not None:
             desk.spreads[:] = cuts.spreads * desk.discounts[:, None]
         desk.widths[:] = 0 if cuts is None else cuts.widths
@@ -72,14 +69,10 @@ class Thinker:
         self._search(root, depth, root.wanted)
 
     def _search(self, root: Root, depth: int, wanted: int) -> None:
+        root.depth = depth
         midgame.search_moves(
             root.mover, root.opponent, depth, np.uint64(wanted), root.rows, self.weights, self.desk
         )
-
-    def guess_margins(self, root: Root) -> None:
-        """Turn a root's scores into the final margins that they suggest, which are always even."""
-        steps = (UNIT + root.rows[:, SCORE].clip(-UNIT, UNIT)) * VALUE_STEPS // (2 * UNIT)
-        root.rows[:, SCORE] = 2 * np.rint(self.desk.discs[root.empties, steps] / 2)
 
     def estimates(self, positions: Positions, depth: int = 0) -> Floats:
         """The value of each of these positions to its mover, looking so far ahead."""
