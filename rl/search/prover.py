@@ -29,6 +29,7 @@ class Prover:
 
     def __init__(self, game: Game, meter: Meter) -> None:
         self.game, size = game, game.size
+        self.meter = meter  # the kernels have only its address, which would not keep it alive
         self.proofs = Proofs(
             board=game.mask,
             corners=game.bits[[0, size - 1, -size, -1]].sum(),
