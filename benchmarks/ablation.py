@@ -1,71 +1,55 @@
-"""From the textbook DQN to the default, one change at a time: 8x8, equal time, one thread a run."""
+"""From the textbook DQN to the default, one setting at a time: 8x8, equal time, one thread."""
 
 import argparse
+import os
 import statistics
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+
+os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads
 
 from flipq.rl import match, train
-from flipq.rl.recipes import resolve
-from flipq.rl.storage.folder import RunFolder
-from flipq.rl.storage.tensorfile import describe
+from flipq.rl.runs.configure import configure
+from flipq.rl.settings.parsing import as_words
 
 OPPONENTS, GAMES, SEEDS = ("minimax:3", "positional:2"), 400, (51, 52, 53)
-CHANGES = {  # each row takes these settings from the default recipe
-    "textbook": [],
-    "+ afterstates": ["afterstates"],
-    "+ lambda-returns": ["td_lambda"],
-    "- target network": ["target_every"],
-    "+ softmax, openings": ["epsilon", "epsilon_end", "temperature", "opening_plies"],
-    "+ pattern network": [
-        "model",
-        "width",
-        "lr",
-        "weight_decay",
-        "batch_size",
-        "parallel_games",
-        "replay_size",
-    ],
-    "+ greed": ["greed"],
-    "+ surprise (default)": ["surprise"],
-}
+# Each row takes one more setting from the default. A network comes with its width.
+STEPS = [
+    *(["afterstates"], ["td_lambda"], ["target_every"], ["model", "width"], ["symmetry"], ["lr"]),
+    *(["epsilon_end"], ["epsilon"], ["temperature"], ["opening_plies"], ["greed"], ["surprise"]),
+    *(["traps"], ["weight_decay"], ["replay_ratio"], ["parallel_games"], ["batch_size"]),
+]
 
 
-def measure(flags: dict, seed: int) -> list[float]:
-    quiet = {"threads": 1, "eval_every": 0, "eval_opponent": ["random"], "eval_games": 2}
+def measure(flags, seed):
+    runs, quiet = [], {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2}
     with tempfile.TemporaryDirectory() as folder:
-        run = train(folder, **flags | quiet | {"seed": seed})
-        scores = [match(run, opponent, games=GAMES, seed=seed).score for opponent in OPPONENTS]
-        return [describe(RunFolder(run).checkpoint).progress.games, *scores]
+        train(folder, callbacks=[runs.append], **flags | quiet | {"seed": seed, "preset": "none"})
+    scores = [match(runs[-1].player, name, games=GAMES, seed=seed).score for name in OPPONENTS]
+    return runs[-1].games, *scores
 
 
-def main() -> None:
+def report(label, flags):
+    games, *scores = zip(*(measure(flags, seed) for seed in SEEDS), strict=True)
+    cells = (f"{statistics.mean(s):.2f} ({min(s):.2f} to {max(s):.2f})" for s in scores)
+    print(f"| {label} | {statistics.mean(games):,.0f} | {' | '.join(cells)} |", flush=True)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5, help="for each run")
-    parser.add_argument("--jobs", type=int, default=2, help="at most the number of cores")
-    options = parser.parse_args()
-    budget = {"minutes": options.seconds / 60}
-    default = resolve(budget).model_dump()
-    flags = resolve(budget | {"recipe": "textbook"}).model_dump() | {"recipe": "default"}
-    jobs = {}
-    with ProcessPoolExecutor(options.jobs) as pool:
-        for label, names in CHANGES.items():
-            flags = flags | {name: default[name] for name in names}
-            jobs[label] = [pool.submit(measure, flags, seed) for seed in SEEDS]
-        assert flags == default, "the changes must add up to the default recipe"
-        print(f"mean (lowest to highest) of {len(SEEDS)} seeds against {' and '.join(OPPONENTS)}")
-        first = None
-        for label, runs in jobs.items():
-            games, *scores = zip(*(run.result() for run in runs), strict=True)
-            first = first or statistics.mean(scores[-1])
-            cells = "  ".join(
-                f"{statistics.mean(s):.2f} ({min(s):.2f} to {max(s):.2f})" for s in scores
-            )
-            ratio = statistics.mean(scores[-1]) / first
-            print(
-                f"{label:21} {statistics.mean(games):7,.0f} games  {cells}  {ratio:4.1f}x",
-                flush=True,
-            )
+    budget = {"minutes": parser.parse_args().seconds / 60}
+
+    def settings(**flags):
+        return configure(budget | flags).settings.model_dump() | {"recipe": "default"}
+
+    flags, default = settings(recipe="textbook"), settings(preset="long")
+    print(f"| change | games | {' | '.join(OPPONENTS)} |\n|---|---|---|---|")
+    report("textbook", flags)
+    for names in STEPS:
+        flags |= {name: default[name] for name in names}
+        report(f"`{' '.join(w for name in names for w in as_words(name, flags[name]))}`", flags)
+    assert flags == default, "the steps must add up to the default"
+    report("the default with `--preset brief`", settings(preset="brief"))
 
 
 if __name__ == "__main__":

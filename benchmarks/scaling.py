@@ -146,9 +146,19 @@ def training(short: float) -> None:
     measure_training("2 processes, 1 thread", "--threads 1 --devices 2", 8 * short, one)
 
 
+def beside_other_work(seconds: float) -> None:
+    print(f"\n8x8 for {seconds:g} s, beside a busy process:")
+    busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+    try:
+        one = measure_training("--threads 1", "--preset long --threads 1", seconds)
+        measure_training("default", "--preset long", seconds, one)
+    finally:
+        busy.kill()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["review", "match", "tournament", "analyze", "train"]
+    parts = ["review", "match", "tournament", "analyze", "train", "busy"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--seconds", type=float, default=8, help="for a short run of training")
     parser.add_argument("--job", nargs=2, help=argparse.SUPPRESS)
@@ -159,6 +169,8 @@ def main() -> None:
     commands([name for name in JOBS if name.startswith(tuple(arguments.only))])
     if "train" in arguments.only:
         training(arguments.seconds)
+    if "busy" in arguments.only:
+        beside_other_work(3 * arguments.seconds)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ GAMES = 300
 learn, lines = TabularAgent.learn, []
 
 
-def traced(agent, batch, lr):
+def traced(agent, batch):
     """The real update, with Q read before and after it. A classic batch is one game, backwards."""
     old, targets = value_of(agent.q.values(batch.positions), batch.moves), agent.targets(batch)
-    loss = learn(agent, batch, lr)
+    errors = learn(agent, batch)
     new = value_of(agent.q.values(batch.positions), batch.moves)
     lines.clear()
     for row in reversed(range(len(old))):
@@ -24,7 +24,7 @@ def traced(agent, batch, lr):
         )
         cells = square_name(agent.q.game, batch.moves[row]), f"{batch.signs[row]:d}", *numbers
         lines.append(f"| {' | '.join(cells)} |")
-    return loss
+    return errors
 
 
 with tempfile.TemporaryDirectory() as folder, patch.object(TabularAgent, "learn", traced):

@@ -3,8 +3,15 @@
 They load on first use, so that importing this package, as `--help` does, imports no torch.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# A thread that waits for work spins for milliseconds by default, which starves its partner when
+# something else wants a core. These allow a short spin. OpenMP reads them once, as torch loads.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # GNU's, on Linux
+    os.environ.setdefault("KMP_BLOCKTIME", "1")  # LLVM's and Intel's, in milliseconds
 
 if TYPE_CHECKING:
     from .api.matches import grade, hold, match, tournament

@@ -49,7 +49,7 @@ XX-------------- O
         ("match random minimax:0", "1 to 12"),
         ("match random positional:deep", "1 to 12"),
         ("match random search:2:naive", "learned values"),
-        ("match random search:99:pretrained", "1 to 10"),
+        ("match random search:99:pretrained", "1 to 14"),
         ("match random greedy --game tictactoe", "Othello"),
         ("match random pretrained --game tictactoe", "no pretrained"),
         ("match random .", "no checkpoint"),
@@ -111,20 +111,18 @@ def test_solve_and_analyze_handle_a_move_a_pass_and_a_finished_game(flipq):
         {"move": None, "score": -16},
     ]
     values = dict.fromkeys(["b1", "a2", "d3", "c4"], -10)
-    assert flipq("analyze", "perfect", "p.obf", "--json").lines == [
-        {"move": "b1", "values": values},
-        {"move": "pass"},
-        {"move": None},
-    ]
+    first, *rest = flipq("analyze", "perfect", "p.obf", "--json").lines
+    assert (first["move"], first["values"], first["discs"]) == ("b1", values, values)
+    assert rest == [{"move": "pass"}, {"move": None}]
     assert flipq("analyze", "naive", "p.obf", "--json").lines[0] == {"move": "b1"}
     assert "2 -10  O   X   ." in flipq("analyze", "perfect", "p.obf").out
 
 
-def test_a_position_past_the_limit_or_on_the_wrong_board_is_refused_before_any_work(flipq, trained):
+def test_a_position_past_the_limit_or_on_the_wrong_board_is_named(flipq, trained):
     Path("p.obf").write_text(POSITIONS + "-" * 27 + "OX------XO" + "-" * 27 + " X\n")
     solved = flipq("solve", "p.obf")
-    assert solved.refused("line 4", "24")
-    assert not solved.out
+    assert solved.refused("line 4", "26")
+    assert len(solved.out.splitlines()) == 4
     assert flipq("analyze", trained["tabular"], "p.obf").refused("line 4", "8x8", "4x4")
 
 

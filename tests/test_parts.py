@@ -1,9 +1,10 @@
 """What courses teach, on values worked by hand."""
 
 import numpy as np
+import plain
 import pytest
 import torch
-from support import agent_with, played, training_with
+from support import agent_with, played, positions_after, training_with
 
 from flipq.models.heads import SHARPNESS, Distributional, Dueling
 from flipq.rl import FlipqError, TabularAgent
@@ -144,3 +145,24 @@ def test_each_piece_of_an_own_agent_is_what_the_loop_calls():
     }
     with pytest.raises(FlipqError, match="--replay-size"):
         training_with(agent=Own, replay_size=0)
+
+
+def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():
+    agent = agent_with(board=8, gamma=0.9)
+    game, positions = agent.q.game, positions_after(agent.q.game, 7, 4000)
+    positions = positions[np.bitwise_count(positions[:, 0]) <= 2][:150]
+    rows = Transitions.zeros(len(positions))._replace(positions=positions)
+    traps = agent.remember(rows, np.arange(len(positions)))
+    traps = traps.take(np.arange(len(positions), len(traps.moves)))
+
+    expected = []
+    for position in positions:
+        board = plain.board_of(position, game.size)
+        for move in plain.moves(board):
+            after = plain.play(board, move)
+            ends = [plain.position_of(plain.play(after, reply)) for reply in plain.moves(after)]
+            if any(0 in end for end in ends):
+                expected.append((position.tolist(), move))
+    assert expected
+    assert list(zip(traps.positions.tolist(), traps.moves.tolist(), strict=True)) == expected
+    assert agent.targets(traps) == pytest.approx(np.full(len(expected), -0.9))

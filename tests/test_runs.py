@@ -23,7 +23,7 @@ KINDS = [
     {"agent": "tabular", "replay_size": 1500, "opponent": "random"},
     {"model": "pattern", "replay_size": 1500},
     {"model": "pattern", "threads": 2},
-    {"model": "mlp"},
+    {"model": "mlp", "traps": True},
     {"model": "conv"},
     {"recipe": "textbook", "target_every": 7, "batch_size": 64},
     {"agent": "tabular", "n_step": 3, "bootstrap": "sarsa", "priority": 0.5, "batch_size": 64},
@@ -38,7 +38,7 @@ def at(games, action):
     return lambda run: action() if run.games >= games else None
 
 
-def interrupted(folder, games, **flags):
+def interrupted(folder, games, /, **flags):
     with pytest.raises(KeyboardInterrupt):
         train(folder, callbacks=[at(games, lambda: signal.raise_signal(signal.SIGINT))], **flags)
     return folder

@@ -90,10 +90,10 @@ def test_the_compiled_search_breaks_ties_as_the_general_one_does(shipped, monkey
 
 
 def own_pattern(width, **architecture):
-    torch.manual_seed(0)
-    network = PatternNetwork(6, 1, width, 1, **architecture)
-    network.table.data.normal_(0, 0.05)
-    return QNetwork(make_game("othello", 6), load_player("pretrained", board=6).q.spec, network)
+    spec = load_player("pretrained", board=6).q.spec
+    q = QNetwork(make_game("othello", 6), spec.replaced(width=width, architecture=architecture))
+    q.network.table.data.normal_(0, 0.05, generator=torch.Generator().manual_seed(0))
+    return q
 
 
 def test_any_width_lines_and_head_are_compiled():

@@ -236,7 +236,7 @@ def test_updates_keep_to_the_replay_ratio_however_many_games_a_round_has(paralle
     measures = []
     training.run([lambda training, report: measures.append(report.measures)])
     assert sum(sizes) == int(2.5 * training.progress.moves)
-    assert set(sizes[:-1]) == {512}
+    assert 0.8 * 512 < np.mean(sizes) <= max(sizes) <= 512  # so the target network keeps pace too
     assert measures[-1]["train/replay_ratio"] == pytest.approx(2.5, abs=0.001)
 
 

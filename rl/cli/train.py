@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +50,9 @@ def command(out: Path | None, resume: bool, show_config: bool, as_json: bool, **
     if show_config:
         _show(set_up(given, out, resume), as_json)
         return 0
-    logging.getLogger("flipq.rl.runs").setLevel(logging.INFO)
+    progress_lines = logging.getLogger("flipq.rl.runs")
+    click.get_current_context().call_on_close(partial(progress_lines.setLevel, logging.NOTSET))
+    progress_lines.setLevel(logging.INFO)
     if sys.stderr.isatty() and launcher.rank() == 0:
         say("Starting. The first run compiles for about half a minute.", sys.stderr)
     outcome = start(given, out, resume)

@@ -86,6 +86,10 @@ class Game(ABC):
         """(batch, squares): what each move grabs at once, in a game where moves do."""
         return None
 
+    def exposed(self, positions: Positions) -> Mask:
+        """(batch,): where it is worth looking for moves that lose at once."""
+        return np.ones(len(positions), np.bool_)
+
     @property
     def is_small(self) -> bool:
         return self.squares <= SMALL

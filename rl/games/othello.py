@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bitboards, Bits, Floats, Ints, Positions
+from ..arrays import Bitboards, Bits, Floats, Ints, Mask, Positions
 from ..compiled import kernel
 from .base import Game, Step, Symmetry, as_batch
 from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
@@ -12,6 +12,7 @@ from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
 # A run of flipped discs never includes the outer columns, so a shift cannot wrap round a row.
 INNER_COLUMNS = np.uint64(0x7E7E7E7E7E7E7E7E)
 TOP_BIT = np.uint64(1 << 63)
+FEW_DISCS = 6  # a mover who has more is hardly ever wiped out by the reply
 
 
 def _ray(bit: int, down: int, right: int) -> int:
@@ -146,8 +147,12 @@ class Othello(Game):
     def defaults(self) -> dict[str, Any]:
         yardsticks = "random", "greedy", "minimax:3", "positional:4"
         # A smaller board has fewer lines of good play, so it takes more straying to cover it.
-        straying = {"temperature": 0.07, "opening_plies": 12} if self.size == 6 else {}
-        return {"eval_opponent": yardsticks, "greed": 1.0, **straying}
+        by_board = {6: {"temperature": 0.07, "opening_plies": 12}, 8: {"traps": True}}
+        return {"eval_opponent": yardsticks, "greed": 1.0, **by_board.get(self.size, {})}
+
+    def exposed(self, positions: Positions) -> Mask:
+        few: Mask = np.bitwise_count(positions[:, 0]) <= FEW_DISCS
+        return few
 
     def gains(self, positions: Positions) -> Floats:
         return self.flip_counts(positions)

@@ -18,6 +18,7 @@ PLAYING_ONLY = (
     *("games", "minutes", "epsilon", "epsilon_end", "epsilon_step", "temperature", "greed"),
     *("opening_plies", "td_lambda", "n_step", "bootstrap", "parallel_games", "replay_size"),
     *("replay_ratio", "priority", "batch_size", "symmetry", "lr", "lr_decay", "keep_every"),
+    "traps",
 )
 
 
@@ -78,6 +79,7 @@ AGENTS: dict[str, AgentEntry | type[Agent]] = {  # a class inherits the entry of
 
 # The parts that settings switch on, outermost first: (when, which, whether it needs a network).
 PARTS: list[tuple[Callable[[Settings], object], str, bool]] = [
+    (lambda settings: settings.traps, "traps:Traps", False),
     (lambda settings: settings.priority, "parts:PrioritisedReplay", False),
     (lambda settings: settings.n_step > 1, "parts:NStep", False),
     (lambda settings: settings.bootstrap == "sarsa", "parts:Sarsa", False),

@@ -45,12 +45,12 @@ class Training:
         agent, replay = self.agent, self.replay
         while not self.ended:
             started = time.perf_counter()
-            rng, numbers, last = self._begin_round()
+            rng, numbers, settle = self._begin_round()
 
             games = self.opponents.play(agent, numbers, rng)
             measures = agent.measures(games.transitions)
             replay.add(games.transitions)
-            errors = [agent.learn(batch) for batch in replay.batches(agent.sample, rng, last)]
+            errors = [agent.learn(batch) for batch in replay.batches(agent.sample, rng, settle)]
             self.team.average(agent.q)
 
             self._end_round(games, time.perf_counter() - started)
@@ -67,7 +67,10 @@ class Training:
         return self.spent >= 1 or self.stopped
 
     def _begin_round(self) -> tuple[np.random.Generator, Ints, bool]:
-        """This process's generator, the numbers of its games, and whether they are the last."""
+        """This process's generator, its games' numbers, and whether to learn from them in full.
+
+        The first rounds are too small to wait for whole batches, and the last has no next.
+        """
         settings, progress, team = self.settings, self.progress, self.team
         # Seeding each round afresh leaves no generator to save.
         rng = np.random.default_rng([settings.seed, team.rank, progress.rounds])
@@ -76,7 +79,7 @@ class Training:
         self.opponents.keep(self.agent.q, progress.games)
         end = progress.games + schedules.round_size(settings, progress, team.size)
         numbers = np.array_split(np.arange(progress.games, end), team.size)[team.rank]
-        return rng, numbers, end == settings.games
+        return rng, numbers, schedules.is_early(settings, progress) or end == settings.games
 
     def _end_round(self, games: Round, seconds: float) -> None:
         """Every process keeps the same count, so all of them end together."""

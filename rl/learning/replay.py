@@ -1,5 +1,6 @@
 """Experience: one kind of row, and a ring that keeps the latest."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -90,22 +91,21 @@ class Replay:
         self.added += count
 
     def batches(
-        self, sample: Sampler, rng: np.random.Generator, last: bool = False
+        self, sample: Sampler, rng: np.random.Generator, settle: bool = False
     ) -> Iterator[Transitions]:
         """The updates that are paid for. With no ring, the latest games' own moves."""
-        for batch in self._sampled(sample, rng, last) if self.capacity else self._backwards():
+        for batch in self._sampled(sample, rng, settle) if self.capacity else self._backwards():
             self.drawn += len(batch.moves)
             yield batch.mirrored(self.mirrored, rng) if self.mirrored else batch
 
     def _sampled(
-        self, sample: Sampler, rng: np.random.Generator, last: bool
+        self, sample: Sampler, rng: np.random.Generator, settle: bool
     ) -> Iterator[Transitions]:
-        """What is short of a whole batch is carried over to the next round, if there is one."""
-        whole, rest = divmod(max(int(self.added * self.ratio) - self.drawn, 0), self.batch_size)
-        for _ in range(whole):
-            yield sample(self, self.batch_size, rng)
-        if last and rest:
-            yield sample(self, rest, rng)
+        """What is short of a batch waits for the next round. To `settle` now, batches shrink."""
+        owed = max(int(self.added * self.ratio) - self.drawn, 0)
+        updates = math.ceil(owed / self.batch_size) if settle else owed // self.batch_size
+        for update in range(updates):
+            yield sample(self, (owed + update) // updates if settle else self.batch_size, rng)
 
     def _backwards(self) -> Iterator[Transitions]:
         """Last moves first, so that a result travels back within one round."""

@@ -36,9 +36,18 @@ def epsilon(settings: Settings, progress: Progress) -> float:
     return (settings.epsilon + (end - settings.epsilon) * spent(settings, progress)) / (1 + steps)
 
 
+def is_early(settings: Settings, progress: Progress) -> bool:
+    """Whether rounds are still growing towards `parallel_games`."""
+    return _grown_to(progress) < settings.parallel_games
+
+
+def _grown_to(progress: Progress) -> int:
+    return max(FIRST_ROUND, progress.games // 16)
+
+
 def round_size(settings: Settings, progress: Progress, processes: int = 1) -> int:
     """The next round's games, over all processes. Early rounds are small: early values age fast."""
-    each = min(settings.parallel_games, max(FIRST_ROUND, progress.games // 16))
+    each = min(settings.parallel_games, _grown_to(progress))
     if not settings.games:
         return each * processes
     passed = progress.games * MILESTONES // settings.games

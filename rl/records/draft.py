@@ -41,7 +41,9 @@ class Draft:
 
     def beginnings(self, boards: Sequence[Game]) -> list[Record]:
         """Each way in which this game could begin."""
-        given = [Record(start.game, start=Start(start.position, start.colour)) for start in self.starts]
+        given = [
+            Record(start.game, start=Start(start.position, start.colour)) for start in self.starts
+        ]
         return given or [Record(game) for game in boards]
 
 

@@ -96,6 +96,9 @@ class Targets(Section):
     bootstrap: Literal["max", "sarsa", "expected-sarsa"] = setting(
         "max", "a position is worth its best move, the move played, or the mean under exploration"
     )
+    traps: bool = setting(
+        False, "also learn from moves, played or not, that lose at once (on in 8x8 Othello)"
+    )
     margin_weight: float = setting(0.7, "the share of the reward that is the disc margin", 0, 1)
     target_every: int = setting(
         0, "updates between copies to a target network; 0 uses none", 0, 10**9
