@@ -76,7 +76,7 @@ LEARNERS = [
         "dueling": True,
         "n_step": 2,
         "width": 128,
-        "games": 25_000,
+        "games": 32_000,
     },
     {"priority": 0.6, "huber": 0.5, "opponent": ["self", "past"], "games": 4000},
     {"agent": "tabular", "games": 40_000},
@@ -98,13 +98,13 @@ def test_every_model_and_recipe_learns(flags, tmp_path):
 
 
 def test_the_classic_recipe_learns_to_beat_a_fixed_opponent(tmp_path):
-    run = train(tmp_path, recipe="classic", opponent="naive", games=1500, **QUIET)
+    run = train(tmp_path, recipe="classic", opponent="naive", games=3000, **QUIET)
     assert match(run, "naive", opening_plies=0).score == 1
 
 
 def test_the_dqn_learns_against_a_fixed_opponent(tmp_path):
     assert (
-        match(train(tmp_path, board=6, opponent="greedy", games=3000, **QUIET), "greedy").score
+        match(train(tmp_path, board=6, opponent="greedy", games=5000, **QUIET), "greedy").score
         > 0.85
     )
 

@@ -144,7 +144,7 @@ def test_a_folder_that_is_deleted_in_mid_run_is_written_again(tmp_path, caplog):
     assert caplog.text.count("was deleted") == 1
     assert saved[70] == 65
     assert [row.games for row in logged(run, "score/random")] == [0, 25, 50, 75, 100]
-    assert [e.step for e in EventAccumulator(str(run)).Reload().Scalars("score/random")][0] == 0
+    assert EventAccumulator(str(run)).Reload().Scalars("score/random")[0].step == 0
     assert same_arrays(checkpoint(run)[1], checkpoint(train(tmp_path / "whole", **flags))[1])
 
 

@@ -32,8 +32,10 @@ def summary(content):
 @pytest.mark.parametrize(
     "text",
     [
-        '[Black "Ann"]\n[White "Bob"]\n[Result "64-0"]\n1. E6 F4\n2. E3 F6\n3. G5 D6\n4. E7 F5\n5. C5',
-        '[White "Bob"] [Black "Ann"]\r\n\r\n1. e6 f4 3. e3 f6 5. g5\r\nd6 7.\r\ne7 f\r\n5 9. c5 64-0',
+        '[Black "Ann"]\n[White "Bob"]\n[Result "64-0"]\n'
+        "1. E6 F4\n2. E3 F6\n3. G5 D6\n4. E7 F5\n5. C5",
+        '[White "Bob"] [Black "Ann"]\r\n\r\n'
+        "1. e6 f4 3. e3 f6 5. g5\r\nd6 7.\r\ne7 f\r\n5 9. c5 64-0",
         'Club games\n[black "Ann"]\n[white "Bob"]\n[Date "2020.??.??"]\n[Date "2020.0.0"]\n'
         '[Result "64-0"]\n\n1. e6 {a\nb2 (c3} f4! (1... d6 (1... f6) 2. c5) 2. e3 $1 ; or g4\n'
         "2... f6 3. g5 d6?? 4. e7 f5 5. c5 -- --\n{Ann wins 64-0} 1-0",

@@ -124,7 +124,8 @@ def _turning(record: Record, remark: Remark) -> list[str]:
     played, best = (_margin(remark, discs) for discs in (remark.discs, remark.best_discs))
     return [
         f"The result turned at ply {remark.ply}{'' if remark.exact else ', by estimate'}: "
-        f"{remark.colour.title()}'s {remark.move} (?) gives {played}, and {remark.best} (!) {best}.",
+        f"{remark.colour.title()}'s {remark.move} (?) gives {played}, "
+        f"and {remark.best} (!) {best}.",
         board_text(before, labels, sys.stdout),
         f"{remark.colour.title()} ({DISCS[before.turn]}) to move. Better: {' '.join(remark.line)}",
     ]

@@ -41,10 +41,12 @@ class AgainstOpponent(gymnasium.Env[Floats, np.int64]):
         require_range("opening_plies", self.opening_plies, 0, game.squares // 2)
         self.game, self.colours = game, COLOURS[colour]
         self.render_mode = views.checked_render_mode(render_mode)
-        self.observation_space = views.planes_space(game)
+        self.observation_space = views.planes_space(game)  # type: ignore[assignment]
         self.action_space = Discrete(game.squares)
         arguments = {"opponent": opponent, "colour": colour, "opening_plies": opening_plies}
-        self.spec = EnvSpec("flipq/Game-v0", type(self), kwargs={"game": game, **arguments})
+        self.spec = EnvSpec(
+            "flipq/Game-v0", f"{__name__}:AgainstOpponent", kwargs={"game": game, **arguments}
+        )
 
         self._resources = ExitStack()
         (self.opponent,) = self._resources.enter_context(opened([opponent], game))
@@ -80,7 +82,8 @@ class AgainstOpponent(gymnasium.Env[Floats, np.int64]):
 
     def action_masks(self) -> Mask:
         """The legal moves, under the name that sb3-contrib asks for."""
-        return views.action_mask(self.record, self.colour).astype(bool) & self._playing
+        mask: Mask = views.action_mask(self.record, self.colour).astype(bool) & self._playing
+        return mask
 
     def render(self) -> Any:
         return views.rendered(self.record, self.render_mode)

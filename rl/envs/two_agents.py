@@ -1,6 +1,6 @@
 """A game between two agents, as a PettingZoo environment in which they take turns."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
@@ -14,7 +14,7 @@ from . import views
 
 COLOURS = {"player_0": BLACK, "player_1": WHITE}
 AGENTS = {colour: agent for agent, colour in COLOURS.items()}
-Environment = AECEnv
+Environment: TypeAlias = AECEnv
 
 
 def wrapped(game: Game, render_mode: str | None) -> Environment:
@@ -23,7 +23,7 @@ def wrapped(game: Game, render_mode: str | None) -> Environment:
     return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(env))
 
 
-class TakingTurns(AECEnv):
+class TakingTurns(AECEnv):  # type: ignore[misc]
     """The rewards are +1, 0 or −1, at the end. After a forced pass, one agent moves twice."""
 
     metadata = views.METADATA | {"name": "flipq_v0", "is_parallelizable": False}

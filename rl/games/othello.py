@@ -147,8 +147,8 @@ class Othello(Game):
     def defaults(self) -> dict[str, Any]:
         yardsticks = "random", "greedy", "minimax:3", "positional:4"
         # A smaller board has fewer lines of good play, so it takes more straying to cover it.
-        by_board = {6: {"temperature": 0.07, "opening_plies": 12}, 8: {"traps": True}}
-        return {"eval_opponent": yardsticks, "greed": 1.0, **by_board.get(self.size, {})}
+        straying = {"temperature": 0.07, "opening_plies": 12} if self.size == 6 else {}
+        return {"eval_opponent": yardsticks, "greed": 1.0, "traps": self.size == 8, **straying}
 
     def exposed(self, positions: Positions) -> Mask:
         few: Mask = np.bitwise_count(positions[:, 0]) <= FEW_DISCS

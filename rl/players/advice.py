@@ -34,13 +34,14 @@ def advise(player: Player, positions: Positions, also: Ints | None = None) -> li
         return _at_a_glance(player, positions)
     if isinstance(player, Search):
         return _searched(player, player.game.checked(positions), also)
-    if isinstance(player, Solver) or _sees_the_end(player):
+    if isinstance(player, ValuePlayer) and _sees_the_end(player):
         return _solved(player, player.game.checked(positions), also)
     return None
 
 
 def _sees_the_end(player: Player) -> bool:
-    return isinstance(player, PlainMinimax) and player.depth >= player.game.squares
+    to_the_end = isinstance(player, PlainMinimax) and player.depth >= player.game.squares
+    return to_the_end or isinstance(player, Solver)
 
 
 def _at_a_glance(player: Learned, positions: Positions) -> list[Advice]:

@@ -64,8 +64,8 @@ def _smoothed_spreads(empties: Ints, levels: Floats, changes: Floats) -> Floats:
     by_level = np.exp(-0.5 * ((np.arange(LEVELS)[:, None] - levels) / 0.7) ** 2)
     squares, overall = changes**2, np.mean(changes**2) + 1e-12
     means = ((by_stage * squares) @ by_level.T + overall) / (by_stage @ by_level.T + 1)
-    return np.sqrt(means)
+    return np.asarray(np.sqrt(means))
 
 
 def _root_mean_square(changes: Floats) -> Floats:
-    return np.sqrt(np.mean(changes**2, axis=1))
+    return np.asarray(np.sqrt(np.mean(changes**2, axis=1)))

@@ -97,7 +97,7 @@ def quantize(network: "PatternNetwork", size: int) -> Weights:
 def _byte_codes(worths: Ints, size: int) -> NDArray[np.uint16]:
     """What each way to fill a row of a plane adds to every line's code, seen from each corner."""
     board = _padded(worths, 2).reshape(PLANES, size, size, -1, LANES)
-    views = np.stack([np.flip(board, axes) for axes in [(), 2, 1, (1, 2)]], axis=-2)
+    views = np.stack([np.flip(board, axes) for axes in [(), (2,), (1,), (1, 2)]], axis=-2)
     squares = np.pad(views, [(0, 0), (0, 8 - size), (0, 8 - size), (0, 0), (0, 0), (0, 0)])
     occupied = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.uint16)
     codes: NDArray[np.uint16] = np.einsum("bc,prcgkl->gprbkl", occupied, squares.astype(np.uint16))
@@ -163,11 +163,11 @@ def _find_rows(weights: Reference[Weights], planes: tuple[Bits, Bits, Bits, Bits
                 top_right = add(top_right, load(codes, start + LANES))
                 low_left = add(low_left, load(codes, start + 2 * LANES))
                 low_right = add(low_right, load(codes, start + 3 * LANES))
-        offsets, start = load(net.offsets, group * LANES), group * CORNERS * LANES
-        store(net.starts, start, _row_starts(top_left, offsets, width))
-        store(net.starts, start + LANES, _row_starts(top_right, offsets, width))
-        store(net.starts, start + 2 * LANES, _row_starts(low_left, offsets, width))
-        store(net.starts, start + 3 * LANES, _row_starts(low_right, offsets, width))
+        offsets, first = load(net.offsets, group * LANES), group * CORNERS * LANES
+        store(net.starts, first, _row_starts(top_left, offsets, width))
+        store(net.starts, first + LANES, _row_starts(top_right, offsets, width))
+        store(net.starts, first + 2 * LANES, _row_starts(low_left, offsets, width))
+        store(net.starts, first + 3 * LANES, _row_starts(low_right, offsets, width))
 
 
 @kernel(**INLINED, fastmath=True)

@@ -5,7 +5,9 @@ Numba copies seven words for each array at every call, which a recursive search 
 
 from typing import Any, Protocol, TypeVar
 
-from numba.core import cgutils, types
+from numba.core import cgutils
+from numba.core.types.containers import NamedTuple
+from numba.core.types.misc import CPointer
 
 from .simd import operation
 
@@ -31,9 +33,9 @@ def refer(typing: Any, value: Any) -> Any:
         stored = context.data_model_manager[value].as_data(builder, arguments[0])
         return cgutils.alloca_once_value(builder, stored)
 
-    return types.CPointer(value)(value), emit
+    return CPointer(value)(value), emit
 
 
 def reference_type(kind: type, **fields: Any) -> Any:
     """Numba's type for a `Reference` to this kind of named tuple, given its fields' types."""
-    return types.CPointer(types.NamedTuple([fields[name] for name in kind.__annotations__], kind))
+    return CPointer(NamedTuple([fields[name] for name in kind.__annotations__], kind))
