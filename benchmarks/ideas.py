@@ -1,6 +1,7 @@
-"""Ideas for a stronger learner, one at a time: 8x8, equal time, one thread.
+"""Ideas for a stronger learner, one at a time: 8x8, equal games, one thread.
 
-Each run plays the default's run of the same seed, with no search. An idea pays if it scores over ½.
+Each run plays the default's run of the same seed, with no search. An idea pays if it gains more
+than its time would in more games.
 """
 
 import argparse
@@ -131,6 +132,7 @@ class Averaged:
 
 IDEAS = {
     "the default": dict,
+    "a quarter more games": lambda: {"more": 1.25},
     "width 64": lambda: {"width": 64},
     "more lines": lambda: {"model": MoreLines},
     "a shallow search in the targets": lambda: {"agent": ShallowSearch},
@@ -143,17 +145,17 @@ IDEAS = {
 }
 
 
-def trained(flags, seconds, seed):
-    """The player as training left it, and its number of games."""
+def trained(seed, games, more=1, **flags):
+    """The player as training left it, and its seconds."""
     runs, quiet = [], {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2}
     flags["callbacks"] = [*flags.get("callbacks", []), runs.append]
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("flipq.rl.learning.collector.Boards", Restarts.boards),
     ):
-        train(Path(folder), minutes=seconds / 60, preset="brief", seed=seed, **quiet, **flags)
+        train(Path(folder), games=int(more * games), preset="brief", seed=seed, **quiet, **flags)
     Restarts.starts = Restarts.starts[:0]
-    return runs[-1].player, runs[-1].games
+    return runs[-1].player, runs[-1].seconds
 
 
 def spread(scores):
@@ -162,17 +164,17 @@ def spread(scores):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20, help="for each run")
-    seconds, defaults = parser.parse_args().seconds, {}
-    print("| idea | games | against the default | against `minimax:2` |\n|---|---|---|---|")
+    parser.add_argument("--games", type=int, default=6000, help="for each run")
+    games, defaults = parser.parse_args().games, {}
+    print("| idea | seconds | against the default | against `minimax:2` |\n|---|---|---|---|")
     for name, flags in IDEAS.items():
-        games, duels, yardstick = [], [], []
+        times, duels, yardstick = [], [], []
         for seed in SEEDS:
-            player, played = trained(flags(), seconds, seed)
-            games.append(played)
+            player, seconds = trained(seed, games, **flags())
+            times.append(seconds)
             duels.append(match(player, defaults.setdefault(seed, player), games=GAMES).score)
             yardstick.append(match(player, "minimax:2", games=GAMES).score)
-        cells = name, f"{statistics.mean(games):,.0f}", spread(duels), spread(yardstick)
+        cells = name, f"{statistics.mean(times):.1f}", spread(duels), spread(yardstick)
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -15,7 +15,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
-from matplotlib.typing import RcKeyType
 
 from ..errors import FlipqError
 from ..storage.atomic import write_atomically
@@ -27,7 +26,7 @@ FORMATS: dict[str, dict[str, None]] = {
     ".pdf": {"CreationDate": None},
     ".svg": {"Date": None},
 }
-STYLE: dict[RcKeyType, object] = {
+STYLE: dict[Any, object] = {
     "font.size": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
