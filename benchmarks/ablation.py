@@ -16,7 +16,7 @@ OPPONENTS, GAMES, SEEDS = ("minimax:3", "positional:2"), 400, (51, 52, 53)
 STEPS = [
     *(["afterstates"], ["td_lambda"], ["target_every"], ["model", "width"], ["symmetry"], ["lr"]),
     *(["epsilon_end"], ["epsilon"], ["temperature"], ["opening_plies"], ["greed"], ["surprise"]),
-    *(["traps"], ["weight_decay"], ["replay_ratio"], ["parallel_games"], ["batch_size"]),
+    *(["weight_decay"], ["replay_ratio"], ["parallel_games"], ["batch_size"]),
 ]
 
 

@@ -1,7 +1,7 @@
 """Ideas for a stronger learner, one at a time: 8x8, equal games, one thread.
 
-Each run plays the default's run of the same seed, with no search. An idea pays if it gains more
-than its time would in more games.
+Each run plays the baseline's run of the same seed, with no search. The baseline is the default with
+traps. An idea pays if it gains more than its time would in more games.
 """
 
 import argparse
@@ -131,7 +131,7 @@ class Averaged:
 
 
 IDEAS = {
-    "the default": dict,
+    "the baseline": dict,
     "a quarter more games": lambda: {"more": 1.25},
     "width 64": lambda: {"width": 64},
     "more lines": lambda: {"model": MoreLines},
@@ -145,10 +145,10 @@ IDEAS = {
 }
 
 
-def trained(seed, games, more=1, **flags):
+def trained(seed, games, more=1, traps=True, **flags):
     """The player as training left it, and its seconds."""
     runs, quiet = [], {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2}
-    flags["callbacks"] = [*flags.get("callbacks", []), runs.append]
+    flags |= {"traps": traps, "callbacks": [*flags.get("callbacks", []), runs.append]}
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("flipq.rl.learning.collector.Boards", Restarts.boards),
@@ -166,7 +166,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=6000, help="for each run")
     games, defaults = parser.parse_args().games, {}
-    print("| idea | seconds | against the default | against `minimax:2` |\n|---|---|---|---|")
+    print("| idea | seconds | against the baseline | against `minimax:2` |\n|---|---|---|---|")
     for name, flags in IDEAS.items():
         times, duels, yardstick = [], [], []
         for seed in SEEDS:

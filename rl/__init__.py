@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 # A thread that waits for work spins for milliseconds by default, which starves its partner when
 # something else wants a core. These allow a short spin. OpenMP reads them once, as torch loads.
 if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # GNU's, on Linux
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # GNU's, on Linux
     os.environ.setdefault("KMP_BLOCKTIME", "1")  # LLVM's and Intel's, in milliseconds
 
 if TYPE_CHECKING:

@@ -20,8 +20,8 @@ from flipq.rl.settings import Settings, flag
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [*PAGES, *sorted((ROOT / "tests" / "released").glob("*.md"))]
-# These need a browser, other hardware or other people's files. Other tests cover them.
-PARSED_ONLY = re.compile(r"serve|cuda|--devices|rhino|ntest|students/|\.wtb|six\.obf")
+# These need a person, other hardware, other people's files or minutes. Other tests cover them.
+PARSED_ONLY = re.compile(r"serve|cuda|--devices|rhino|ntest|students/|flipq play|level:10")
 SMALL = {
     "train": "--games 64 --eval-every 0 --eval-games 2",
     "match": "--games 2",
@@ -48,7 +48,8 @@ def with_blocks(language):
 def failures(script, flipq):
     """The lines that flipq does not parse, or that fail when they are run."""
     for line in script.replace("\\\n", " ").splitlines():
-        program, *words = shlex.split(line.replace("python train.py", "flipq train"), comments=True)
+        piped, _, command = line.replace("python train.py", "flipq train").rpartition(" | ")
+        program, *words = shlex.split(command, comments=True)
         if program != "flipq":
             assert program == "tensorboard" or (ROOT / words[0]).is_file(), line
             continue
@@ -56,7 +57,8 @@ def failures(script, flipq):
         if not PARSED_ONLY.search(line):
             small = re.sub(r"--(minutes|seconds) \S+", "", shlex.join(words))
             small = re.sub(r"--keep-every \d+", "--keep-every 32", small)
-            ran = flipq(*shlex.split(small), *SMALL.get(words[0], "").split())
+            echoed = " ".join(shlex.split(piped)[1:])
+            ran = flipq(*shlex.split(small), *SMALL.get(words[0], "").split(), stdin=echoed)
             if ran.status:
                 yield line, ran.err
 

@@ -1,4 +1,4 @@
-"""The decisions that setting up makes, for machines that the tests do not run on too."""
+"""Decisions that depend on the machine, also for machines that the tests do not run on."""
 
 import os
 import runpy
@@ -9,7 +9,9 @@ import tomllib
 import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from support import ROOT
+from support import ROOT, training_with
+
+from flipq.rl.runs import pacing
 
 INSTALL = runpy.run_path(str(ROOT / "install.py"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
@@ -45,3 +47,24 @@ def test_waiting_threads_spin_briefly_unless_the_user_has_chosen(policy, brief):
     report = subprocess.run(program, env=environment, capture_output=True, text=True).stderr
     spins = int(report.split("GOMP_SPINCOUNT = '")[1].split("'")[0])
     assert (spins < 30_000) == brief
+
+
+def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
+    # After each second: 1.3 cores were to be had, then 3.9, then 8.
+    readings = map(pacing.Reading, [0, 1, 2, 3], [0, 1.3, 5.2, 13.2])
+    chosen = []
+    monkeypatch.setattr(pacing, "read", lambda: next(readings))
+    monkeypatch.setattr("torch.get_num_threads", lambda: 4)
+    monkeypatch.setattr("torch.set_num_threads", chosen.append)
+    pace = pacing.Pace()
+    for _ in range(3):
+        pace(None, None)
+    assert chosen == [1, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("flags", "paced"),
+    [({"minutes": 1}, True), ({"games": 9}, False), ({"minutes": 1, "threads": 2}, False)],
+)
+def test_only_a_run_that_need_not_repeat_changes_its_threads(flags, paced):
+    assert pacing.Pace.suits(training_with(model="mlp", **flags)) == paced

@@ -148,7 +148,7 @@ def test_each_piece_of_an_own_agent_is_what_the_loop_calls():
 
 
 def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():
-    agent = agent_with(board=8, gamma=0.9)
+    agent = agent_with(board=8, gamma=0.9, traps=True)
     game, positions = agent.q.game, positions_after(agent.q.game, 7, 4000)
     positions = positions[np.bitwise_count(positions[:, 0]) <= 2][:150]
     rows = Transitions.zeros(len(positions))._replace(positions=positions)

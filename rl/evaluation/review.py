@@ -18,7 +18,7 @@ from ..storage.loading import pretrained_values
 from .analysis import move_name, opinions
 
 THOROUGH = Sight(depth=16, solve_from=22)
-FAST = Sight(depth=8, solve_from=18)
+FAST = Sight(depth=6, solve_from=17)
 MARKED = 3  # of each game's costliest moves
 DOUBT = 2.0  # discs; an estimated lead smaller than this leaves the game open
 NOTICEABLE = 1.0  # discs; an estimated loss smaller than this is not held against a move

@@ -148,7 +148,7 @@ class Othello(Game):
         yardsticks = "random", "greedy", "minimax:3", "positional:4"
         # A smaller board has fewer lines of good play, so it takes more straying to cover it.
         straying = {"temperature": 0.07, "opening_plies": 12} if self.size == 6 else {}
-        return {"eval_opponent": yardsticks, "greed": 1.0, "traps": self.size == 8, **straying}
+        return {"eval_opponent": yardsticks, "greed": 1.0, **straying}
 
     def exposed(self, positions: Positions) -> Mask:
         few: Mask = np.bitwise_count(positions[:, 0]) <= FEW_DISCS

@@ -24,6 +24,7 @@ from .configure import Setup
 from .evaluating import Evaluate, try_out
 from .hardware import prepared
 from .metrics import Metrics
+from .pacing import Pace
 from .reporting import LogTraining, ShowProgress
 from .saving import Save, diverged, method
 from .signals import StopRequest
@@ -97,7 +98,8 @@ def _train(
         try:
             evaluate(training, None)
             save(training, None)
-            training.run([save.mend, log_training, evaluate, *users, save, show])
+            pace = [Pace()] if Pace.suits(training) else []
+            training.run([save.mend, log_training, evaluate, *users, save, show, *pace])
         except NotFiniteError:
             raise diverged(training.progress) from None
         log_training.finish(training)

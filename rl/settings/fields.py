@@ -97,7 +97,7 @@ class Targets(Section):
         "max", "a position is worth its best move, the move played, or the mean under exploration"
     )
     traps: bool = setting(
-        False, "also learn from moves, played or not, that lose at once (on in 8x8 Othello)"
+        False, "also learn from moves, played or not, that lose at once; pays in long runs"
     )
     margin_weight: float = setting(0.7, "the share of the reward that is the disc margin", 0, 1)
     target_every: int = setting(

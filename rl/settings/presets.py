@@ -60,17 +60,18 @@ TEXTBOOK = Preset(
     },
     small={"games": 400_000, "width": 256, "lr": 3e-3},
 )
-NO_SPARRING: Flags = {"greed": 0.0, "traps": False}
 EPSILON_GREEDY = Preset(
     "epsilon-greedy",
-    {"epsilon": 0.2, "epsilon_end": 0.05, "temperature": 0.0, "opening_plies": 0} | NO_SPARRING,
+    {"epsilon": 0.2, "epsilon_end": 0.05, "temperature": 0.0, "opening_plies": 0, "greed": 0.0},
 )
 # Most positions of a small game never come up in good play.
 COVERAGE = Preset(
     "coverage", {}, small={"epsilon": 1.0, "epsilon_end": None, "greed": 0.0, "opening_plies": 0}
 )
 # What beats a given player is found by playing well against it.
-FIXED_OPPONENT = Preset("fixed-opponent", NO_SPARRING, small={"epsilon": 0.2, "epsilon_end": 0.05})
+FIXED_OPPONENT = Preset(
+    "fixed-opponent", {"greed": 0.0}, small={"epsilon": 0.2, "epsilon_end": 0.05}
+)
 CLASSIC = Preset(
     "classic",
     {

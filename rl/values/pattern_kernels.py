@@ -94,7 +94,8 @@ class CompiledPattern:
 
 
 def _use_threads(threads: int) -> None:
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    """At most as many as torch has now, which a run lowers when the machine is busy."""
+    numba.set_num_threads(min(threads, torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
 
 
 def _line_groups(offsets: Ints, threads: int) -> Ints:
