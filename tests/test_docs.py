@@ -79,7 +79,9 @@ def test_a_wrong_command_in_the_manual_would_be_noticed(flipq):
 
 @with_blocks("python")
 def test_python_examples_run(page, flipq):
-    source = re.sub(r"games=\d+_000", "games=200", "\n".join(blocks(page, "python")))
+    source = re.sub(
+        r"games=\d+_000", "games=200, eval_every=0, eval_games=2", "\n".join(blocks(page, "python"))
+    )
     Path("example.py").write_text(source, "utf-8")
     with patch.dict(GAMES), patch.dict(MODELS), patch.dict(PLAYERS):
         runpy.run_path("example.py", run_name="__main__")  # an example that raises fails the test

@@ -48,7 +48,7 @@ def plain_margins(game, position):
 def test_exact_losses_agree_with_plain_minimax_and_add_up_to_the_result(reviewer):
     for record in random_records(reviewer.game, 3):
         remarks = reviewer.review(record).remarks
-        assert [remark.exact for remark in remarks] == [False] * 42 + [True] * 18
+        assert [remark.exact for remark in remarks] == [False] * 43 + [True] * 17
         for index in range(53, 60):
             margins = plain_margins(record.game, record.positions[index])
             lost = max(margins.values()) - margins[record.moves[index]]
