@@ -3,16 +3,23 @@
 import json
 from pathlib import Path
 
+import pytest
 from support import PERFECT_8
 
 START_4 = "-----OX--XO----- X"
 MUST_PASS, OVER = "OX-------------- X", "OOO------------- X"
 START_8 = "-" * 27 + "OX------XO" + "-" * 27 + " X"
 POSITIONS = f"{START_4}\n{MUST_PASS}\n{OVER}\n"
+WHITE_TO_PASS = """\
+-----OX--XO----- X
+XO-------------- O
+XX-------------- O
+"""
 
 
-def test_a_move_a_pass_and_a_finished_game(flipq):
-    Path("p.obf").write_text(POSITIONS)
+@pytest.mark.parametrize("text", [POSITIONS, WHITE_TO_PASS], ids=["black", "white"])
+def test_a_move_a_pass_and_a_finished_game(flipq, text):
+    Path("p.obf").write_text(text)
     assert flipq("solve", "p.obf", "--json").lines == [
         {"move": "b1", "score": -10},
         {"move": "pass", "score": -16},

@@ -103,21 +103,6 @@ def test_perft_ends_with_the_count(flipq):
     assert flipq("perft", "--board", 6, "--depth", 5).out.split()[-1] == "1364"
 
 
-def test_solve_and_analyze_handle_a_move_a_pass_and_a_finished_game(flipq):
-    Path("p.obf").write_text(POSITIONS)
-    assert flipq("solve", "p.obf", "--json").lines == [
-        {"move": "b1", "score": -10},
-        {"move": "pass", "score": -16},
-        {"move": None, "score": -16},
-    ]
-    values = dict.fromkeys(["b1", "a2", "d3", "c4"], -10)
-    first, *rest = flipq("analyze", "perfect", "p.obf", "--json").lines
-    assert (first["move"], first["values"], first["discs"]) == ("b1", values, values)
-    assert rest == [{"move": "pass"}, {"move": None}]
-    assert flipq("analyze", "naive", "p.obf", "--json").lines[0] == {"move": "b1"}
-    assert "2 -10  O   X   ." in flipq("analyze", "perfect", "p.obf").out
-
-
 def test_a_position_past_the_limit_or_on_the_wrong_board_is_named(flipq, trained):
     Path("p.obf").write_text(POSITIONS + "-" * 27 + "OX------XO" + "-" * 27 + " X\n")
     solved = flipq("solve", "p.obf")
