@@ -66,6 +66,7 @@ def test_a_table_too_small_for_a_sweep_or_its_init_is_refused_with_the_size_need
 # Another processor rounds differently, which acts like another seed: every bar here has room.
 LEARNERS = [
     *({"model": model, "games": 4000} for model in MODELS),
+    {"model": "pattern", "optimiser": "rmsprop", "games": 4000},
     {"model": "pattern", "afterstates": False, "games": 8000},
     {"model": "pattern", "width": 20, "td_lambda": 0, "target_every": 10, "games": 4000},
     {"recipe": "textbook", "games": 30_000},

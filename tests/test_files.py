@@ -13,6 +13,7 @@ import safetensors.numpy
 from support import ROOT, checkpoint, positions_throughout, same_arrays
 
 from flipq.rl import export, load_player, match, train
+from flipq.rl.storage import rounding
 from flipq.rl.storage import tensorfile as storage
 
 STORED = sorted((ROOT / "tests" / "stored").glob("v*/*/config.json"))
@@ -39,6 +40,34 @@ def test_an_export_describes_itself_and_plays_as_its_run_does(agent, trained, tm
     assert (load_player(file).values(positions) == run.values(positions)).all()
     half = load_player(export(trained[agent], tmp_path / "é half.safetensors", half=True))
     assert half.values(positions) == pytest.approx(run.values(positions), abs=0.01)
+
+
+def test_bytes_are_whole_steps_of_each_rows_own_size():
+    matrix = np.zeros((2**14, 4), np.float32)
+    matrix[0], matrix[1] = [127, -63.2, 0.4, 0.7], [-0.00127, 0.0005, 0, 0.00001]
+    others = {"few": matrix[:2], "whole": np.ones((2**14, 4), np.int64)}
+    stored = rounding.in_bytes({"large": matrix} | others)
+    assert stored["large"][:3].tolist() == [[127, -63, 0, 1], [-126, 50, 0, 1], [0, 0, 0, 0]]
+    restored = rounding.from_bytes(stored)
+    assert (abs(restored.pop("large") - matrix) <= abs(matrix).max(1, keepdims=True) / 250).all()
+    assert same_arrays(restored, others)
+
+
+def test_a_small_export_is_a_quarter_of_the_size_and_values_moves_alike(flipq, trained):
+    assert flipq("export", trained["dqn"], "small.safetensors", "--small").status == 0
+    full, small = trained["dqn"].with_suffix(".safetensors"), Path("small.safetensors")
+    assert small.stat().st_size < 0.28 * full.stat().st_size
+    positions = positions_throughout(load_player(full).game, 10)
+    expected = load_player(full).values(positions)
+    assert load_player(small).values(positions) == pytest.approx(expected, abs=0.02)
+
+
+def test_a_stored_small_export_keeps_its_values():
+    folder = ROOT / "tests" / "stored" / "v3"
+    expected = json.loads((folder / "pattern.json").read_text())
+    player = load_player(folder / "pattern-small.safetensors")
+    values = player.values(np.array(expected["positions"], np.uint64))
+    assert values.max(axis=1) == pytest.approx(expected["values"], abs=0.01)
 
 
 class RunsCode:
@@ -77,6 +106,10 @@ BAD_FILES = {
     ),
     "scalar": lambda good: rewritten(good, lambda a: a.update({first_q(a): np.array(1.0)})),
     "missing array": lambda good: rewritten(good, lambda a: a.__delitem__(first_q(a))),
+    "steps of nothing": lambda good: rewritten(good, lambda a: a.update({"steps/x": np.ones(1)})),
+    "too few steps": lambda good: rewritten(
+        good, lambda a: a.update({f"steps/{first_q(a)}": np.ones((1, 1))})
+    ),
     "not finite": lambda good: rewritten(
         good, lambda a: a.update({first_q(a): a[first_q(a)] * np.nan})
     ),

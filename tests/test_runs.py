@@ -23,6 +23,7 @@ KINDS = [
     {"agent": "tabular", "replay_size": 1500, "opponent": "random"},
     {"model": "pattern", "replay_size": 1500},
     {"model": "pattern", "threads": 2},
+    {"model": "pattern", "threads": 2, "optimiser": "rmsprop", "batch_size": 64},
     {"model": "mlp", "traps": True},
     {"model": "conv"},
     {"recipe": "textbook", "target_every": 7, "batch_size": 64},

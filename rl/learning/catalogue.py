@@ -13,7 +13,7 @@ from ..values.qfunction import QFunction
 from ..values.spec import NETWORK_SHAPE, Kind
 from .agent import Agent
 
-NETWORK_ONLY = (*NETWORK_SHAPE, "target_every", "surprise", "huber", "weight_decay")
+NETWORK_ONLY = (*NETWORK_SHAPE, "target_every", "surprise", "huber", "weight_decay", "optimiser")
 PLAYING_ONLY = (
     *("games", "minutes", "epsilon", "epsilon_end", "epsilon_step", "temperature", "greed"),
     *("opening_plies", "td_lambda", "n_step", "bootstrap", "parallel_games", "replay_size"),

@@ -8,7 +8,7 @@ from ..arrays import Floats, State, nest, unnest
 from ..settings import Settings
 from ..values.qnetwork import QNetwork
 from .agent import Agent
-from .optimiser import Optimiser
+from .optimiser import OPTIMISERS
 from .replay import Transitions
 
 
@@ -17,7 +17,7 @@ class DQNAgent(Agent):
 
     def __init__(self, q: QNetwork, settings: Settings) -> None:
         super().__init__(q, settings)
-        self.optimiser = Optimiser(q.network, settings.weight_decay)
+        self.optimiser = OPTIMISERS[settings.optimiser](q.network, settings.weight_decay)
         if settings.target_every:
             self.target = q.rebuilt(q.state())
 

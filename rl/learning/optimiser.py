@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from ..arrays import State, nest, unnest
+from .rmsprop import RMSprop
 
 # The longer Adam remembers, the further it moves a pattern that it has not seen for a while.
 BETAS = (0.9, 0.99)
@@ -51,3 +52,6 @@ class Optimiser:
                     raise ValueError("its optimiser state does not fit the network")
                 saved["state"][index] = {key: torch.tensor(m) for key, m in moments.items()}
         self.adam.load_state_dict(saved)
+
+
+OPTIMISERS: dict[str, type[Optimiser | RMSprop]] = {"adam": Optimiser, "rmsprop": RMSprop}

@@ -129,7 +129,10 @@ class Updates(Section):
         8.0, "weigh a squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
     )
     huber: float = setting(0.0, "the loss grows linearly past this error; 0 is off", 0, 2)
-    weight_decay: float = setting(0.1, "AdamW's weight decay", 0, 1)
+    optimiser: Literal["adam", "rmsprop"] = setting(
+        "adam", "rmsprop has no momentum, so it skips the rows that a batch did not read"
+    )
+    weight_decay: float = setting(0.1, "each update shrinks the weights by this times --lr", 0, 1)
 
 
 class Watching(Section):

@@ -6,12 +6,10 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from ..arrays import State, nest, unnest
 from ..errors import FlipqError
 from ..games import Game
-from . import tensorfile
+from . import rounding, tensorfile
 from .atomic import write_atomically
 from .folder import RunFolder
 
@@ -42,23 +40,27 @@ def read(path: Path, reader: Callable[[Path], T]) -> T:
 
 
 def encoded_export(description: tensorfile.Description, values: State) -> bytes:
-    return tensorfile.encoded(replace(description, kind=tensorfile.EXPORT), nest("q", values))
+    return tensorfile.encoded(_as_export(description), nest("q", values))
 
 
-def export(run: str | Path, file: str | Path, *, half: bool = False) -> Path:
-    """Write a run's player as one file. `half` stores float16, at half the size."""
+def _as_export(description: tensorfile.Description) -> tensorfile.Description:
+    return replace(description, kind=tensorfile.EXPORT)
+
+
+def export(run: str | Path, file: str | Path, *, half: bool = False, small: bool = False) -> Path:
+    """Write a run's player as one file. `half` stores float16; `small` rounds further still."""
     target = Path(file)
     if target.suffix.lower() != SUFFIX:
         raise FlipqError(f"The name of an export must end in {SUFFIX}, unlike {target}.")
     description, arrays = read(Path(run), tensorfile.load)
     if target.exists() and not _is_export(target):
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")
-    values = unnest("q", arrays)
-    if half:
-        values = {
-            n: a.astype(np.float16) if a.dtype == np.float32 else a for n, a in values.items()
-        }
-    write_atomically(target, encoded_export(description, values))
+    values = nest("q", unnest("q", arrays))
+    if small:
+        values = rounding.in_bytes(values)
+    if half or small:
+        values = rounding.halved(values)
+    write_atomically(target, tensorfile.encoded(_as_export(description), values))
     return target
 
 

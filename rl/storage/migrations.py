@@ -97,5 +97,8 @@ def _arrays_1(arrays: State, settings: Json) -> State:
     return arrays
 
 
-STEPS = [Step(_config_1, _metadata_1, _arrays_1)]
+# Version 3 only adds matrices in 8 bits, and RMSprop's state.
+UNCHANGED = Step(lambda config: config, lambda metadata: metadata, lambda arrays, _: arrays)
+
+STEPS = [Step(_config_1, _metadata_1, _arrays_1), UNCHANGED]
 FORMAT_VERSION = len(STEPS) + 1

@@ -19,6 +19,7 @@ from ..learning.schedules import Progress
 from ..values.spec import ValuesSpec
 from .damage import as_damage
 from .migrations import FORMAT_VERSION, Metadata, steps_from
+from .rounding import from_bytes
 
 CHECKPOINT, EXPORT = "flipq-checkpoint", "flipq-export"
 MAX_BYTES = 8 * 2**30
@@ -70,6 +71,7 @@ def load(path: Path) -> tuple[Description, State]:
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata["checksum"] != _checksum(metadata, arrays):
             raise ValueError("its checksum does not match")
+        arrays = from_bytes(arrays)
         if not all_finite(arrays):
             raise ValueError("it holds values that are not finite")
         for step in steps_from(int(metadata["format_version"]), path):

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from ..compiled import kernel, prange
 from ..games.bitboard import count
 from ..games.othello import Othello, legal_moves
 from .simd import LANES, add, aligned, dot, load, multiply, relu, scale, store, widen
+from .threads import share_threads
 
 CHUNK = 64  # positions that a thread takes at a time
 WORTH_SHARING = 512  # positions; fewer are done before another thread has woken
@@ -61,14 +61,12 @@ class CompiledPattern:
             board=game.mask,
         )
 
-        threads = torch.get_num_threads()
-        _use_threads(threads)
-        torch.set_num_threads(threads)  # starting Numba's pool resets the count that they share
-        self.threads, self.groups = threads, _line_groups(offsets, threads)
+        self.threads = torch.get_num_threads()
+        self.groups = _line_groups(offsets, self.threads)
 
     def values(self, positions: Positions) -> Floats:
         """(batch, 1) values for acting, in one kernel and without gradients."""
-        _use_threads(self.threads if len(positions) >= WORTH_SHARING else 1)
+        share_threads(self.threads if len(positions) >= WORTH_SHARING else 1)
         net = self.network
         weights = [net.table, net.hidden.weight.T, net.hidden.bias]
         weights += [net.output.weight, net.output.bias, net.skip.weight]
@@ -77,7 +75,7 @@ class CompiledPattern:
 
     def forward(self, positions: Positions) -> Tensor:
         """(batch, 1) values for learning. The layers after the table are left to torch."""
-        _use_threads(self.threads)
+        share_threads(self.threads)
         table = self.network.table
         rows, sums, pooled = _read(positions, self.reader, table.detach().numpy())
 
@@ -91,11 +89,6 @@ class CompiledPattern:
         plain, active = leaf.unbind(1)
         discs = torch.from_numpy(self.game.squares - self.game.empties(positions))
         return self.network.head(plain, active, discs)
-
-
-def _use_threads(threads: int) -> None:
-    """At most as many as torch has now, which a run lowers when the machine is busy."""
-    numba.set_num_threads(min(threads, torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
 
 
 def _line_groups(offsets: Ints, threads: int) -> Ints:

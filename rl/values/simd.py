@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 LANES = 32
 CACHE_LINE = 64  # bytes
+INTEGERS = ir.VectorType(cgutils.int32_t, LANES)
 
 operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -52,6 +53,13 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(first, [arguments[1]]), vector.as_pointer())
 
 
+def _in_every_lane(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(
+        ir.VectorType(number.type, LANES)(None), number, INTEGERS.element(0)
+    )
+    return builder.shuffle_vector(first, first, INTEGERS(None))
+
+
 @operation
 def load(typing: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + LANES]` of a contiguous array."""
@@ -77,7 +85,7 @@ def widen(typing: Any, lanes: Any) -> Any:
     """Unsigned 16-bit lanes as 32-bit ones."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(arguments[0], ir.VectorType(cgutils.int32_t, LANES))
+        return builder.zext(arguments[0], INTEGERS)
 
     return Lanes(types.int32)(lanes), emit
 
@@ -103,12 +111,23 @@ def scale(typing: Any, lanes: Any, factor: Any) -> Any:
     """Every lane times one number."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, number = arguments
-        first = builder.insert_element(vector, number, cgutils.int32_t(0))
-        zeros = ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
-        return builder.fmul(vector, builder.shuffle_vector(first, first, zeros))
+        return builder.fmul(arguments[0], _in_every_lane(builder, arguments[1]))
 
     return lanes(lanes, lanes.dtype), emit
+
+
+@operation
+def over_root(typing: Any, above: Any, below: Any, least: Any) -> Any:
+    """`above / (sqrt(below) + least)`, in float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        above, below, least = arguments
+        kind = ir.FunctionType(below.type, [below.type])
+        root = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32")
+        divisor = builder.fadd(builder.call(root, [below]), _in_every_lane(builder, least))
+        return builder.fdiv(above, divisor)
+
+    return above(above, above, types.float32), emit
 
 
 @operation
