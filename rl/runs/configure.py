@@ -120,6 +120,8 @@ def _presets(basics: Settings, game: Game, agent: AgentEntry) -> Iterator[Preset
         yield Preset(usercode.short(basics.model), model.defaults)
         if _is_brief(basics, game):
             yield Preset("brief", model.brief)
+        elif not game.is_small:
+            yield Preset("long", model.long)
     recipe = RECIPES[basics.recipe]
     yield from recipe.before_game
     yield Preset(str(game), game.defaults())
