@@ -17,7 +17,6 @@ STEPS = [
     *(["afterstates"], ["td_lambda"], ["target_every"], ["model", "width"], ["symmetry"], ["lr"]),
     *(["epsilon_end"], ["epsilon"], ["temperature"], ["opening_plies"], ["greed"], ["surprise"]),
     *(["weight_decay"], ["replay_ratio"], ["parallel_games"], ["batch_size"]),
-    *(["replay_size"], ["optimiser"]),
 ]
 
 

@@ -32,7 +32,7 @@ class Model:
     smallest_side: int = 1
     symmetric: bool = False  # it takes every turn and mirror image of a board to be worth the same
     suits_gpu: bool = True
-    long: dict[str, Any] = field(default_factory=dict)  # on top, for minutes on a large board
+    medium: dict[str, Any] = field(default_factory=dict)  # on top, for a minute or two
 
 
 MODELS: dict[str, Model | str] = {  # a path alone stands for Model(path)
@@ -41,7 +41,6 @@ MODELS: dict[str, Model | str] = {  # a path alone stands for Model(path)
         defaults={},
         # Many small steps on fresh games, and results that travel back fast.
         brief={
-            "optimiser": "adam",
             "parallel_games": 256,
             "replay_size": 20_000,
             "replay_ratio": 1.0,
@@ -50,8 +49,8 @@ MODELS: dict[str, Model | str] = {  # a path alone stands for Model(path)
             "lr": 4e-3,
             "surprise": 4.0,
         },
-        # RMSprop's steps are cheap enough to take twice as many.
-        long={
+        # RMSprop's steps are cheap enough to take twice as many. Longer runs do not gain by that.
+        medium={
             "optimiser": "rmsprop",
             "parallel_games": 1024,
             "replay_size": 100_000,

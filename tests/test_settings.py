@@ -32,13 +32,15 @@ def test_show_config_names_the_source_of_every_value_and_trains_nothing(flipq):
     assert not list(Path().iterdir())
 
 
-def test_a_budget_that_changes_the_learner_says_so_and_can_be_told_not_to():
-    short, long = configure({"games": 40_000}), configure({"games": 40_001})
+@pytest.mark.parametrize(("name", "games"), [("brief", 40_000), ("medium", 120_000)])
+def test_a_budget_that_changes_the_learner_says_so_and_can_be_told_not_to(name, games):
+    short, long = configure({"games": games}), configure({"games": 120_001})
+    assert name not in configure({"games": games + 1}).presets
     changed = {name for name, value in short.settings if value != getattr(long.settings, name)}
     (note,) = short.notes
     assert len(changed) > 1
     assert all(f"--{name.replace('_', '-')} " in note for name in changed - {"games"})
-    for preset, budget, like in [("long", 40_000, long), ("brief", 40_001, short)]:
+    for preset, budget, like in [("long", games, long), (name, 120_001, short)]:
         chosen = configure({"games": budget, "preset": preset})
         assert chosen.settings.model_dump() == like.settings.model_dump() | {"games": budget}
         assert chosen.notes == long.notes == []

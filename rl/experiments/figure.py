@@ -17,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..errors import FlipqError
+from ..settings.presets import SHORT_BUDGETS
 from ..storage.atomic import write_atomically
 from .curves import SELF_PLAY, Axis, Curve, Groups, find_runs, group_seeds, mean_curve, telling
 
@@ -211,8 +212,8 @@ def _legend(groups: Groups) -> list[str]:
         notes = [f"n = {len(runs)}"] if uneven else []
         if runs[0].method != SELF_PLAY:
             notes.append(runs[0].method)
-        if "brief" in runs[0].config.presets:  # the budget chose it, and a longer run lacks it
-            notes.append("preset brief")
+        # The budget chose these, and a longer run lacks them.
+        notes += [f"preset {name}" for name in runs[0].config.presets if name in SHORT_BUDGETS]
         labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
     return labels
 

@@ -13,7 +13,7 @@ from ..roster.lookup import Entrant
 from ..settings import BUDGET, CHANGEABLE_ON_RESUME, PAST, SELF, Flags, Settings, checked, flag
 from ..settings.conflicts import concessions, refuse_conflicts
 from ..settings.parsing import as_words
-from ..settings.presets import BRIEF_BUDGET, COVERAGE, FIXED_OPPONENT, RECIPES, Preset
+from ..settings.presets import COVERAGE, FIXED_OPPONENT, RECIPES, SHORT_BUDGETS, Preset
 from ..storage import exports, tensorfile
 from ..storage.config import Config
 from ..storage.folder import RunFolder
@@ -118,10 +118,8 @@ def _presets(basics: Settings, game: Game, agent: AgentEntry) -> Iterator[Preset
     if agent.values == "network":
         model = find_model(basics.model)
         yield Preset(usercode.short(basics.model), model.defaults)
-        if _is_brief(basics, game):
-            yield Preset("brief", model.brief)
-        elif not game.is_small:
-            yield Preset("long", model.long)
+        if (length := _length(basics, game)) in SHORT_BUDGETS:
+            yield Preset(length, getattr(model, length))
     recipe = RECIPES[basics.recipe]
     yield from recipe.before_game
     yield Preset(str(game), game.defaults())
@@ -133,11 +131,15 @@ def _presets(basics: Settings, game: Game, agent: AgentEntry) -> Iterator[Preset
     yield Preset(usercode.short(basics.agent), agent.defaults or {})
 
 
-def _is_brief(basics: Settings, game: Game) -> bool:
+def _length(basics: Settings, game: Game) -> str:
+    """What `--preset` is, or stands for."""
     if basics.preset != "auto":
-        return basics.preset == "brief"
-    short = [0 < (getattr(basics, name) or 0) <= most for name, most in BRIEF_BUDGET.items()]
-    return any(short) and not game.is_small
+        return basics.preset
+    for length, budget in SHORT_BUDGETS.items():
+        fits = (0 < (getattr(basics, name) or 0) <= most for name, most in budget.items())
+        if any(fits) and not game.is_small:
+            return length
+    return "long"
 
 
 def _with_one_budget(layer: Flags) -> Flags:
@@ -159,11 +161,12 @@ def _sound(settings: Settings) -> Settings:
 def _notes(
     settings: Settings, given: Flags, sources: dict[str, str], game: Game, agent: AgentEntry
 ) -> Iterator[str]:
-    brief = [name for name, source in sources.items() if source == "preset brief"]
-    if brief and settings.preset == "auto":
-        words = [word for name in brief for word in as_words(name, getattr(settings, name))]
+    length = _length(settings, game)
+    chosen = [name for name, source in sources.items() if source == f"preset {length}"]
+    if chosen and settings.preset == "auto":
+        words = [word for name in chosen for word in as_words(name, getattr(settings, name))]
         yield (
-            f"For a budget this short, the preset `brief` sets {' '.join(words)}. "
+            f"For a budget this short, the preset `{length}` sets {' '.join(words)}. "
             "--preset long keeps the settings of a longer run."
         )
     idle = {
@@ -171,7 +174,7 @@ def _notes(
         *(find_model(settings.model).unused if agent.values == "network" else ()),
     }
     when_idle = {
-        "preset": settings.preset == "brief" and not brief,
+        "preset": settings.preset in SHORT_BUDGETS and not chosen,
         "replay_ratio": not settings.replay_size,
         "greed": settings.greed and game.gains(game.start(1)) is None,
         "symmetry": settings.symmetry and not game.symmetries,

@@ -37,9 +37,9 @@ class Task(Section):
         "default",
         "a set of defaults: the fastest, the DQN that courses teach, or the classic table",
     )
-    preset: Literal["auto", "brief", "long", "none"] = Field(
+    preset: Literal["auto", "brief", "medium", "long", "none"] = Field(
         "auto",
-        description="brief or long suits the updates to the budget; none applies no preset at all",
+        description="brief, medium or long suits the updates to a budget; none applies no preset",
         exclude=True,  # it only picks other values, and those are what a run stores
     )
     opponent: tuple[str, ...] = setting(

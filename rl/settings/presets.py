@@ -92,4 +92,7 @@ RECIPES = {
     "textbook": Recipe("dqn", "mlp", before_game=(TEXTBOOK,), exploration=EPSILON_GREEDY),
     "classic": Recipe("tabular", smallest_board=True, last=(CLASSIC,)),
 }
-BRIEF_BUDGET = {"minutes": 0.5, "games": 40_000}  # up to which `--preset auto` is brief
+SHORT_BUDGETS = {  # `--preset auto` is the first of these that holds the budget, or else long
+    "brief": {"minutes": 0.5, "games": 40_000},
+    "medium": {"minutes": 2, "games": 120_000},
+}
