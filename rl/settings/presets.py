@@ -92,7 +92,8 @@ RECIPES = {
     "textbook": Recipe("dqn", "mlp", before_game=(TEXTBOOK,), exploration=EPSILON_GREEDY),
     "classic": Recipe("tabular", smallest_board=True, last=(CLASSIC,)),
 }
-SHORT_BUDGETS = {  # `--preset auto` is the first of these that holds the budget, or else long
+# `--preset auto` is the first of these that holds the budget, or else long.
+SHORT_BUDGETS: dict[str, dict[str, float]] = {
     "brief": {"minutes": 0.5, "games": 40_000},
     "medium": {"minutes": 2, "games": 120_000},
 }
