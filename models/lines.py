@@ -17,7 +17,7 @@ DISCS_AND_MOVES: Digits = (4, 5, 1, 2)  # also who may play on an empty square: 
 class Layout(NamedTuple):
     """A line's squares are the digits of a code, which is therefore linear in the planes."""
 
-    worths: Integers  # (planes, squares, lines): what a set square adds to each code
+    place_values: Integers  # (planes, squares, lines): what a set square adds to each code
     offsets: Integers  # (lines,): a line's row is its offset plus its code
     rows: int
 
@@ -37,7 +37,7 @@ def shapes(size: int) -> list[Line]:
 
 def layout(size: int, lines: Sequence[Line], symmetric: bool) -> Layout:
     """Each shape along the top and down the side. If `symmetric`, the two share their rows."""
-    worths, offsets, rows = [], [], 0
+    place_values, offsets, rows = [], [], 0
     for numbers, digits in lines:
         line = np.array(numbers)
         base, transposed = max(digits) + 1, line % size * size + line // size
@@ -46,7 +46,7 @@ def layout(size: int, lines: Sequence[Line], symmetric: bool) -> Layout:
             for squares in sharing:
                 powers = np.zeros(size * size, np.int32)
                 powers[squares] = base ** np.arange(len(line))
-                worths.append(np.outer(digits, powers))
+                place_values.append(np.outer(digits, powers))
                 offsets.append(rows)
             rows += base ** len(line)
-    return Layout(np.dstack(worths).astype(np.int32), np.array(offsets, np.int32), rows)
+    return Layout(np.dstack(place_values).astype(np.int32), np.array(offsets, np.int32), rows)

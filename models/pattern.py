@@ -24,7 +24,7 @@ class PatternNetwork(nn.Module):
     `depth` is not used. A stored network is built again with the arguments in `architecture`.
     """
 
-    worths: Tensor
+    place_values: Tensor
     offsets: Tensor
     count_rows: Tensor
 
@@ -44,7 +44,9 @@ class PatternNetwork(nn.Module):
         self.architecture = {"lines": lines, "hidden": hidden, "phases": phases}
         self.squares, self.outputs, self.phases = size * size, outputs, phases
         self.layout = layout(size, lines, symmetric=outputs == 1)
-        self.register_buffer("worths", torch.tensor(self.layout.worths), persistent=False)
+        self.register_buffer(
+            "place_values", torch.tensor(self.layout.place_values), persistent=False
+        )
         self.register_buffer("offsets", torch.tensor(self.layout.offsets), persistent=False)
         count_rows = [self.layout.rows + (self.squares + 1) * i for i in range(COUNTS)]
         self.register_buffer("count_rows", torch.tensor(count_rows), persistent=False)
@@ -55,6 +57,11 @@ class PatternNetwork(nn.Module):
         self.hidden = nn.Linear(features, hidden)
         self.output = nn.Linear(hidden, phases * outputs)
         self.skip = nn.Linear(features, phases * outputs, bias=False)
+
+    @property
+    def worths(self) -> Tensor:
+        """The former name of `place_values`, which subclasses may use."""
+        return self.place_values
 
     def forward(self, planes: Tensor) -> Tensor:
         counts = planes.long().sum((2, 3))
@@ -69,7 +76,7 @@ class PatternNetwork(nn.Module):
     def rows(self, planes: Tensor) -> Tensor:
         """(batch, CORNERS, lines) table rows. In float64: bf16 and TF32 would round a code."""
         views = torch.stack([planes, planes.flip(3), planes.flip(2), planes.flip(2, 3)], dim=1)
-        codes = views.flatten(2).double() @ self.worths.flatten(0, 1).double()
+        codes = views.flatten(2).double() @ self.place_values.flatten(0, 1).double()
         return self.offsets + codes.long()
 
     def head(self, plain: Tensor, active: Tensor, discs: Tensor) -> Tensor:

@@ -1,14 +1,14 @@
-"""Q-learning for Othello. The names in `__all__` are the public API; submodules are not.
+"""Q-learning for Othello. The public API is `__all__`, and whatever the manual imports.
 
-They load on first use, so that importing this package, as `--help` does, imports no torch.
+The names load on first use, so that importing this package, as `--help` does, imports no torch.
 """
 
 import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-# A thread that waits for work spins for milliseconds by default, which starves its partner when
-# something else wants a core. These allow a short spin. OpenMP reads them once, as torch loads.
+# A thread that waits for work spins for milliseconds by default, which slows the other threads
+# when the cores are busy. These settings shorten that. OpenMP reads them once, as torch loads.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # GNU's, on Linux
     os.environ.setdefault("KMP_BLOCKTIME", "1")  # LLVM's and Intel's, in milliseconds
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from .api.matches import grade, hold, match, tournament
     from .api.notebook import show
     from .api.training import load_player, train
-    from .errors import FlipqError
     from .evaluation.match import MatchResult
     from .experiments.figure import plot
     from .games import Game, make_game
@@ -26,12 +25,13 @@ if TYPE_CHECKING:
     from .players.base import Player, Turn, ValuePlayer
     from .runs.callbacks import Run
     from .storage.exports import export
+    from .support.errors import FlipqError
 
 _HOMES = {
     ".api.matches": ("grade", "hold", "match", "tournament"),
     ".api.notebook": ("show",),
     ".api.training": ("load_player", "train"),
-    ".errors": ("FlipqError",),
+    ".support.errors": ("FlipqError",),
     ".evaluation.match": ("MatchResult",),
     ".experiments.figure": ("plot",),
     ".games": ("Game", "make_game"),
@@ -66,6 +66,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "jobs":  # for `flipq.rl.jobs.check()`
+        return import_module(".jobs", __name__)
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(home, __name__), name)

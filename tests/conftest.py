@@ -10,6 +10,8 @@ from hypothesis import settings
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
 # A job started in the background ignores Ctrl-C, and so would the processes that tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):  # and the same for a closed terminal, under `nohup`
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 pytest.register_assert_rewrite("support")
 
 from support import QUIET, spawn  # noqa: E402

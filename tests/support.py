@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from flipq.rl import FlipqError, make_game
+from flipq.rl import FlipqError
 from flipq.rl.games.boards import random_games
 from flipq.rl.learning.collector import collect
-from flipq.rl.learning.opponents import Pool
-from flipq.rl.learning.team import Team
+from flipq.rl.learning.opponents import OpponentPool
+from flipq.rl.learning.processes import ProcessGroup
 from flipq.rl.runs.configure import configure
 from flipq.rl.runs.hardware import Hardware
 from flipq.rl.runs.metrics import read_rows
@@ -77,10 +77,7 @@ def settings_for(**flags):
 def training_with(**flags):
     """A new run's loop, with no folder. The board is 4x4 unless the flags name one."""
     setup = configure({"board": 4} | flags)
-    game = make_game(setup.settings.game, setup.settings.board)
-    return assemble(
-        setup.settings, game, first_origin(setup, game), Pool(), Hardware("cpu", Team())
-    )
+    return assemble(setup, first_origin(setup), OpponentPool(), Hardware("cpu", ProcessGroup()))
 
 
 def agent_with(**flags):
@@ -88,7 +85,12 @@ def agent_with(**flags):
 
 
 def played(agent, opponent=None, count=300):
-    return collect(agent, opponent, np.arange(count), np.random.default_rng(0))
+    return collect(
+        agent,
+        OpponentPool([opponent] if opponent else []),
+        np.arange(count),
+        np.random.default_rng(0),
+    )
 
 
 def logged(run, metric):

@@ -14,8 +14,8 @@ from flipq.models import MODELS
 from flipq.rl.cli.main import COMMANDS
 from flipq.rl.cli.main import flipq as commands
 from flipq.rl.games import GAMES
+from flipq.rl.roster import PLAYERS
 from flipq.rl.runs.metrics import read_rows
-from flipq.rl.runs.names import PLAYERS
 from flipq.rl.settings import Settings, flag
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,4 +1,4 @@
-"""Outside engines as players, against a scripted one."""
+"""OutsidePlayer engines as players, against a scripted one."""
 
 import os
 import runpy
@@ -15,7 +15,7 @@ from support import FORCED_PASS, ROOT, positions_after, posix_only, wait_until
 
 from flipq.rl import FlipqError, Turn, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
-from flipq.rl.players import engine
+from flipq.rl.protocols import process as engine
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.roster.lookup import anchored
 

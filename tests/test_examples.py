@@ -64,8 +64,8 @@ def test_the_example_player_beats_random():
 
 
 def test_the_monte_carlo_targets_are_the_results_of_the_games():
-    from flipq.rl import usercode
     from flipq.rl.learning.replay import Transitions
+    from flipq.rl.support import usercode
 
     agent = object.__new__(usercode.supply(EXAMPLES / "agent.py").MonteCarlo)
     agent.q = type("Values", (), {"game": make_game("othello", 4)})

@@ -14,7 +14,7 @@ import pytest
 from support import FLIPQ, ROOT, posix_only, wait_until
 
 from flipq.rl.experiments import figure, seeds, summary
-from flipq.rl.experiments.curves import Run, find_runs, group_seeds, mean_curve
+from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
 from flipq.rl.experiments.results import Result, Score
 from flipq.rl.runs.metrics import Row
@@ -42,7 +42,7 @@ TABLES = [*TINY, "--agent", "tabular", "--eval-opponent", "naive", "--out", "out
 def run(points, seed=0, folder="runs/a", **settings):
     config = Config(settings=Settings(games=9, seed=seed, **settings))
     rows = [Row(games, games / 10, "score/naive", value) for games, value in points]
-    return Run(Path(f"/{folder}-seed{seed}"), config, rows)
+    return RunLog(Path(f"/{folder}-seed{seed}"), config, rows)
 
 
 def words(svg):

@@ -9,7 +9,7 @@ from support import FLIPQ, FORCED_PASS, RHINO, ROOT, WIPE_OUT, program
 
 from flipq.rl import match
 from flipq.rl.games import othello_boards
-from flipq.rl.players.gtp_server import GtpServer
+from flipq.rl.protocols.gtp_server import GtpServer
 from flipq.rl.roster.lookup import make_player
 
 

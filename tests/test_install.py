@@ -56,9 +56,9 @@ def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
     monkeypatch.setattr(pacing, "read", lambda: next(readings))
     monkeypatch.setattr("torch.get_num_threads", lambda: 4)
     monkeypatch.setattr("torch.set_num_threads", chosen.append)
-    pace = pacing.Pace()
+    adjust = pacing.AdjustThreads()
     for _ in range(3):
-        pace(None, None)
+        adjust(None, None)
     assert chosen == [1, 4, 4]
 
 
@@ -67,4 +67,4 @@ def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
     [({"minutes": 1}, True), ({"games": 9}, False), ({"minutes": 1, "threads": 2}, False)],
 )
 def test_only_a_run_that_need_not_repeat_changes_its_threads(flags, paced):
-    assert pacing.Pace.suits(training_with(model="mlp", **flags)) == paced
+    assert pacing.AdjustThreads.suits(training_with(model="mlp", **flags)) == paced

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 from support import ROOT, WIPE_OUT, posix_only, wait_until
 
-from flipq.rl import FlipqError, Player, grade, jobs, load_player, make_game, match, tournament
+from flipq.rl import FlipqError, Player, grade, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
 from flipq.rl.games import tree
 from flipq.rl.players import minimax
 from flipq.rl.records.reading import load_games
+from flipq.rl.support import jobs
 
 CONNECT_FOUR = f"{ROOT / 'examples' / 'connect4.py'}:ConnectFour"
 

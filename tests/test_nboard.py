@@ -11,8 +11,8 @@ from support import FLIPQ, FORCED_PASS, PERFECT_4, WIPE_OUT
 
 from flipq.rl import make_game, match
 from flipq.rl.games import othello_boards
-from flipq.rl.players.nboard_server import NBoardServer
-from flipq.rl.players.nboard_table import Table
+from flipq.rl.protocols.nboard_game import NBoardGame
+from flipq.rl.protocols.nboard_server import NBoardServer
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.roster.lookup import make_player
 
@@ -109,11 +109,11 @@ def test_ping_and_the_clock_stop_a_search_that_would_take_years(flipq):
 
 def test_each_side_has_its_own_clock():
     timed = ggf("f5//10 d6/1.5/2", tags="TI[1:00/5/2:00]TW[0:31]")
-    table = Table.from_ggf(timed, othello_boards())
-    assert table.clocks == {1: 60 - 10 + 5, -1: 31 - 2}
-    assert table.fair_share() == 55 / (58 / 2 + 2)
-    table.play("c3/0/20")
-    assert table.clocks[1] == 40
+    state = NBoardGame.from_ggf(timed, othello_boards())
+    assert state.clocks == {1: 60 - 10 + 5, -1: 31 - 2}
+    assert state.fair_share() == 55 / (58 / 2 + 2)
+    state.play("c3/0/20")
+    assert state.clocks[1] == 40
 
 
 WORDS = f"set game depth move go hint ping learn PA f5 d6 2 -1 ² (; ;) {ggf('f5').replace(' ', '')}"

@@ -10,17 +10,8 @@ import torch
 from support import LAST, QUIET, checkpoint, positions_throughout, same_arrays
 from torch import nn
 
-from flipq.rl import (
-    FlipqError,
-    ValuePlayer,
-    export,
-    grade,
-    load_player,
-    make_game,
-    match,
-    train,
-    usercode,
-)
+from flipq.rl import FlipqError, ValuePlayer, export, grade, load_player, make_game, match, train
+from flipq.rl.support import usercode
 
 TINY = ["--board", 4, "--games", 60, "--eval-every", 0, "--eval-opponent", "none", "--out", "run"]
 OWN = """

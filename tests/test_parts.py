@@ -8,21 +8,23 @@ from support import agent_with, played, positions_after, training_with
 
 from flipq.models.heads import SHARPNESS, Distributional, Dueling
 from flipq.rl import FlipqError, TabularAgent
-from flipq.rl.learning.losses import projected
-from flipq.rl.learning.replay import Replay, Transitions
+from flipq.rl.learning import n_step, traps
+from flipq.rl.learning.distributional import projected
+from flipq.rl.learning.priority import PrioritisedReplay
+from flipq.rl.learning.replay import Transitions
 
 Q = np.float32([[0.2, 0.8, -np.inf, -0.4]])
-JUDGE = np.float32([[0.1, 0.5, -np.inf, 0.9]])
+TARGET_Q = np.float32([[0.1, 0.5, -np.inf, 0.9]])
 
 
 @pytest.mark.parametrize("agent", ["tabular", "dqn"])
 @pytest.mark.parametrize(
-    ("bootstrap", "worth"),
+    ("bootstrap", "value"),
     [("max", 0.5), ("sarsa", 0.1), ("expected-sarsa", 0.1 * 0.1 + 0.8 * 0.5 + 0.1 * 0.9)],
 )
-def test_a_position_is_worth_its_best_its_played_or_its_mean_move(agent, bootstrap, worth):
+def test_a_position_is_worth_its_best_its_played_or_its_mean_move(agent, bootstrap, value):
     learner = agent_with(agent=agent, bootstrap=bootstrap, epsilon=0.3, temperature=0)
-    assert learner.position_value(Q, JUDGE, moves=np.array([0])) == pytest.approx([worth])
+    assert learner.position_value(Q, TARGET_Q, moves=np.array([0])) == pytest.approx([value])
 
 
 def test_sarsa_backs_up_the_move_that_was_really_played_next():
@@ -45,7 +47,7 @@ def test_n_step_rows_skip_ahead_with_the_signs_and_discounts_between():
         next_positions=agent.q.game.start(6),
         next_moves=np.arange(6),
     )
-    stored = agent.remember(rows, following=np.array([2, 3, 4, 0, 5, 1]))
+    stored = n_step.extend(rows, rows, np.array([2, 3, 4, 0, 5, 1]), n_step=3, gamma=0.5)
     assert stored.signs.tolist() == [1, 0, 0, 0, 0, 0]
     assert stored.next_moves[0] == 4
     assert agent.targets(stored) == pytest.approx([0.125 * 0.8, 0.2, -0.25, -0.4, -0.5, 1])
@@ -66,12 +68,12 @@ def test_huber_is_the_squared_error_and_then_a_straight_line():
 
 def test_prioritised_replay_draws_by_error_and_weights_the_bias_away():
     agent = agent_with(agent="tabular", priority=0.5, replay_size=4, lr=0)
-    replay, rng = Replay(4, batch_size=1, ratio=1), np.random.default_rng(0)
+    replay, rng = PrioritisedReplay(4, 1, 1, None, alpha=0.5), np.random.default_rng(0)
     rewards = np.float32([0.99, 0.24, 0.03])  # and 0.01 more: priorities of 1, 0.5 and 0.2
     replay.add(Transitions.zeros(3)._replace(moves=np.arange(3), rewards=rewards))
     first = agent.sample(replay, 3000, rng)
     assert np.bincount(first.moves) / 3000 == pytest.approx([1 / 3] * 3, abs=0.03)
-    agent.learn(first)
+    replay.update_priorities(agent.learn(first))
     replay.add(Transitions.zeros(1)._replace(moves=np.array([3])))  # as urgent as the most urgent
     batch = agent.sample(replay, 27_000, rng)
     assert np.bincount(batch.moves) / 10_000 == pytest.approx([1, 0.5, 0.2, 1], abs=0.02)
@@ -152,8 +154,7 @@ def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():
     game, positions = agent.q.game, positions_after(agent.q.game, 7, 4000)
     positions = positions[np.bitwise_count(positions[:, 0]) <= 2][:150]
     rows = Transitions.zeros(len(positions))._replace(positions=positions)
-    traps = agent.remember(rows, np.arange(len(positions)))
-    traps = traps.take(np.arange(len(positions), len(traps.moves)))
+    found = traps.find(game, rows, gamma=0.9)
 
     expected = []
     for position in positions:
@@ -164,5 +165,5 @@ def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():
             if any(0 in end for end in ends):
                 expected.append((position.tolist(), move))
     assert expected
-    assert list(zip(traps.positions.tolist(), traps.moves.tolist(), strict=True)) == expected
-    assert agent.targets(traps) == pytest.approx(np.full(len(expected), -0.9))
+    assert list(zip(found.positions.tolist(), found.moves.tolist(), strict=True)) == expected
+    assert agent.targets(found) == pytest.approx(np.full(len(expected), -0.9))

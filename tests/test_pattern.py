@@ -11,14 +11,15 @@ from support import QUIET, ROOT, agent_with, checkpoint, positions_throughout, s
 
 from flipq.models import lines
 from flipq.models.pattern import PatternNetwork
-from flipq.rl import kernel_cache, load_player, make_game, train
+from flipq.rl import load_player, make_game, train
 from flipq.rl.games.symmetry import transform
+from flipq.rl.support import kernel_cache
 from flipq.rl.values.pattern_check import compile_checked
 
 FORWARD, HEAD = PatternNetwork.forward, PatternNetwork.head
 
 
-def lively(network):
+def with_large_rows(network):
     """Rows as large as trained ones: at their first size, the squared ReLU hardly counts."""
     torch.nn.init.normal_(network.table, std=0.05)
     return network
@@ -28,7 +29,10 @@ def lively(network):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_kernels_equal_the_module_in_values_and_gradients(size, width, threads):
     torch.manual_seed(0)
-    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, width, 1, phases=5))
+    game, network = (
+        make_game("othello", size),
+        with_large_rows(PatternNetwork(size, 1, width, 1, phases=5)),
+    )
     positions = positions_throughout(game, 5)
     weights = torch.randn(len(positions), 1)
     expected = network(torch.from_numpy(game.planes(positions)))
@@ -106,7 +110,7 @@ def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path, monkeypatc
     package = tmp_path / "edited"
     package.mkdir()
     (package / "kernels.py").write_text(
-        "from flipq.rl.compiled import kernel\nfrom .middle import SCALE\n"
+        "from flipq.rl.support.compiled import kernel\nfrom .middle import SCALE\n"
         "@kernel()\ndef scaled(x):\n    return SCALE * x\n"
     )
     (package / "middle.py").write_text("from .constants import SCALE\n")
@@ -133,7 +137,7 @@ def test_pattern_rows_are_exact_in_low_precision():
 @pytest.mark.parametrize("size", [4, 6, 8])
 def test_a_position_and_its_mirror_images_have_one_value(size):
     torch.manual_seed(0)
-    game, network = make_game("othello", size), lively(PatternNetwork(size, 1, 8, 1))
+    game, network = make_game("othello", size), with_large_rows(PatternNetwork(size, 1, 8, 1))
     positions = positions_throughout(game, 2)
     values = network(torch.from_numpy(game.planes(positions)))
     assert values.std() > 0.01

@@ -8,20 +8,20 @@ import torch
 from torch import nn
 
 from flipq.rl.learning import rmsprop
-from flipq.rl.learning.rmsprop import FADE_EVERY, RMSprop
+from flipq.rl.learning.rmsprop import DECAY_EVERY, RMSprop
 
 
 def test_a_steady_gradient_moves_a_weight_by_the_learning_rate_and_decay_reaches_the_rest():
     layer = nn.Embedding.from_pretrained(torch.ones(2, 2), freeze=False, sparse=True)
-    optimiser, steps = RMSprop(layer, weight_decay=0), 3 * FADE_EVERY + 5
+    optimiser, steps = RMSprop(layer, weight_decay=0), 3 * DECAY_EVERY + 5
     for _ in range(steps):
         optimiser.step(7 * layer(torch.tensor(0)).sum(), lr=0.01)
     assert layer.weight[:, 0].tolist() == pytest.approx([1 - 0.01 * steps, 1], abs=1e-5)
 
     optimiser = RMSprop(layer, weight_decay=0.5)
-    for _ in range(2 * FADE_EVERY):
+    for _ in range(2 * DECAY_EVERY):
         optimiser.step(layer(torch.tensor(0)).sum(), lr=0.01)
-    assert layer.weight[1, 0].item() == pytest.approx(0.995 ** (2 * FADE_EVERY))
+    assert layer.weight[1, 0].item() == pytest.approx(0.995 ** (2 * DECAY_EVERY))
 
 
 @pytest.mark.parametrize(("width", "in_the_kernel"), [(32, True), (31, False)])
@@ -33,7 +33,7 @@ def test_it_follows_adam_without_momentum(width, in_the_kernel, monkeypatch):
     peer, first = copy.deepcopy(table), table.weight.detach().clone()
     own = RMSprop(table, weight_decay=0)
     adam = torch.optim.Adam(peer.parameters(), 0.01, betas=(0.0, 0.99), eps=rmsprop.EPSILON)
-    for _ in range(3 * FADE_EVERY):
+    for _ in range(3 * DECAY_EVERY):
         rows = torch.randint(2000, (300,))
         own.step(table(rows).square().sum(), lr=0.01)
         adam.zero_grad()

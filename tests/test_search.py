@@ -10,10 +10,11 @@ from support import QUIET, positions_after, positions_throughout
 
 from flipq.models.lines import shapes
 from flipq.models.pattern import PatternNetwork
-from flipq.rl import FlipqError, Turn, jobs, load_player, make_game, match, train
+from flipq.rl import FlipqError, Turn, load_player, make_game, match, train
 from flipq.rl.players.advice import advise
 from flipq.rl.players.search import Search
-from flipq.rl.search.meter import Meter
+from flipq.rl.search.clock import SearchClock
+from flipq.rl.support import jobs
 from flipq.rl.values.discs import in_discs
 from flipq.rl.values.qnetwork import QNetwork
 
@@ -26,9 +27,9 @@ def shipped():
 
 
 @pytest.fixture
-def clock_of_steps(monkeypatch):
-    """Time passes only as a search takes steps, so that no test depends on the machine."""
-    monkeypatch.setattr(Meter, "now", lambda meter: meter.steps * 4e-7)
+def clock_of_nodes(monkeypatch):
+    """Time passes only as a search visits nodes, so that no test depends on the machine."""
+    monkeypatch.setattr(SearchClock, "now", lambda clock: clock.nodes * 4e-7)
 
 
 def choices(player, positions):
@@ -141,16 +142,16 @@ def test_asking_about_one_move_gives_what_asking_about_all_does(shipped, plies):
         assert (some.discs[move], some.discs.max()) == (every.discs[move], every.discs.max())
 
 
-def test_cuts_save_most_steps_and_cost_little(shipped):
+def test_cuts_save_most_nodes_and_cost_little(shipped):
     positions = positions_after(shipped.game, 24, 24)
     exact, selective = Search(shipped, 7), Search(shipped, 7, selective=True)
-    steps, moves = {}, {}
+    nodes, moves = {}, {}
     for search in (exact, selective):
-        with search.searchers.borrow() as searcher:
-            before = searcher.meter.steps
-        moves[search], steps[search] = choices(search, positions), searcher.meter.steps - before
+        with search.workers.borrow() as worker:
+            before = worker.clock.nodes
+        moves[search], nodes[search] = choices(search, positions), worker.clock.nodes - before
     values, rows = exact.values(positions), np.arange(len(positions))
-    assert steps[selective] < steps[exact] / 3
+    assert nodes[selective] < nodes[exact] / 3
     assert np.mean(values[rows, moves[exact]] - values[rows, moves[selective]]) < 0.01
 
 
@@ -165,20 +166,20 @@ def test_answers_depend_on_neither_earlier_searches_nor_threads(shipped):
 def test_another_thread_can_stop_a_search(shipped):
     search, stop = Search(shipped, 14), threading.Event()
     threading.Timer(0.1, stop.set).start()
-    with jobs.stopped_by(stop), pytest.raises(jobs.Stopped):
+    with jobs.cancelled_by(stop), pytest.raises(jobs.Cancelled):
         search.values(positions_after(shipped.game, 20, 500))
 
 
-@pytest.mark.usefixtures("clock_of_steps")
+@pytest.mark.usefixtures("clock_of_nodes")
 def test_more_time_looks_deeper_and_solves_earlier_but_is_never_overrun(shipped):
     search, game = Search(shipped, seconds=1), shipped.game
     middle, ending = positions_after(game, 24, 1), positions_after(game, 43, 1)
     found = []
     for search.seconds in (0.002, 0.5):
-        with search.searchers.borrow() as searcher:
-            started = searcher.meter.now()
+        with search.workers.borrow() as worker:
+            started = worker.clock.now()
         choices(search, middle)
-        assert 0.5 < (searcher.meter.now() - started) / search.seconds < 1.05
+        assert 0.5 < (worker.clock.now() - started) / search.seconds < 1.05
         found.append((advise(search, middle)[0], advise(search, ending)[0]))
     (brief, unsolved), (long, solved) = found
     assert long.depth >= brief.depth + 4
@@ -187,7 +188,7 @@ def test_more_time_looks_deeper_and_solves_earlier_but_is_never_overrun(shipped)
     assert not search.deterministic
 
 
-@pytest.mark.usefixtures("clock_of_steps")
+@pytest.mark.usefixtures("clock_of_nodes")
 def test_a_timed_search_beats_the_values_that_it_stands_on():
     assert match("search:0.001s:pretrained", "pretrained", games=20, seed=3).score > 0.75
 

@@ -43,8 +43,8 @@ def test_a_draw_is_worth_nothing_and_a_larger_margin_more():
 
 
 def test_double_q_picks_with_one_network_and_values_with_the_other():
-    q, judge = np.array([[0.1, 0.7, -INF]]), np.array([[0.9, 0.2, -INF]])
-    assert targets.best_value(q, judge).tolist() == [0.2]
+    q, target_q = np.array([[0.1, 0.7, -INF]]), np.array([[0.9, 0.2, -INF]])
+    assert targets.best_value(q, target_q).tolist() == [0.2]
 
 
 @pytest.mark.parametrize(
@@ -54,10 +54,15 @@ def test_lambda_returns_match_a_game_worked_by_hand(td_lambda, expected):
     # The second move is exploratory (0.1 for 0.4) and forces a pass. With λ = 0.5:
     # y2 = 0.6 + (1 − 0.6) / 2 = 0.8 and y1 = 0.4 + (0.8 − 0.1) / 2 = 0.75.
     # With λ = 1, y1 is clipped.
-    rewards, signs, following = np.array([0.0, 0, 1]), np.array([-1, 1, 0]), np.array([1, 2, 0])
-    worths, taken = np.array([0.2, 0.4, 0.6]), np.array([0.2, 0.1, 0.6])
-    returns = targets.lambda_returns(rewards, signs, following, worths, taken, 1.0, td_lambda)
-    assert returns == pytest.approx(expected)
+    # Beside it is a game that is lost with its first move.
+    rewards, signs = np.array([[0, -0.5], [0, 0], [1, 0]]), np.array([[-1, 0], [1, 0], [0, 0]])
+    best, taken = (
+        np.array([[0.2, 0.3], [0.4, 0], [0.6, 0]]),
+        np.array([[0.2, 0], [0.1, 0], [0.6, 0]]),
+    )
+    returns = targets.lambda_returns(rewards, signs, best, taken, 1.0, td_lambda)
+    assert returns[:, 0] == pytest.approx(expected)
+    assert returns[0, 1] == -0.5
 
 
 def test_with_lambda_1_and_no_values_every_move_gets_its_own_games_discounted_result():
@@ -187,7 +192,7 @@ def test_greed_makes_some_sides_grab_discs_and_leaves_the_values_alone():
     game, games = make_game(), np.arange(2000)
     boards = Boards.after(game, np.tile([37, 43, 18, 19, 26, 29], (2000, 1)))  # f5 d6 c3 d3 c4 f4
     q = np.where(game.legal(boards.positions), np.float32(0), np.float32(-INF))
-    seen = exploration.Variety(boards, 0, 1, np.random.default_rng(0)).with_greed(games, q)
+    seen = exploration.Greed(boards, 1, np.random.default_rng(0)).with_bonus(games, q)
     greedy = seen.max(axis=1) > 0
     assert greedy.mean() == pytest.approx(0.25, abs=0.03)
     assert (seen[greedy].argmax(axis=1) == game.flip_counts(boards.positions[:1]).argmax()).all()
@@ -224,7 +229,7 @@ def test_the_ring_keeps_exactly_the_latest_rows():
     for count in [3, 0, 7, 4, 9, 25, 10, 1]:
         replay.add(Transitions.zeros(count)._replace(moves=np.arange(added, added + count)))
         added += count
-        assert sorted(replay.state()["moves"]) == list(range(added))[-10:]
+        assert sorted(replay.state()["replay/moves"]) == list(range(added))[-10:]
 
 
 @pytest.mark.parametrize("parallel_games", [1, 16, 256])

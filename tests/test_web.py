@@ -12,7 +12,7 @@ import pytest
 from serving import Served, Slow
 from support import FLIPQ, FORCED_PASS, PERFECT_4, WIPE_OUT, posix_only, wait_until
 
-from flipq.rl.web import thinking
+from flipq.rl.web import answers
 
 client = httpx.Client(trust_env=False, timeout=240)
 
@@ -129,7 +129,7 @@ def test_files_have_their_types_whatever_the_registry_says():
 
 
 def test_a_search_ends_when_its_browser_hangs_up_or_does_not_come_back(monkeypatch):
-    monkeypatch.setattr(thinking, "SECONDS_TO_RETURN", 0.2)
+    monkeypatch.setattr(answers, "SECONDS_TO_RETURN", 0.2)
     slow = Slow()
     with Served(slow) as served:
         with ask_raw(served.port, "slow"):
@@ -141,7 +141,7 @@ def test_a_search_ends_when_its_browser_hangs_up_or_does_not_come_back(monkeypat
 
 
 def test_a_ticket_returns_to_the_same_search(monkeypatch):
-    monkeypatch.setattr(thinking, "SECONDS_TO_RETURN", 600)
+    monkeypatch.setattr(answers, "SECONDS_TO_RETURN", 600)
     slow = Slow()
     with Served(slow) as served:
 

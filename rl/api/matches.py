@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import FlipqError, whole
 from ..evaluation import grade as grading
 from ..evaluation import hold as holding
 from ..evaluation.entrants import names_a_file, seated, snapshots_of
@@ -23,6 +22,7 @@ from ..games import Game, GameName
 from ..players.base import Player
 from ..records.reading import load_openings
 from ..roster.lookup import Entrant, common_game, opened
+from ..support.errors import FlipqError, whole
 
 log = logging.getLogger(__name__)
 

@@ -5,15 +5,14 @@ import time
 from dataclasses import dataclass
 from html import escape
 
-from ..errors import FlipqError
 from ..games import GameName
 from ..players.base import ValuePlayer
-from ..records.drawing import record_html
 from ..records.notation import diagram, value_labels
 from ..records.record import Record
 from ..records.transcript import parse_game
 from ..roster.lookup import Entrant, common_game, opened
 from ..runs.callbacks import Callback, Run
+from ..support.errors import FlipqError
 
 SECONDS_BETWEEN_UPDATES = 0.25
 
@@ -27,7 +26,7 @@ class Picture:
     note: str
 
     def _repr_html_(self) -> str:
-        return record_html(self.record, self.labels, self.note)
+        return self.record.html(self.labels, self.note)
 
     def __repr__(self) -> str:
         last = self.record.moves[-1] if self.record.moves else None

@@ -1,22 +1,22 @@
 """The Python API for training a player, and for loading one."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import usercode
-from ..errors import FlipqError
 from ..games import GameName
 from ..players.base import Player
 from ..roster.lookup import common_game, make_player
 from ..runs.callbacks import Callback
 from ..runs.signals import leave
 from ..runs.start import start
+from ..support import usercode
+from ..support.errors import FlipqError
+from ..values.catalogue import NetworkClass
 from . import notebook
 
 Files = str | Path | Sequence[str | Path]
-NetworkClass = Callable[..., Any]  # builds a torch.nn.Module from (size, outputs)
 
 
 def train(

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from ..jobs import RUNNING, Job
+from ..support.jobs import RUNNING, Job
 
 PATIENCE = 1.0  # seconds; a shorter job is never shown on a terminal
 SECONDS_BETWEEN_LINES = 10  # in a log

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from . import report
 from .options import board_option, game_option, json_option, seed_option, subcommand
 from .solve import raise_if_any
 
 if TYPE_CHECKING:
-    from ..evaluation.analysis import Verdict
+    from ..evaluation.analysis import Analysis
     from ..games import Game
     from ..players.advice import Advice
     from ..records.obf import Problem
@@ -49,28 +49,28 @@ def command(
         needed = {problem.game for problem in problems}
         players = {own: stack.enter_context(make_player(name, own)) for own in needed}
         searched = any(player.uses_search for player in players.values())
-        verdicts = analyze(players, problems, np.random.default_rng(seed))
-        for problem, verdict in zip(problems, verdicts, strict=True):
+        analyses = analyze(players, problems, np.random.default_rng(seed))
+        for problem, analysis in zip(problems, analyses, strict=True):
             if as_json:
-                print(_as_json(problem.game, verdict, searched), flush=True)
+                print(_as_json(problem.game, analysis, searched), flush=True)
             else:
-                print(_as_text(name, problem, verdict), end="\n\n", flush=True)
-            if verdict.refusal:
-                refused.append(f"line {problem.line}: {verdict.refusal}")
+                print(_as_text(name, problem, analysis), end="\n\n", flush=True)
+            if analysis.refusal:
+                refused.append(f"line {problem.line}: {analysis.refusal}")
     if searched and not as_json:
         print(report.SEARCH_NOTE)
     raise_if_any(refused, len(problems))
 
 
-def _as_json(game: "Game", verdict: "Verdict", searched: bool) -> str:
+def _as_json(game: "Game", analysis: "Analysis", searched: bool) -> str:
     from ..records.notation import square_name, values_by_square
 
-    answer: dict[str, object] = {"move": verdict.move}
-    if verdict.refusal:
-        answer["error"] = verdict.refusal
-    if verdict.values is not None:
-        answer["values"] = values_by_square(game, verdict.values)
-    if advice := verdict.advice:
+    answer: dict[str, object] = {"move": analysis.move}
+    if analysis.refusal:
+        answer["error"] = analysis.refusal
+    if analysis.values is not None:
+        answer["values"] = values_by_square(game, analysis.values)
+    if advice := analysis.advice:
         discs = values_by_square(game, advice.discs)
         answer["discs"] = {
             square: round(margin) if advice.exact else round(margin, 2)
@@ -83,17 +83,17 @@ def _as_json(game: "Game", verdict: "Verdict", searched: bool) -> str:
     return json.dumps(answer | ({"uses_search": True} if searched else {}))
 
 
-def _as_text(name: str, problem: "Problem", verdict: "Verdict") -> str:
+def _as_text(name: str, problem: "Problem", analysis: "Analysis") -> str:
     from ..games.boards import COLOUR_NAMES
     from ..records import notation
 
     line, game, position, colour = problem
-    if verdict.refusal:
-        return f"line {line}: not solved: {verdict.refusal}"
-    choice = f"{name} plays {verdict.move}" if verdict.move else "the game is over"
-    labels = {} if verdict.values is None else notation.value_labels(verdict.values)
+    if analysis.refusal:
+        return f"line {line}: not solved: {analysis.refusal}"
+    choice = f"{name} plays {analysis.move}" if analysis.move else "the game is over"
+    labels = {} if analysis.values is None else notation.value_labels(analysis.values)
     notes = []
-    if (advice := verdict.advice) and game.max_margin > 1:
+    if (advice := analysis.advice) and game.max_margin > 1:
         form = "+.0f" if advice.exact else "+.1f"
         labels = {move: format(advice.discs[move], form) for move in labels}
         notes = _notes(game, advice)

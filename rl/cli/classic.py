@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import require_range
-from ..jobs import working
+from ..support.errors import require_range
+from ..support.jobs import working
 from . import report
 from .options import subcommand
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from ..errors import FlipqError, require_range
 from ..settings import Flags, flag
+from ..support.errors import FlipqError, require_range
 from .options import SEEDS, subcommand
 from .setting_flags import given_settings, parse_settings, setting_options
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from . import report
 from .options import board_option, game_option, json_option, seed_option, subcommand
 

@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .options import seed_option, subcommand
 
 
@@ -15,7 +15,7 @@ from .options import seed_option, subcommand
 @seed_option
 def command(player: str, board: int | None, seed: int) -> None:
     """Be a GTP version 2 engine on standard input and output. PLAYER defaults to pretrained."""
-    from ..players.gtp_server import GtpServer
+    from ..protocols.gtp_server import GtpServer
     from ..roster.lookup import make_player, playable_games
 
     if player == "human":

@@ -7,10 +7,10 @@ from importlib import import_module
 
 import click
 
-from ..errors import FlipqError
-from ..jobs import interruptions_unwrapped
 from ..runs.signals import leave, requests_to_end
-from ..usercode import raised_in_own_code
+from ..support.errors import FlipqError
+from ..support.jobs import interruptions_unwrapped
+from ..support.usercode import raised_in_own_code
 from . import streams
 
 # Each is the `command` in the module of that name.

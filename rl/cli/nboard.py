@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .options import seed_option, subcommand
 
 
@@ -22,8 +22,8 @@ def command(name: str | None, search: bool, board: int | None, seed: int) -> Non
     from ..games import Game
     from ..players.base import Player
     from ..players.learned import Learned
-    from ..players.nboard_server import USUAL_DEPTH, NBoardServer
     from ..players.search import Search
+    from ..protocols.nboard_server import USUAL_DEPTH, NBoardServer
     from ..roster.lookup import make_player, playable_games
 
     if name == "human":

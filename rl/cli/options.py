@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from .. import usercode
 from ..settings import MAX_SEED
+from ..support import usercode
 
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from . import report
 from .options import board_option, game_option, seed_option, subcommand
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .options import subcommand
 
 

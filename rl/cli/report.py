@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 
 if TYPE_CHECKING:
     from ..evaluation.match import MatchResult, Tally

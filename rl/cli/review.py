@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .options import board_option, game_option, json_option, seed_option, subcommand
 
 if TYPE_CHECKING:
@@ -50,11 +50,11 @@ def command(
     """
     from ..evaluation.review import Reviewer
     from ..evaluation.review_many import review_games
-    from ..jobs import working
     from ..records.entry import BadGame
     from ..records.reading import load_games
     from ..records.textfile import file_name
     from ..roster.lookup import make_player, playable_games
+    from ..support.jobs import working
     from . import review_report
 
     name, file = _player_and_file(names, fast)

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import click
 
-from ..errors import FlipqError, require_range
+from ..support.errors import FlipqError, require_range
 from .options import board_option, game_option, seed_option, subcommand
 
 LOOPBACK = "127.0.0.1"

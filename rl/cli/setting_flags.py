@@ -1,16 +1,54 @@
 """One flag for each setting. Their text goes to the settings as it is, to be checked there."""
 
 import shlex
+from collections.abc import Collection
 from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
-from ..errors import FlipqError
 from ..settings import Flags, Settings, flag, parsed
+from ..settings.fields import SECTIONS
+from ..support.errors import FlipqError
 from .options import Command
 
 METAVARS: dict[object, str] = {int: "N", float: "X"}
+
+
+class SettingsCommand(Command):
+    """A command that also takes every setting. `--help` lists only the `usual` flags."""
+
+    def __init__(self, command: click.Command, usual: Collection[str]) -> None:
+        help_all = click.Option(
+            ["--help-all"],
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=_show_all,
+            help="list every flag",
+        )
+        params = [*command.params, *setting_options(), help_all]
+        super().__init__(command.name, callback=command.callback, params=params, help=command.help)
+        self.usual = {*usual, "--help-all", "--help"}
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        show_all = ctx.meta.get("help_all", False)
+        headings = {name: each.__doc__ for each in SECTIONS for name in each.model_fields}
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for option in self.get_params(ctx):
+            if (show_all or self.usual & set(option.opts)) and (row := option.get_help_record(ctx)):
+                heading = headings.get(option.name or "") if show_all else None
+                sections.setdefault(heading or "Options", []).append(row)
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+def _show_all(ctx: click.Context, option: click.Parameter, given: bool) -> None:
+    if given:
+        ctx.meta["help_all"] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
 
 
 def setting_options() -> list[click.Option]:
@@ -35,7 +73,7 @@ def parse_settings(text: str) -> Flags:
 
 def _option(name: str, field: FieldInfo) -> click.Option:
     kind, help_ = field.annotation, str(field.description)
-    if field.default is not None and not help_.endswith(")"):  # or it says what is usual itself
+    if field.default is not None and not help_.endswith(")"):  # or it names its own default
         help_ += f" ({field.default})"
     if kind is bool:
         return click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=help_)

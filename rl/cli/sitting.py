@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
 from ..evaluation.review import Reviewer
-from ..games import Game, Othello
+from ..games import Game
 from ..games.boards import BLACK, COLOUR_NAMES, RESIGN
+from ..games.othello import has_compiled_rules
 from ..players.advice import Advice
 from ..players.base import Player, ValuePlayer, next_move
 from ..players.human import prompt, show
@@ -17,6 +17,7 @@ from ..records.entry import Entry
 from ..records.notation import square_name, square_names
 from ..records.record import Record
 from ..records.results import POINTS
+from ..support.arrays import Floats
 
 COMMANDS = ("hint", "values", "undo")
 
@@ -80,7 +81,7 @@ class Sitting:
     def _adviser(self) -> Reviewer:
         """The reviewer's search; in a game that has none, the opponent itself."""
         game = self.record.game
-        shipped = isinstance(game, Othello) or game.is_small
+        shipped = has_compiled_rules(game) or game.is_small
         return Reviewer(game, None if shipped else self.player)
 
     def _advice(self) -> Advice | None:
@@ -88,7 +89,7 @@ class Sitting:
 
     def _hint(self) -> str:
         game, adviser = self.record.game, self._adviser.player
-        if isinstance(game, Othello) and (advice := self._advice()):
+        if has_compiled_rules(game) and (advice := self._advice()):
             move, *rest = advice.line
             margin = f"{'exactly' if advice.exact else 'about'} {round(advice.discs[move]):+}"
             line = f", expecting {square_names(game, rest)}" if rest else ""

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .options import json_option, subcommand
 
 if TYPE_CHECKING:
-    from ..evaluation.analysis import Verdict
+    from ..evaluation.analysis import Analysis
     from ..records.obf import Problem
 
 
@@ -26,15 +26,15 @@ def command(file: Path, board: int | None, as_json: bool) -> None:
     from ..evaluation.analysis import solve
     from ..games import make_game, othello_boards
     from ..records.reading import load_positions
-    from ..roster.searching import othello_solver
+    from ..roster.registry import othello_solver
 
     boards = othello_boards() if board is None else [make_game("othello", board)]
     problems, refused = load_positions(file, boards), []
     solvers = {game: othello_solver(game) for game in boards}
-    for problem, verdict in zip(problems, solve(solvers, problems), strict=True):
-        print(_as_json(verdict) if as_json else _as_text(problem, verdict), flush=True)
-        if verdict.refusal:
-            refused.append(f"line {problem.line}: {verdict.refusal}")
+    for problem, analysis in zip(problems, solve(solvers, problems), strict=True):
+        print(_as_json(analysis) if as_json else _as_text(problem, analysis), flush=True)
+        if analysis.refusal:
+            refused.append(f"line {problem.line}: {analysis.refusal}")
     raise_if_any(refused, len(problems))
 
 
@@ -45,15 +45,15 @@ def raise_if_any(refused: list[str], total: int) -> None:
         raise FlipqError(tally + refused[0])
 
 
-def _as_json(verdict: "Verdict") -> str:
-    answer = {"move": verdict.move, "score": verdict.score}
-    return json.dumps(answer | ({"error": verdict.refusal} if verdict.refusal else {}))
+def _as_json(analysis: "Analysis") -> str:
+    answer = {"move": analysis.move, "score": analysis.score}
+    return json.dumps(answer | ({"error": analysis.refusal} if analysis.refusal else {}))
 
 
-def _as_text(problem: "Problem", verdict: "Verdict") -> str:
+def _as_text(problem: "Problem", analysis: "Analysis") -> str:
     from ..games.boards import COLOUR_NAMES
 
-    if verdict.refusal:
-        return f"line {problem.line}: not solved: {verdict.refusal}"
-    best = f"best move {verdict.move}" if verdict.move else "the game is over"
-    return f"line {problem.line}: {verdict.score:+} for {COLOUR_NAMES[problem.colour]}, {best}"
+    if analysis.refusal:
+        return f"line {problem.line}: not solved: {analysis.refusal}"
+    best = f"best move {analysis.move}" if analysis.move else "the game is over"
+    return f"line {problem.line}: {analysis.score:+} for {COLOUR_NAMES[problem.colour]}, {best}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from . import report
 from .match import match_options
 from .options import subcommand

@@ -15,16 +15,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .. import usercode
 from ..settings.parsing import as_words
+from ..support import usercode
 from . import report
 from .options import subcommand
-from .setting_flags import given_settings, setting_options
+from .setting_flags import SettingsCommand, given_settings
 from .streams import say
 
 if TYPE_CHECKING:
     from ..runs.configure import Setup
     from ..runs.roles import Outcome
+
+USUAL_FLAGS = (
+    *("--out", "--resume", "--show-config", "--agent", "--game", "--board", "--model"),
+    *("--opponent", "--init", "--seed", "--games", "--minutes"),
+)
 
 
 @subcommand
@@ -37,8 +42,8 @@ if TYPE_CHECKING:
 def command(out: Path | None, resume: bool, show_config: bool, as_json: bool, **flags: Any) -> int:
     """Train a Q-table or a deep Q-network.
 
-    With no flags, it trains the DQN on 8x8 for three minutes. Named presets adapt the defaults in
-    brackets to the agent, the network and the game: --show-config lists the result.
+    With no flags, it trains the DQN on 8x8 for three minutes. The defaults in brackets change
+    with the agent, the network and the game: --show-config lists those that apply.
     """
     given = given_settings(flags)
     if as_json and not show_config:
@@ -132,4 +137,4 @@ def _command(program: str, *arguments: object) -> str:
     return "  " + join([program, *map(str, arguments)])
 
 
-command.params += setting_options()
+command = SettingsCommand(command, USUAL_FLAGS)

@@ -3,9 +3,9 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from ..errors import FlipqError
 from ..games import GameName, make_game
 from ..roster.lookup import Entrant, common_game
+from ..support.errors import FlipqError
 
 if TYPE_CHECKING:
     from .one_agent import AgainstOpponent

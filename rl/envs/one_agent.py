@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
-from ..arrays import Floats, Mask
-from ..errors import FlipqError, require_range, whole
 from ..games import Game
 from ..games.boards import BLACK, RESIGN, WHITE
 from ..players.base import next_move
 from ..records.record import Record
 from ..roster.lookup import Entrant, opened
+from ..support.arrays import Floats, Mask
+from ..support.errors import FlipqError, require_range, whole
 from . import views
 
 COLOURS = {"black": [BLACK], "white": [WHITE], "random": [BLACK, WHITE]}

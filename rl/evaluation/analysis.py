@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
 from ..games import Game
 from ..games.base import swap
 from ..games.boards import RESIGN
-from ..jobs import working
 from ..players.advice import Advice, advise
 from ..players.base import Player, Turn, ValuePlayer, ask
 from ..players.perfect import Solver, why_unsolvable
 from ..records.notation import square_name
 from ..records.obf import Problem
+from ..support.arrays import Floats, Ints, Positions
+from ..support.jobs import working
 
 AT_ONCE = 8192
-SLOW_FROM = 14  # empties at which a search's answer is worth showing as soon as it is found
+SLOW_FROM = 14  # empties at which a search's answer takes long enough to be shown by itself
 
 
-class Verdict(NamedTuple):
+class Analysis(NamedTuple):
     move: str | None  # a square or "pass"; None when the game is over
     values: Floats | None = None
     advice: Advice | None = None
@@ -30,10 +30,10 @@ class Verdict(NamedTuple):
     refusal: str | None = None  # why there is no answer
 
 
-Judge = Callable[[Game, Positions], list[Verdict]]
+Analyser = Callable[[Game, Positions], list[Analysis]]
 
 
-def opinions(player: Player, turn: Turn) -> tuple[Ints, Floats | None]:
+def moves_and_values(player: Player, turn: Turn) -> tuple[Ints, Floats | None]:
     """The player's moves, and its values if it has any."""
     if not isinstance(player, ValuePlayer):
         return ask(player, turn), None
@@ -47,56 +47,56 @@ def move_name(game: Game, move: int) -> str:
 
 def analyze(
     players: Mapping[Game, Player], problems: Sequence[Problem], rng: np.random.Generator
-) -> Iterator[Verdict]:
-    """A verdict on each position, from the player for its board."""
+) -> Iterator[Analysis]:
+    """An analysis of each position, from the player for its board."""
 
-    def judge(game: Game, positions: Positions) -> list[Verdict]:
+    def analyse(game: Game, positions: Positions) -> list[Analysis]:
         playable = game.legal_bits(positions) != 0
-        found = iter(_opinions(players[game], Turn(game, positions[playable], rng)))
+        found = iter(_of_player(players[game], Turn(game, positions[playable], rng)))
         return [
-            next(found) if has_move else Verdict(idle)
-            for has_move, idle in zip(playable, _idle_moves(game, positions), strict=True)
+            next(found) if has_move else Analysis(no_move)
+            for has_move, no_move in zip(playable, _pass_or_end(game, positions), strict=True)
         ]
 
-    return _in_order(players, problems, judge)
+    return _in_order(players, problems, analyse)
 
 
-def solve(solvers: Mapping[Game, Solver], problems: Sequence[Problem]) -> Iterator[Verdict]:
+def solve(solvers: Mapping[Game, Solver], problems: Sequence[Problem]) -> Iterator[Analysis]:
     """A best move and the exact score of each position."""
 
-    def judge(game: Game, positions: Positions) -> list[Verdict]:
-        playable, names = game.legal_bits(positions) != 0, _idle_moves(game, positions)
+    def analyse(game: Game, positions: Positions) -> list[Analysis]:
+        playable, names = game.legal_bits(positions) != 0, _pass_or_end(game, positions)
         scores = np.zeros(len(positions), np.int64)
         scores[~playable] = solvers[game].scores(positions[~playable])
         scores[playable], moves = solvers[game].best(positions[playable])
         for index, move in zip(np.flatnonzero(playable), moves, strict=True):
             names[index] = square_name(game, move)
-        return [Verdict(name, score=int(score)) for name, score in zip(names, scores, strict=True)]
+        return [Analysis(name, score=int(score)) for name, score in zip(names, scores, strict=True)]
 
-    return _in_order(solvers, problems, judge)
+    return _in_order(solvers, problems, analyse)
 
 
-def _opinions(player: Player, turn: Turn) -> list[Verdict]:
+def _of_player(player: Player, turn: Turn) -> list[Analysis]:
     if not len(turn.positions):
         return []
     if advice := advise(player, turn.positions):
-        return [Verdict(move_name(turn.game, own.line[0]), own.values, own) for own in advice]
-    moves, values = opinions(player, turn)
+        return [Analysis(move_name(turn.game, own.line[0]), own.values, own) for own in advice]
+    moves, values = moves_and_values(player, turn)
     return [
-        Verdict(move_name(turn.game, move), None if values is None else values[row])
+        Analysis(move_name(turn.game, move), None if values is None else values[row])
         for row, move in enumerate(moves)
     ]
 
 
-def _idle_moves(game: Game, positions: Positions) -> list[str | None]:
-    """What is left to a mover without a legal move: a pass, or nothing if the game is over."""
+def _pass_or_end(game: Game, positions: Positions) -> list[str | None]:
+    """For a mover without a legal move: "pass", or None if the game is over."""
     return ["pass" if replies else None for replies in game.legal_bits(swap(positions))]
 
 
 def _in_order(
-    players: Mapping[Game, Player], problems: Sequence[Problem], judge: Judge
-) -> Iterator[Verdict]:
-    """Judge many positions at once while that is quick, and a slow one as soon as it comes."""
+    players: Mapping[Game, Player], problems: Sequence[Problem], analyse: Analyser
+) -> Iterator[Analysis]:
+    """Analyse quick positions in batches. A slow one ends its batch, and is shown at once."""
     waiting: list[Problem] = []
     with working("Positions", len(problems)) if len(problems) > 1 else nullcontext() as job:
         for number, problem in enumerate(problems, 1):
@@ -107,21 +107,21 @@ def _in_order(
             if not refusal:
                 waiting.append(problem)
             if slow or number == len(problems) or len(waiting) == AT_ONCE:
-                yield from _judged(waiting, judge)
+                yield from _by_board(waiting, analyse)
                 waiting = []
                 if job:
                     job.done = number
             if refusal:
-                yield Verdict(None, refusal=refusal)
+                yield Analysis(None, refusal=refusal)
 
 
 def _empties(problem: Problem) -> int:
     return int(problem.game.empties(problem.position)[0])
 
 
-def _judged(problems: Sequence[Problem], judge: Judge) -> list[Verdict]:
+def _by_board(problems: Sequence[Problem], analyse: Analyser) -> list[Analysis]:
     by_game: defaultdict[Game, list[Positions]] = defaultdict(list)
     for problem in problems:
         by_game[problem.game].append(problem.position)
-    verdicts = {game: iter(judge(game, np.vstack(own))) for game, own in by_game.items()}
-    return [next(verdicts[problem.game]) for problem in problems]
+    analyses = {game: iter(analyse(game, np.vstack(own))) for game, own in by_game.items()}
+    return [next(analyses[problem.game]) for problem in problems]

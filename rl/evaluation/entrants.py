@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import usercode
-from ..errors import FlipqError
 from ..games import Game
-from ..jobs import working
 from ..players.base import Player
-from ..roster.isolated import Isolated, name_for_another_process
 from ..roster.lookup import Entrant, is_code, opened
 from ..storage import exports
 from ..storage.folder import RunFolder
 from ..storage.tensorfile import describe
+from ..support import usercode
+from ..support.errors import FlipqError
+from ..support.jobs import working
+from .isolated import IsolatedPlayer, name_for_another_process
 
 MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def seated(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
             for entrant, name in zip(entrants, _names(entrants), strict=True):
                 if game_name and names_a_file(entrant):
                     players.append(
-                        stack.enter_context(Isolated(game, str(entrant), name, game_name))
+                        stack.enter_context(IsolatedPlayer(game, str(entrant), name, game_name))
                     )
                 else:
                     players.extend(stack.enter_context(opened([entrant], game)))

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import FlipqError, require_range
+from ..drawing import html
 from ..games import Game
 from ..games.boards import BLACK, RESIGN, WHITE
 from ..games.tree import levels
@@ -13,7 +12,9 @@ from ..players.base import Player, Turn
 from ..players.human import Human
 from ..records.record import Record
 from ..settings import MAX_SEED
-from . import drawing, truth
+from ..support.arrays import Floats, Ints
+from ..support.errors import FlipqError, require_range
+from . import truth
 from .sides import Side, announced
 
 MAX_SAMPLE = 100_000
@@ -36,7 +37,14 @@ class Grade:
     worst_as_white: WorstCase | None = None
 
     def _repr_html_(self) -> str:
-        return drawing.grade_html(self)
+        rows = [
+            ["decisive positions played right", f"{self.accuracy:.2%} of {self.decisive:,}"],
+            ["margin lost by a move", f"{self.discs_lost:.3f}"],
+        ]
+        for colour, worst in [("Black", self.worst_as_black), ("White", self.worst_as_white)]:
+            if worst:
+                rows.append([f"worst margin as {colour}", f"{worst.margin:+d}: {worst.transcript}"])
+        return html.table(["against the solver", f"{self.positions:,} positions"], rows)
 
 
 def grade(

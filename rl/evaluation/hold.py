@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
-from ..errors import require_range
 from ..games import Game
 from ..games.boards import Boards
 from ..players.base import Player, ValuePlayer
 from ..players.perfect import Solver, max_empties
-from ..roster.searching import guided_solver
+from ..roster.registry import guided_solver
 from ..settings import MAX_SEED
+from ..support.arrays import Floats, Ints, Positions
+from ..support.errors import require_range
 from .intervals import wilson
 from .openings import distinct_openings
 from .playing import play_out

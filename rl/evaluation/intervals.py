@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 
 Z95 = 1.959964
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import require_range
+from ..drawing import html
 from ..games import Game
 from ..games.boards import BLACK, NO_MOVE, WHITE, Boards
-from ..jobs import Job, working
 from ..players.base import Player
 from ..records.entry import Entry
 from ..records.notation import square_names
 from ..records.record import Record
 from ..records.writing import save_games
 from ..settings import MAX_SEED
-from . import drawing
+from ..support.arrays import Floats, Ints
+from ..support.errors import require_range
+from ..support.jobs import Job, working
 from .intervals import effective_games, wilson
 from .openings import OpeningFile, distinct_openings, yardstick_plies
 from .playing import play_out
@@ -26,6 +26,7 @@ from .referee import Referee
 from .sides import Side
 
 MAX_GAMES = 200_000
+SEARCH_NOTE = "This result uses search on top of learned values."
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,16 @@ class MatchResult(Tally):
         return effective_games(_pair_scores(self._margins))
 
     def _repr_html_(self) -> str:
-        return drawing.match_html(self)
+        (a, b), (low, high) = self.players, self.ci95
+        tallies = {"in all": self, "as Black": self.as_black, "as White": self.as_white}
+        rows = [[name, t.wins, t.draws, t.losses, f"{t.score:.3f}"] for name, t in tallies.items()]
+        return html.captioned(
+            html.table([a, "won", "drawn", "lost", "score"], rows),
+            f"Against {b} on {self.game}: {self.score:.3f} (95% interval {low:.3f} to {high:.3f}).",
+            f"{self.games:,} games, {self.distinct_games:,} of them distinct, from "
+            f"{self.opening_plies}-ply openings with seed {self.seed}.",
+            SEARCH_NOTE if self.uses_search else "",
+        )
 
     def to_json(self) -> dict[str, Any]:
         def counts(tally: Tally) -> dict[str, Any]:

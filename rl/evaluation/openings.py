@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import FlipqError
 from ..games import Game
 from ..games.base import distinct
 from ..games.boards import NO_MOVE, Boards
+from ..support.arrays import Floats, Ints
+from ..support.errors import FlipqError
 
 MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are wanted
 
@@ -46,7 +46,7 @@ def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generat
     Positions are drawn with the chance that random play reaches them, without replacement.
     Following that chance down the tree, unlike drawing games, shows when there are no more.
     """
-    positions, history = game.start(1), Boards(game, 1).history
+    positions, history = game.first_position(), Boards(game, 1).history
     chances: Floats = np.ones(1)
     for ply in range(plies):
         kept, chances = _thin(chances, max(MAX_BRANCHES, 4 * count), rng)

@@ -1,7 +1,7 @@
 """Playing a match's games to the end, with the same results on any number of cores.
 
 Players that take batches play many games in lockstep, and each ply is shared among the cores.
-Outside engines take one game at a time, so there each core plays whole games.
+OutsidePlayer engines take one game at a time, so there each core plays whole games.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Ints
 from ..games.boards import Boards
-from ..jobs import Job, check
 from ..players.base import Player, Turn
-from ..players.outside import Outside
-from ..players.threads import share_out
+from ..protocols.outside import OutsidePlayer
 from ..records.record import Record
+from ..support.arrays import Ints
+from ..support.jobs import Job, check
+from ..support.threads import for_each
 from .sides import Side, announced
 
 GAMES_AT_ONCE = 2048
@@ -36,7 +36,7 @@ def play_out(boards: Boards, seats: Ints, a: Side, b: Side, rng: np.random.Gener
 def _in_lockstep(
     boards: Boards, seats: Ints, sides: Sequence[Side], rng: np.random.Generator, job: Job
 ) -> None:
-    movers = [partial(side.moves, job=job, worth=_move_worth(boards)) for side in sides]
+    movers = [partial(side.moves, job=job, progress=_share_of_a_game(boards)) for side in sides]
     for start in range(0, len(seats), GAMES_AT_ONCE):
         games = np.arange(start, min(start + GAMES_AT_ONCE, len(seats)))
         _take_turns(boards, games, seats, movers, rng)
@@ -46,16 +46,20 @@ def _in_lockstep(
 def _one_at_a_time(
     boards: Boards, seats: Ints, sides: Sequence[Side], rng: np.random.Generator, job: Job
 ) -> None:
-    # An opening's two games go to one lane, as an engine may remember the first in the second.
+    # An opening's two games go to one twin, as an engine may remember the first in the second.
     pairs = np.split(np.arange(len(seats)), range(2, len(seats), 2))
-    seed, worth = int(rng.integers(2**63)), _move_worth(boards)
+    seed, progress = int(rng.integers(2**63)), _share_of_a_game(boards)
 
     def move(side: Side, player: Player, turn: Turn) -> Ints:
         moves = side.moves_by(player, turn)
-        job.done += worth
+        job.done += progress
         return moves
 
-    def play(players: Sequence[Player], pair: Ints) -> None:
+    def play(pair: Ints) -> None:
+        with sides[0].pool.borrow() as first, sides[1].pool.borrow() as second:
+            play_with([first, second], pair)
+
+    def play_with(players: Sequence[Player], pair: Ints) -> None:
         movers = [partial(move, *seated) for seated in zip(sides, players, strict=True)]
         own_rng = np.random.default_rng([seed, int(pair[0])])
         for game in pair:
@@ -65,10 +69,9 @@ def _one_at_a_time(
                     player.game_ended(Record(boards.game, boards.history[game]))
 
     # Two players that think in this process at once could not be timed apart.
-    outside = any(isinstance(side.player, Outside) for side in sides)
+    outside = any(isinstance(side.player, OutsidePlayer) for side in sides)
     wanted = len(pairs) if outside and all(side.can_spread for side in sides) else 1
-    lanes = zip(*(side.lanes(wanted) for side in sides), strict=True)
-    share_out(pairs, [partial(play, players) for players in lanes])
+    for_each(pairs, play, sides[0].threads_for(wanted))
 
 
 def _take_turns(
@@ -83,6 +86,6 @@ def _take_turns(
                 boards.play(due, mover(turn))
 
 
-def _move_worth(boards: Boards) -> float:
+def _share_of_a_game(boards: Boards) -> float:
     """A move's share of a game that fills the board."""
     return 1 / float(boards.game.empties(boards.positions).mean())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .intervals import Z95
 
 ELO = 400 / np.log(10)  # Elo points for one unit of log-odds

@@ -1,21 +1,21 @@
-"""In a tournament, a player's fault costs it the game, and not everybody the tournament."""
+"""In a tournament, a player's fault costs it the game, and the tournament goes on."""
 
 import threading
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints
-from ..errors import FlipqError
 from ..games.boards import RESIGN
 from ..players.base import Player, Turn, ask
 from ..players.human import Human
-from ..players.outside import Outside
-from ..players.threads import Task, stop
-from ..roster.isolated import describe_fault
+from ..protocols.outside import OutsidePlayer
+from ..support.arrays import Ints
+from ..support.errors import FlipqError
+from ..support.threads import Task, cancel_and_wait
+from .isolated import describe_fault
 
 MAX_REASONS = 3  # kept for each player
-MAX_STALLS = 5  # in a row, after which the games that still wait for this move are lost unasked
+MAX_STALLS = 5  # in a row; the other games that wait for this move are then forfeited too
 SECONDS_TO_COMPILE = 20  # extra, for a built-in player's first move
 
 
@@ -36,21 +36,21 @@ class Referee:
         self.move_seconds = move_seconds
         self.forfeits = 0
         self.reasons: list[str] = []  # the first few that differ
-        self._trusted = True  # with a whole batch at once, which is much faster
+        self._in_batches = True  # which is much faster; after a fault, it is asked move by move
         self._has_moved = False
         self._stalls = 0
         self._lock = threading.Lock()
 
     def ask(self, player: Player, turn: Turn) -> Ints:
-        if not self._trusted or len(turn.positions) == 1:
+        if not self._in_batches or len(turn.positions) == 1:
             return self._ask_singly(player, turn)
         try:
-            return self._attempt(player, turn)  # if all are in time for one, each is
+            return self._attempt(player, turn)  # a batch within one move's time is in time
         except ForfeitError as fault:
-            self._trusted = False
+            self._in_batches = False
             moves = self._ask_singly(player, turn)
             if RESIGN not in moves and not isinstance(fault.__cause__, TooSlowError):
-                moves[0] = self._forfeit(fault)  # it did not happen again, but it happened
+                moves[0] = self._forfeit(fault)  # a fault counts even if it does not recur
             return moves
 
     def _ask_singly(self, player: Player, turn: Turn) -> Ints:
@@ -70,11 +70,11 @@ class Referee:
 
     def _attempt(self, player: Player, turn: Turn) -> Ints:
         try:
-            if isinstance(player, Outside):
+            if isinstance(player, OutsidePlayer):
                 player.get_ready()  # before the clock starts
             return self._in_time(player, turn)
         except _faults_of(player) as error:
-            gone = isinstance(player, Outside) and not player.engine.running
+            gone = isinstance(player, OutsidePlayer) and not player.engine.running
             stalled = gone or isinstance(error, TooSlowError)
             raise ForfeitError(describe_fault(player.name, error), stalled) from error
 
@@ -86,9 +86,9 @@ class Referee:
         try:
             in_time = task.wait(self.move_seconds + extra)
         finally:
-            if not (is_built_in(player) or isinstance(player, Outside)):
-                task.force()  # a user's code never looks whether it has been called off
-            stop(task)
+            if not (is_built_in(player) or isinstance(player, OutsidePlayer)):
+                task.interrupt()  # a user's code need not call `jobs.check()`
+            cancel_and_wait(task)
         self._has_moved = True
         if not in_time:
             raise TooSlowError(f"{player.name} took more than {self.move_seconds:g} s for a move.")
@@ -104,11 +104,11 @@ class Referee:
 
 def is_built_in(player: Player) -> bool:
     """Whether its moves come from flipq's own code, in this process."""
-    return type(player).__module__.startswith("flipq.rl.") and not isinstance(player, Outside)
+    return type(player).__module__.startswith("flipq.rl.") and not isinstance(player, OutsidePlayer)
 
 
 def _faults_of(player: Player) -> tuple[type[BaseException], ...]:
     """A built-in player fails only on bad input, such as `perfect` on 8x8. That ends the job."""
     if is_built_in(player):
         return (TooSlowError,)
-    return (FlipqError,) if isinstance(player, Outside) else (Exception, SystemExit)
+    return (FlipqError,) if isinstance(player, OutsidePlayer) else (Exception, SystemExit)

@@ -6,19 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..errors import FlipqError
-from ..games import Game, Othello
+from ..games import Game
 from ..games.boards import COLOUR_NAMES
+from ..games.othello import has_compiled_rules
 from ..players.advice import Advice, advise
 from ..players.base import Player, Turn
-from ..players.levels import Sight
+from ..players.levels import SearchLimits
 from ..players.perfect import perfect
 from ..records.record import Record
 from ..storage.loading import pretrained_values
-from .analysis import move_name, opinions
+from ..support.errors import FlipqError
+from .analysis import move_name, moves_and_values
 
-THOROUGH = Sight(depth=16, solve_from=22)
-FAST = Sight(depth=6, solve_from=17)
+THOROUGH = SearchLimits(depth=16, solve_from=22)
+FAST = SearchLimits(depth=6, solve_from=17)
 MARKED = 3  # of each game's costliest moves
 DOUBT = 2.0  # discs; an estimated lead smaller than this leaves the game open
 NOTICEABLE = 1.0  # discs; an estimated loss smaller than this is not held against a move
@@ -115,7 +116,7 @@ def usual_reviewer(game: Game, fast: bool = False) -> Player:
     if game.is_small:
         player = perfect(game)
         player.name = "perfect"
-    elif isinstance(game, Othello):
+    elif has_compiled_rules(game):
         player = (FAST if fast else THOROUGH).search(pretrained_values(game))
         player.name = "the search"
     else:
@@ -124,7 +125,7 @@ def usual_reviewer(game: Game, fast: bool = False) -> Player:
 
 
 class Reviewer:
-    """A player, or else the usual one, as a judge of moves. For one thread at a time."""
+    """Reviews moves with a given player, or else the usual one. For one thread at a time."""
 
     def __init__(
         self, game: Game, player: Player | None = None, fast: bool = False, seed: int = 0
@@ -168,11 +169,13 @@ class Reviewer:
             remarks = [_in_discs(record, *pair) for pair in zip(indices, advice, strict=True)]
         else:
             history = None if record.start else record.histories()[list(indices)]
-            remarks = self._opinions(record, indices, Turn(self.game, positions, self.rng, history))
+            remarks = self._without_discs(
+                record, indices, Turn(self.game, positions, self.rng, history)
+            )
         return [_excused(remark) if remark.ply <= opening else remark for remark in remarks]
 
-    def _opinions(self, record: Record, indices: Sequence[int], turn: Turn) -> list[Remark]:
-        choices, values = opinions(self.player, turn)
+    def _without_discs(self, record: Record, indices: Sequence[int], turn: Turn) -> list[Remark]:
+        choices, values = moves_and_values(self.player, turn)
         remarks = []
         for row, (index, best) in enumerate(zip(indices, choices.tolist(), strict=True)):
             move, cost = record.moves[index], None

@@ -1,19 +1,17 @@
 """Reviewing the games of a file on every allotted core, in the file's order."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
-from queue import SimpleQueue
+from functools import partial
 from typing import NamedTuple
 
-from ..cores import allotted_cores
-from ..errors import FlipqError
 from ..games import Game
-from ..jobs import stopped_by
 from ..players.base import Player
 from ..records.entry import BadGame, Entry
+from ..support.cores import allotted_cores
+from ..support.errors import FlipqError
+from ..support.pool import WorkerPool
+from ..support.threads import Task, cancel_and_wait
 from .review import Review, Reviewer
 
 AHEAD = 4  # games begun for each core, so that one slow game does not leave the others idle
@@ -25,76 +23,60 @@ class Reviewed(NamedTuple):
     player: Player
 
 
-Outcome = Reviewed | BadGame
+Answer = Reviewed | BadGame
 
 
 def review_games(
     entries: Iterable[Entry | BadGame], reviewer_for: Callable[[Game], Reviewer]
-) -> Generator[Outcome, None, None]:
+) -> Generator[Answer, None, None]:
     """`reviewer_for` is asked once for each board, and what it gives is closed at the end."""
-    cores, stop = allotted_cores(), threading.Event()
-    panels: dict[Game, _Panel] = {}
-    begun: deque[Future[Outcome]] = deque()
-    with ExitStack() as stack, ThreadPoolExecutor(cores) as pool:
-        try:
-            for entry in entries:
-                if isinstance(entry, BadGame):
-                    begun.append(_already(entry))
-                else:
-                    if (game := entry.record.game) not in panels:
-                        panels[game] = _Panel(reviewer_for(game), cores, stack)
-                    begun.append(panels[game].begin(entry, pool, stop))
-                while begun and (len(begun) >= AHEAD * cores or begun[0].done()):
-                    yield _awaited(begun.popleft())
-            while begun:
-                yield _awaited(begun.popleft())
-        finally:  # after Ctrl-C, the pool would otherwise finish every game that it was given
-            stop.set()
-            pool.shutdown(cancel_futures=True)
+    cores = allotted_cores()
+    pools: dict[Game, WorkerPool[Reviewer]] = {}
+    begun: deque[Task[Answer] | Answer] = deque()
+
+    def begin(entry: Entry) -> Task[Answer] | Answer:
+        if (game := entry.record.game) not in pools:
+            pools[game] = _reviewers(reviewer_for(game), cores)
+        review = partial(_review, pools[game], entry)
+        return Task(review) if len(pools[game].workers) > 1 else review()
+
+    def take_first() -> Answer:
+        answer = begun[0].result() if isinstance(begun[0], Task) else begun[0]
+        begun.popleft()
+        return answer
+
+    try:
+        for entry in entries:
+            begun.append(entry if isinstance(entry, BadGame) else begin(entry))
+            while begun and (len(begun) >= AHEAD * cores or _is_ready(begun[0])):
+                yield take_first()
+        while begun:
+            yield take_first()
+    finally:
+        cancel_and_wait(*(task for task in begun if isinstance(task, Task)))
+        for pool in pools.values():
+            for reviewer in pool.workers:
+                reviewer.close()
 
 
-class _Panel:
-    """One board's reviewer, with a twin for each core if it offers them."""
+def _reviewers(reviewer: Reviewer, cores: int) -> WorkerPool[Reviewer]:
+    """This reviewer, and a twin for each further core if it offers them."""
+    # A player that moves at random keeps to one thread, so that a seed repeats its review.
+    repeatable = reviewer.player.deterministic or reviewer.player.uses_search
+    pool = WorkerPool(lambda: reviewer, Reviewer.twin, limit=cores if repeatable else 1)
+    while pool.grow():
+        pass
+    return pool
 
-    def __init__(self, reviewer: Reviewer, cores: int, stack: ExitStack) -> None:
-        self.reviewer = stack.enter_context(reviewer)
-        self.idle: SimpleQueue[Reviewer] = SimpleQueue()
-        # A player that draws lots keeps to one thread, so that a seed repeats its review.
-        repeatable = reviewer.player.deterministic or reviewer.player.uses_search
-        while repeatable and self.idle.qsize() < cores and (twin := reviewer.twin()):
-            self.idle.put(stack.enter_context(twin))
-        self.has_twins = not self.idle.empty()
 
-    def begin(
-        self, entry: Entry, pool: ThreadPoolExecutor, stop: threading.Event
-    ) -> Future[Outcome]:
-        if self.has_twins:
-            return pool.submit(self._by_a_twin, entry, stop)
-        return _already(self._review(self.reviewer, entry))
-
-    def _by_a_twin(self, entry: Entry, stop: threading.Event) -> Outcome:
-        twin = self.idle.get()
-        try:
-            with stopped_by(stop):
-                return self._review(twin, entry)
-        finally:
-            self.idle.put(twin)
-
-    def _review(self, reviewer: Reviewer, entry: Entry) -> Outcome:
+def _review(reviewers: WorkerPool[Reviewer], entry: Entry) -> Answer:
+    with reviewers.borrow() as reviewer:
         try:
             review = reviewer.review(entry.record, entry.opening)
         except FlipqError as error:  # such as an engine that cannot start from a position
             return BadGame(entry.number, entry.line, str(error))
-        return Reviewed(entry, review, self.reviewer.player)
+    return Reviewed(entry, review, reviewers.workers[0].player)
 
 
-def _already(outcome: Outcome) -> Future[Outcome]:
-    future: Future[Outcome] = Future()
-    future.set_result(outcome)
-    return future
-
-
-def _awaited(future: Future[Outcome]) -> Outcome:
-    while not future.done():
-        wait([future], timeout=0.1)  # Windows cannot interrupt a wait without end
-    return future.result()
+def _is_ready(answer: Task[Answer] | Answer) -> bool:
+    return not isinstance(answer, Task) or answer.future.done()

@@ -4,20 +4,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
 from typing import Self
 
 import numpy as np
 
-from ..arrays import Ints
-from ..cores import allotted_cores
-from ..jobs import Job, working
 from ..players.base import Player, Turn, ask
 from ..players.baselines import Greedy, Naive, Random
 from ..players.human import Human
 from ..players.learned import Learned
-from ..players.outside import Outside
-from ..players.threads import share_out
+from ..protocols.outside import OutsidePlayer
+from ..support.arrays import Ints
+from ..support.cores import allotted_cores
+from ..support.jobs import Job, working
+from ..support.pool import WorkerPool
+from ..support.threads import for_each
 from .referee import Referee, is_built_in
 
 PIECES = 64  # a batch is cut into the same pieces, whatever the number of cores
@@ -25,81 +25,90 @@ FASTEST_WHOLE = (Learned, Random, Naive, Greedy)  # one call on a batch beats ma
 
 
 class Side:
-    """Thinks in lanes, each a thread with a player to itself. Leaving closes the twins."""
+    """Lends the player, or a twin of it, to each thread. Leaving the `with` closes the twins."""
 
     def __init__(self, player: Player, cores: int | None = None, referee: Referee | None = None):
         self.player, self.cores = player, cores
         self._ask = referee.ask if referee else ask
-        self._twin = None if isinstance(player, FASTEST_WHOLE) else player.twin()
-        self._lanes = [player, self._twin] if self._twin else [player]
-        self._one_by_one = nullcontext() if self._twin else threading.Lock()
+        self.pool = WorkerPool(lambda: player, self._twin_or_itself)
+        self._has_twins = not isinstance(player, FASTEST_WHOLE)
+        self.pool.grow()
+        self.pool.grow()  # which finds out whether it offers twins
+        self._one_by_one = nullcontext() if self._has_twins else threading.Lock()
         self._clock = _CpuClock()
         self._outside_before = self._outside_seconds()
+
+    def _twin_or_itself(self, player: Player) -> Player:
+        """Threads share a player that has no twins, and take turns at it in `moves_by`."""
+        twin = player.twin() if self._has_twins else None
+        if len(self.pool.workers) == 1:
+            self._has_twins = twin is not None
+        return twin or player
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        twins = [twin for twin in self._lanes if twin is not self.player]
-        if twins:  # all at once, as each engine may take half a second to leave
-            share_out(twins, [lambda twin: twin.close()] * len(twins))
+        twins = [twin for twin in self.pool.workers if twin is not self.player]
+        # All at once, as each engine may take half a second to leave.
+        for_each(twins, lambda twin: twin.close(), threads=len(twins))
 
     @property
     def can_spread(self) -> bool:
-        """Whether it can play in several lanes: as twins, or as one player that they share."""
+        """Whether it can play in several threads: as twins, or as one player that they share."""
         shareable = is_built_in(self.player) and not self.player.one_at_a_time
-        return self._twin is not None or shareable
+        return self._has_twins or shareable
 
     @property
     def seconds(self) -> float:
-        if isinstance(self.player, Outside):
+        if isinstance(self.player, OutsidePlayer):
             return self._outside_seconds() - self._outside_before
         return self._clock.seconds
 
-    def lanes(self, pieces: int) -> list[Player]:
-        """A player for each core that this many pieces of work can keep busy."""
-        count = min(pieces, self.cores or allotted_cores())
-        while len(self._lanes) < count:
-            twin = self.player.twin() if self._twin else None
-            self._lanes.append(twin or self.player)
-        return self._lanes[:count]
+    def threads_for(self, pieces: int) -> int:
+        """How many threads this many pieces of work can keep busy."""
+        return min(pieces, self.cores or allotted_cores())
 
     def moves_by(self, player: Player, turn: Turn) -> Ints:
-        """The moves of one lane's player."""
+        """The moves of a player that was borrowed from `pool`."""
         with self._one_by_one, self._clock.running():
             return self._ask(player, turn)
 
-    def moves(self, turn: Turn, job: Job, worth: float = 1) -> Ints:
-        """The moves in a batch, on every core. Each adds its `worth` to the job."""
+    def moves(self, turn: Turn, job: Job, progress: float = 1) -> Ints:
+        """The moves in a batch, on every core. Each adds `progress` to the job."""
         count = len(turn.positions)
-        if self._twin is None or count == 1:
+        if not self._has_twins or count == 1:
             moves = self.moves_by(self.player, turn)
-            job.done += worth * count
+            job.done += progress * count
             return moves
 
         moves = np.empty(count, np.int64)
         pieces = np.array_split(np.arange(count), min(count, PIECES))
 
-        def think(player: Player, piece: tuple[Ints, np.random.Generator]) -> None:
+        def choose(piece: tuple[Ints, np.random.Generator]) -> None:
             rows, rng = piece
             history = None if turn.history is None else turn.history[rows]
-            moves[rows] = self.moves_by(player, Turn(turn.game, turn.positions[rows], rng, history))
-            job.done += worth * len(rows)
+            part = Turn(turn.game, turn.positions[rows], rng, history)
+            with self.pool.borrow() as player:
+                moves[rows] = self.moves_by(player, part)
+            job.done += progress * len(rows)
 
-        workers = [partial(think, player) for player in self.lanes(len(pieces))]
-        share_out(zip(pieces, turn.rng.spawn(len(pieces)), strict=True), workers)
+        with_rngs = zip(pieces, turn.rng.spawn(len(pieces)), strict=True)
+        for_each(with_rngs, choose, self.threads_for(len(pieces)))
         return moves
 
     def _outside_seconds(self) -> float:
-        return sum(lane.cpu_seconds() for lane in self._lanes if isinstance(lane, Outside))
+        return sum(
+            each.cpu_seconds() for each in self.pool.workers if isinstance(each, OutsidePlayer)
+        )
 
 
 class _CpuClock:
-    """This process's CPU time, in all of its threads, while at least one lane is thinking."""
+    """This process's CPU time, in all of its threads, while at least one is choosing a move."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self._thinkers, self._since = 0, 0.0
+        self._running, self._since = 0, 0.0
         self._lock = threading.Lock()
 
     @contextmanager
@@ -113,9 +122,9 @@ class _CpuClock:
     def _count(self, change: int) -> None:
         with self._lock:
             now = time.process_time()
-            if self._thinkers:
+            if self._running:
                 self.seconds += now - self._since
-            self._thinkers, self._since = self._thinkers + change, now
+            self._running, self._since = self._running + change, now
 
 
 def announced(label: str, total: float, *players: Player) -> AbstractContextManager[Job]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import require_range
+from ..drawing import html
 from ..games import Game
 from ..players.base import Player
 from ..settings import MAX_SEED
-from . import drawing
-from .match import MatchResult, check_match, play_match
+from ..support.errors import require_range
+from .match import SEARCH_NOTE, MatchResult, check_match, play_match
 from .openings import OpeningFile
 from .ratings import bradley_terry
 from .referee import Referee
@@ -41,7 +41,15 @@ class TournamentResult:
     seed: int = 0
 
     def _repr_html_(self) -> str:
-        return drawing.tournament_html(self)
+        rows = [
+            [each.player, f"{each.elo:+.0f}", f"{each.ci95[0]:+.0f} to {each.ci95[1]:+.0f}"]
+            for each in sorted(self.standings, key=lambda standing: -standing.elo)
+        ]
+        return html.captioned(
+            html.table(["player", "Elo", "95% interval"], rows),
+            f"{sum(match.games for match in self.matches):,} games.",
+            SEARCH_NOTE if any(match.uses_search for match in self.matches) else "",
+        )
 
 
 def play_tournament(

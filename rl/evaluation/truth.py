@@ -1,22 +1,24 @@
 """Positions with their exact values, for grading. Nothing here is ever shown to a learner."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
-from ..errors import FlipqError
-from ..games import Game, Othello
+from ..games import Game
 from ..games.base import distinct
 from ..games.boards import Boards, random_games
+from ..games.othello import has_compiled_rules
 from ..games.tree import levels
-from ..jobs import working
 from ..players.base import Player, Turn, ValuePlayer
 from ..players.perfect import perfect
-from ..players.threads import share_out
-from ..roster.searching import guided_solver
+from ..roster.registry import guided_solver
+from ..support.arrays import Floats, Ints, Positions
+from ..support.cores import allotted_cores
+from ..support.errors import FlipqError
+from ..support.jobs import working
+from ..support.threads import for_each
 from .openings import distinct_openings, yardstick_plies
 from .sides import Side, announced
 
@@ -33,17 +35,17 @@ class Solved(NamedTuple):
 
 
 def max_graded_empties(game: Game) -> int:
-    return MAX_EMPTIES[game.size] if isinstance(game, Othello) else MAX_PLAIN_EMPTIES
+    return MAX_EMPTIES[game.size] if has_compiled_rules(game) else MAX_PLAIN_EMPTIES
 
 
-@cache
+@lru_cache(maxsize=None, typed=True)
 def whole_game(game: Game) -> Solved:
     positions = np.vstack([level.positions for level in levels(game)])
     history = np.vstack([level.history for level in levels(game)])
     return Solved(positions, history, perfect(game).values(positions))
 
 
-@lru_cache(maxsize=8)  # a comparison grades every run on the same ones
+@lru_cache(maxsize=8, typed=True)  # a comparison grades every run on the same ones
 def random_endgames(game: Game, count: int, empties: int, seed: int) -> Solved:
     rng, plies = np.random.default_rng([seed, 1]), plies_until(game, empties)
     return _endgames(game, count, lambda games: random_games(game, games, plies, rng))
@@ -71,7 +73,7 @@ def own_endgames(game: Game, player: Player, count: int, empties: int, seed: int
 
 
 def plies_until(game: Game, empties: int) -> int:
-    return int(game.empties(game.start(1))[0]) - empties
+    return int(game.empties(game.first_position())[0]) - empties
 
 
 def solve_all(
@@ -80,18 +82,15 @@ def solve_all(
     """What `solve` gives for these positions, worked out on every core."""
     pieces = np.array_split(positions, min(len(positions), SOLVED_PIECES))
     answers: dict[int, Floats | Ints] = {}
-    with (
-        guided_solver(game) as solver,
-        Side(solver) as side,
-        working("Solving", len(pieces)) as job,
-    ):
+    with guided_solver(game) as solver, working("Solving", len(pieces)) as job:
 
-        def work(lane: Player, index: int) -> None:
-            assert isinstance(lane, ValuePlayer)
-            answers[index] = solve(lane, pieces[index])
+        def work(index: int) -> None:
+            answers[index] = solve(solver, pieces[index])
             job.done += 1
 
-        share_out(range(len(pieces)), [partial(work, lane) for lane in side.lanes(len(pieces))])
+        # The compiled solver serves many threads at once. The plain one would hold the GIL.
+        threads = allotted_cores() if has_compiled_rules(game) else 1
+        for_each(range(len(pieces)), work, threads)
     return np.concatenate([answers[index] for index in range(len(pieces))], dtype=np.float32)
 
 

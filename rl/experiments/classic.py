@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import State
 from ..evaluation.match import Tally, play_match
 from ..games import make_game
 from ..learning.loop import Report, Training
-from ..learning.opponents import Pool
+from ..learning.opponents import OpponentPool
 from ..learning.tabular import TabularAgent
 from ..players.learned import Learned
 from ..roster.lookup import make_player
 from ..runs.configure import configure
 from ..settings import Flags, Settings
 from ..settings.presets import CLASSIC
+from ..support.arrays import State
 from ..values.qtable import Table
 from ..values.spec import ValuesSpec
 
@@ -49,13 +49,13 @@ EXPERIMENTS = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClassicResult:
     learning: Tally  # the games that it learned from
     frozen: Tally | None  # afterwards, greedy and not learning, from paired 2-ply openings
     distinct_games: int  # among those that it learned from
 
 
-def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, Outcome]:
+def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, ClassicResult]:
     """Every experiment on one seed, with `scale` times its published number of games."""
     game, outcomes = make_game("othello", 4), {}
     self_taught: State = {}
@@ -65,12 +65,14 @@ def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, Outcome]:
         if experiment.goes_on:
             table.restore(self_taught)
         opponents = [make_player(experiment.opponent, game)] if experiment.opponent else []
-        learning, distinct = _learn(Training(TabularAgent(table, settings), Pool(opponents)))
+        learning, distinct = _learn(
+            Training(TabularAgent(table, settings), OpponentPool(opponents))
+        )
         if experiment is SELF_PLAY:
             self_taught, frozen = table.state(), None
         else:
             frozen = play_match(game, Learned(table), opponents[0], FROZEN_GAMES, seed=seed)
-        outcomes[experiment] = Outcome(learning, frozen, distinct)
+        outcomes[experiment] = ClassicResult(learning, frozen, distinct)
     return outcomes
 
 

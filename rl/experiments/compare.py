@@ -8,12 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
-from .. import usercode
 from ..api import train
-from ..cores import allotted_cores
-from ..errors import FlipqError, TrainingError, require_range
-from ..games import make_game
-from ..jobs import Job, working
 from ..roster.lookup import opened
 from ..runs import roles
 from ..runs.configure import Setup, configure
@@ -21,8 +16,12 @@ from ..runs.metrics import read_rows
 from ..settings import flag
 from ..storage.atomic import write_atomically
 from ..storage.folder import RunFolder
+from ..support import usercode
+from ..support.cores import allotted_cores
+from ..support.errors import FlipqError, TrainingError, require_range
+from ..support.jobs import Job, working
 from . import figure, results, summary
-from .curves import Axis, Groups, Run, differing
+from .curves import Axis, Groups, RunLog, differing
 from .plan import Comparison, claim
 from .workers import Workers
 
@@ -57,7 +56,6 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
     require_range("The number of arms", len(plan.arms), 1, MAX_ARMS)
     require_range("--seeds", len(plan.seeds), 1, MAX_SEEDS)
     require_range("--match-games", plan.match_games, 2, 100_000)
-    game = make_game(plan.shared["game"], plan.shared["board"])
     setups = {}
     for arm, flags in plan.arms.items():
         if not (arm.strip() and arm.isprintable() and len(arm) <= MAX_NAME):
@@ -67,7 +65,7 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
         with _naming(f"Arm {arm}"):
             setups[arm] = configure(plan.flags(arm, plan.seeds[-1]))
             settings = setups[arm].settings
-            with opened([*settings.eval_opponent, *settings.fixed_opponents], game):
+            with opened([*settings.eval_opponent, *settings.fixed_opponents], setups[arm].game):
                 pass
     return setups
 
@@ -91,7 +89,9 @@ def _announce(plan: Comparison, setups: dict[str, Setup]) -> None:
 
 
 def _read_runs(plan: Comparison) -> Groups:
-    groups = {arm: [Run.read(plan.run_path(arm, seed)) for seed in plan.seeds] for arm in plan.arms}
+    groups = {
+        arm: [RunLog.read(plan.run_path(arm, seed)) for seed in plan.seeds] for arm in plan.arms
+    }
     for arm, runs in groups.items():
         if names := differing(runs):  # flipq's defaults have changed since the first were trained
             raise FlipqError(
@@ -124,7 +124,7 @@ def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -
 
 def _train_one(plan: Comparison, arm: str, seed: int) -> None:
     path = plan.run_path(arm, seed)
-    roles.log.disabled = True  # `_announce` has spoken for it
+    roles.log.disabled = True  # `_announce` has already given its notes
     try:
         with _naming(f"Arm {arm}, seed {seed}"):
             train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))

@@ -11,20 +11,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .. import usercode
-from ..arrays import Floats
-from ..errors import FlipqError
 from ..runs.metrics import Row, read_rows
 from ..settings import Flags
-from ..settings.fields import Watching
+from ..settings.fields import EvaluationSettings
 from ..storage.config import Config
 from ..storage.folder import RunFolder
+from ..support import usercode
+from ..support.arrays import Floats
+from ..support.errors import FlipqError
 from .plan import arm_of
 from .seeds import estimate
 
 Axis = Literal["games", "seconds"]
 # Runs that differ only in these have learned the same thing, and are seeds of one curve.
-INCIDENTAL = {"seed", "threads", *Watching.model_fields}
+INCIDENTAL = {"seed", "threads", *EvaluationSettings.model_fields}
 SELF_PLAY = "self-play"
 EASY = ("random", "greedy")
 WORTH_A_WARNING = 0.8  # a curve that is cut to less than this share of its longest run
@@ -32,15 +32,15 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Run:
-    """A run as its folder tells of it. None of the user's code is needed to read one."""
+class RunLog:
+    """A run's settings and metrics, from its folder. Reading them needs no user's code."""
 
     path: Path
     config: Config
     rows: list[Row]
 
     @classmethod
-    def read(cls, path: Path) -> "Run":
+    def read(cls, path: Path) -> "RunLog":
         folder = RunFolder(path)
         return cls(path, folder.read_config(), read_rows(folder.metrics))
 
@@ -77,7 +77,7 @@ class Run:
         return np.array([(getattr(row, axis), row.value) for row in rows], float)
 
 
-Groups = dict[str, list[Run]]  # the seeds of each curve, by its label
+Groups = dict[str, list[RunLog]]  # the seeds of each curve, by its label
 
 
 class Curve(NamedTuple):
@@ -87,7 +87,7 @@ class Curve(NamedTuple):
     high: Floats
 
 
-def differing(runs: Sequence[Run]) -> list[str]:
+def differing(runs: Sequence[RunLog]) -> list[str]:
     """The settings on which these runs' learners disagree."""
     learners = [run.learner for run in runs]
     return [name for name in learners[0] if len({learner[name] for learner in learners}) > 1]
@@ -100,7 +100,7 @@ def telling(opponents: Iterable[str]) -> list[str]:
     return hard if len(hard) > 1 else names
 
 
-def mean_curve(label: str, runs: Sequence[Run], metric: str, axis: Axis) -> Curve | None:
+def mean_curve(label: str, runs: Sequence[RunLog], metric: str, axis: Axis) -> Curve | None:
     """The mean over the runs that logged this metric, as far as all of them go."""
     lines = [points for run in runs if len(points := run.points(metric, axis))]
     if not lines:
@@ -124,7 +124,7 @@ def mean_curve(label: str, runs: Sequence[Run], metric: str, axis: Axis) -> Curv
     return Curve(grid, means, means - reaches, means + reaches)
 
 
-def find_runs(paths: Iterable[Path]) -> list[Run]:
+def find_runs(paths: Iterable[Path]) -> list[RunLog]:
     """The runs at or under these paths, each once."""
     found: dict[Path, None] = {}
     for path in paths:
@@ -134,10 +134,10 @@ def find_runs(paths: Iterable[Path]) -> list[Run]:
         if not inside:
             raise FlipqError(f"There is no run in {path}. Name a run's folder, or one above it.")
         found |= dict.fromkeys(run.resolve() for run in inside)
-    return [Run.read(path) for path in found]
+    return [RunLog.read(path) for path in found]
 
 
-def group_seeds(runs: Sequence[Run]) -> Groups:
+def group_seeds(runs: Sequence[RunLog]) -> Groups:
     """One group for each arm of a comparison, and for each set of settings outside one."""
 
     alike = _split(runs, lambda run: (arm_of(run.path), *run.learner.values()))
@@ -145,14 +145,14 @@ def group_seeds(runs: Sequence[Run]) -> Groups:
     return dict(zip(_labels(groups), groups, strict=True))
 
 
-def _split(runs: Sequence[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
+def _split(runs: Sequence[RunLog], key: Callable[[RunLog], Hashable]) -> list[list[RunLog]]:
     groups = defaultdict(list)
     for run in runs:
         groups[key(run)].append(run)
     return list(groups.values())
 
 
-def _with_distinct_seeds(runs: list[Run]) -> list[list[Run]]:
+def _with_distinct_seeds(runs: list[RunLog]) -> list[list[RunLog]]:
     """A seed that comes twice is no second sample: someone has changed the code, or made a copy."""
     if len({run.seed for run in runs}) == len(runs):
         return [runs]
@@ -162,12 +162,12 @@ def _with_distinct_seeds(runs: list[Run]) -> list[list[Run]]:
     return [[run] for run in runs]
 
 
-def _labels(groups: list[list[Run]]) -> list[str]:
+def _labels(groups: list[list[RunLog]]) -> list[str]:
     """The plainest kind of name that tells every group from the others."""
     root = Path(os.path.commonpath([run.path.parent for group in groups for run in group]))
     names = differing([group[0] for group in groups])
 
-    def by_settings(group: list[Run]) -> str:
+    def by_settings(group: list[RunLog]) -> str:
         pairs = [f"{name}={usercode.short(str(group[0].learner[name]))}" for name in names]
         return ", ".join(pairs) if len(pairs) <= 3 else ""
 
@@ -178,7 +178,7 @@ def _labels(groups: list[list[Run]]) -> list[str]:
     return [group[0].path.relative_to(root).as_posix() for group in groups]
 
 
-def _shared_name(group: list[Run]) -> str:
+def _shared_name(group: list[RunLog]) -> str:
     """The arm's name, or what the folders' names share apart from their seed."""
     path = group[0].path
     if arm := arm_of(path):

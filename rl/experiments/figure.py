@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..errors import FlipqError
 from ..settings.presets import SHORT_BUDGETS
 from ..storage.atomic import write_atomically
+from ..support.errors import FlipqError
 from .curves import SELF_PLAY, Axis, Curve, Groups, find_runs, group_seeds, mean_curve, telling
 
 # Without a date, the same runs give the same file.

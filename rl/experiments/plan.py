@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import FlipqError
 from ..settings import Flags
 from ..storage.atomic import write_atomically
 from ..storage.damage import as_damage
+from ..support.errors import FlipqError
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..api import grade, load_player, match
-from ..errors import FlipqError
 from ..evaluation.grade import Grade
-from ..jobs import working
 from ..runs.metrics import csv_bytes
 from ..settings import MAX_SEED
 from ..storage.folder import RunFolder
 from ..storage.tensorfile import describe
+from ..support.errors import FlipqError
+from ..support.jobs import working
 from .curves import Groups, telling
 from .plan import Comparison
 from .workers import Workers
@@ -34,7 +34,7 @@ class Score(NamedTuple):
 
 
 @dataclass
-class Result:
+class RunResult:
     """What one run achieved."""
 
     games: int
@@ -46,7 +46,7 @@ class Result:
     against_arms: dict[str, Score] = field(default_factory=dict)  # their runs of the same seed
 
 
-Results = dict[tuple[str, int], Result]  # by arm and seed
+Results = dict[tuple[str, int], RunResult]  # by arm and seed
 
 
 def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
@@ -73,11 +73,11 @@ def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
     return results
 
 
-def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> Result:
+def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> RunResult:
     """Two arms meet once, so this one plays only those before it."""
     path = plan.run_path(arm, seed)
     progress = describe(RunFolder(path).checkpoint).progress
-    result, player = Result(progress.games, progress.seconds), load_player(path)
+    result, player = RunResult(progress.games, progress.seconds), load_player(path)
     try:
         result.grade = grade(player)
     except FlipqError as error:  # a game that the solver does not know
@@ -99,7 +99,7 @@ def as_csv(plan: Comparison, results: Results) -> bytes:
     return csv_bytes([list(rows[0]), *(row.values() for row in rows)])
 
 
-def _row(plan: Comparison, arm: str, seed: int, result: Result) -> dict[str, object]:
+def _row(plan: Comparison, arm: str, seed: int, result: RunResult) -> dict[str, object]:
     marks = result.grade
     row: dict[str, object] = {
         "arm": f"'{arm}" if arm.lstrip()[0] in "=+-@" else arm,  # a spreadsheet would run it

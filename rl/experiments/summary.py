@@ -11,7 +11,7 @@ from ..settings import flag
 from ..settings.parsing import as_words
 from .curves import Groups, differing
 from .plan import Comparison
-from .results import Result, Results, Score
+from .results import Results, RunResult, Score
 from .seeds import Estimate, beyond_noise, difference, estimate
 
 HEAD_TO_HEAD = "head to head, less ½"
@@ -28,7 +28,7 @@ def markdown(plan: Comparison, groups: Groups, results: Results) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _strengths(runs: Sequence[Result]) -> dict[str, Estimate]:
+def _strengths(runs: Sequence[RunResult]) -> dict[str, Estimate]:
     strengths = {
         f"against {name}": _mean_score([run.against_players[name] for run in runs])
         for name in runs[0].against_players
@@ -60,7 +60,7 @@ def _introduction(plan: Comparison, groups: Groups) -> str:
 
 
 def _achievements(
-    by_arm: dict[str, list[Result]], strengths: dict[str, dict[str, Estimate]]
+    by_arm: dict[str, list[RunResult]], strengths: dict[str, dict[str, Estimate]]
 ) -> str:
     measures = next(iter(strengths.values()))
     rows = [["arm", "games", "seconds", *map(_escaped, measures)]]
@@ -72,7 +72,9 @@ def _achievements(
     return _table(rows)
 
 
-def _differences(by_arm: dict[str, list[Result]], strengths: dict[str, dict[str, Estimate]]) -> str:
+def _differences(
+    by_arm: dict[str, list[RunResult]], strengths: dict[str, dict[str, Estimate]]
+) -> str:
     baseline, *others = by_arm
     gaps: dict[tuple[str, str], Estimate] = {}
     for arm in others:

@@ -14,9 +14,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TypeVar
 
-from .. import usercode
-from ..errors import FlipqError, TrainingError
 from ..runs.signals import leave
+from ..support import usercode
+from ..support.errors import FlipqError, TrainingError
 
 K = TypeVar("K")
 T = TypeVar("T")

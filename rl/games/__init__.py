@@ -1,9 +1,9 @@
 """The games, by name."""
 
-from .. import usercode
-from ..errors import FlipqError, whole
+from ..support import usercode
+from ..support.errors import FlipqError, whole
 from .base import Game, Step, Symmetry
-from .othello import Othello
+from .othello import Othello, has_compiled_rules
 from .tictactoe import TicTacToe
 
 __all__ = ["GAMES", "Game", "Othello", "Step", "Symmetry", "TicTacToe", "make_game"]
@@ -20,7 +20,8 @@ GameName = str | type[Game] | Game
 def make_game(name: GameName = USUAL_GAME, board: int | None = None) -> Game:
     """A game on a board of this size; the last that it declares by default."""
     if isinstance(name, Game):
-        return make_game(type(name), name.size if board is None else board)
+        kind = game_class(type(name))
+        return name if board in (None, name.size) else make_game(kind, board)
     kind = game_class(name)
     if not getattr(kind, "sizes", ()):
         raise FlipqError(f"{kind.__name__} must declare its boards, such as sizes = (8,).")
@@ -40,13 +41,12 @@ def game_class(name: str | type[Game]) -> type[Game]:
         raise FlipqError(f"Unknown game {name!r}. Choose from {', '.join(GAMES)}, or FILE.py:Name.")
     if name not in GAMES.values():
         usercode.name_class(name)  # so that files that were trained on it can be loaded
-    if "name" not in vars(name):  # or it would pass for the game that it is derived from
-        name.name = name.__name__
     return name
 
 
 def require_othello(game: Game, what: str) -> Othello:
-    if not isinstance(game, Othello):
+    """Refuse any other game, and any variant of Othello."""
+    if not (isinstance(game, Othello) and has_compiled_rules(game)):
         raise FlipqError(f"{what} is particular to Othello and cannot be used with {game.name}.")
     return game
 

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bitboards, Floats, Ints, Mask, Positions
-from ..errors import FlipqError
+from ..drawing.boards import board_svg
+from ..drawing.html import captioned
+from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
+from ..support.errors import FlipqError
 from . import bitboard
-from .drawing import positions_html
 
 
 class Step(NamedTuple):
@@ -36,6 +38,7 @@ class Symmetry(IntEnum):
 KEEP_SHAPE = {Symmetry.NONE, Symmetry.HALF_TURN, Symmetry.UP_DOWN, Symmetry.LEFT_RIGHT}
 MAX_SIDE = 8
 SMALL = 16  # squares; the largest board whose positions can all be listed
+MOST_DRAWN = 8  # boards of a batch, in a notebook
 
 
 class Game(ABC):
@@ -51,13 +54,21 @@ class Game(ABC):
     usual_model: ClassVar[str] = "mlp"
     max_margin: int = 1
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "name" not in vars(cls):  # or it would pass for the game that it is derived from
+            cls.name = cls.__name__
+
     def __init__(self, size: int) -> None:
         self.size = self.columns = size
         self.rows = self.height or size
         if max(self.rows, self.columns) > MAX_SIDE:
             raise FlipqError(f"{self} is too large: a board has at most {MAX_SIDE} squares a side.")
         if self.rows != self.columns and set(self.symmetries) - KEEP_SHAPE:
-            raise FlipqError(f"{self} declares a symmetry that only a square board can have.")
+            raise FlipqError(
+                f"{self} declares a symmetry that only a square board can have. "
+                "Give its class symmetries = (), or only those that keep its shape."
+            )
         self.squares = self.rows * self.columns
         self.bits = bitboard.square_bits(self.rows, self.columns)
         self.mask = np.uint64(self.bits.sum())
@@ -83,12 +94,29 @@ class Game(ABC):
         return {}
 
     def gains(self, positions: Positions) -> Floats | None:
-        """(batch, squares): what each move grabs at once, in a game where moves do."""
+        """(batch, squares): what each move wins at once, such as discs. None if nothing."""
         return None
 
     def exposed(self, positions: Positions) -> Mask:
-        """(batch,): where it is worth looking for moves that lose at once."""
+        """(batch,): the positions in which `--traps` looks for moves that lose at once."""
         return np.ones(len(positions), np.bool_)
+
+    def first_position(self) -> Positions:
+        """The position that every game starts from, as a batch of one.
+
+        A game is known by its moves in matches, grades and files, so those need there to be one.
+        """
+        if not self._has_one_start:
+            raise FlipqError(
+                f"{self.name}'s start() gives different positions, but matches, grades and saved "
+                "games need one first position. Use --opening-plies to vary the games."
+            )
+        return self.start(1)
+
+    @cached_property
+    def _has_one_start(self) -> bool:
+        starts = np.vstack([self.start(4) for _ in range(16)])
+        return bool((starts == starts[0]).all())
 
     @property
     def is_small(self) -> bool:
@@ -153,6 +181,18 @@ class Game(ABC):
 
     def __str__(self) -> str:
         return f"{self.columns}x{self.rows} {self.name}"
+
+
+def positions_html(game: Game, positions: Positions) -> str:
+    """The first few of a batch. A position has no colours, so the mover is drawn in black."""
+    shown = positions[:MOST_DRAWN]
+    own, other = game.cells(shown).astype(int).transpose(1, 0, 2)
+    boards = [
+        board_svg(game.columns, cells.tolist(), dict.fromkeys(legal.nonzero()[0].tolist(), "•"))
+        for cells, legal in zip(own - other, game.legal(shown), strict=True)
+    ]
+    more = f"; the first {len(shown)} of {len(positions):,}" if len(shown) < len(positions) else ""
+    return captioned(" ".join(boards), f"{game}, with the mover in black{more}")
 
 
 def as_batch(positions: Positions) -> Positions:

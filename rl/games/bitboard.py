@@ -11,8 +11,8 @@ import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from ..arrays import Bitboards, Bits, Floats, Ints, Mask
-from ..compiled import kernel
+from ..support.arrays import Bitboards, Bits, Floats, Ints, Mask
+from ..support.compiled import kernel
 
 # Numba leaves unsigned arithmetic as soon as a plain integer takes part.
 NONE, ONE = np.uint64(0), np.uint64(1)

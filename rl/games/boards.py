@@ -1,8 +1,11 @@
 """Many games in progress, played in lockstep."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Ints
+from ..support.arrays import Ints, Positions
 from .base import Game
 
 BLACK, WHITE, OVER = 1, -1, 0
@@ -26,6 +29,7 @@ class Boards:
     def after(cls, game: Game, history: Ints) -> "Boards":
         """The games that these rows of moves lead to."""
         boards = cls(game, len(history))
+        boards.positions[:] = game.first_position()
         for moves in history.T.astype(np.int64):
             games = np.flatnonzero(moves != NO_MOVE)
             boards.play(games, moves[games])
@@ -56,3 +60,27 @@ def random_games(game: Game, count: int, plies: int, rng: np.random.Generator) -
         games = boards.unfinished()
         boards.play(games, game.random_moves(boards.positions[games], rng))
     return boards
+
+
+class SelfPlay(NamedTuple):
+    """Every position in which a move was made, ply by ply."""
+
+    positions: Positions
+    margins: Ints  # the final margin of each position's mover
+
+
+def self_play(game: Game, games: int, choose: Callable[[Positions, Ints, int], Ints]) -> SelfPlay:
+    """Play whole games. `choose(positions, their games' numbers, ply)` makes both sides' moves."""
+    boards, plies = Boards(game, games), list[tuple[Positions, Ints, Ints]]()
+    while len(going := boards.unfinished()):
+        positions = boards.positions[going]
+        plies.append((positions, going, boards.turns[going]))
+        boards.play(going, choose(positions, going, len(plies) - 1))
+    positions, numbers, movers = map(np.concatenate, zip(*plies, strict=True))
+    return SelfPlay(positions, movers * boards.margins[numbers])
+
+
+def random_positions(game: Game, games: int) -> Positions:
+    """Every position of a few random games, the same each time: something to check a kernel on."""
+    rng = np.random.default_rng(0)
+    return self_play(game, games, lambda positions, *_: game.random_moves(positions, rng)).positions

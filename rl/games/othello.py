@@ -1,136 +1,35 @@
-"""Othello on 4x4, 6x6 and 8x8, as compiled operations on bitboards."""
+"""Othello on 4x4, 6x6 and 8x8, and the one place that decides whether the compiled rules apply.
 
-from typing import Any
+To make a variant, subclass `Othello` and override a rule. The compiled code has the usual rules
+built in, so a variant is played through its own methods instead, which is slower.
+"""
+
+import logging
+import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bitboards, Bits, Floats, Ints, Mask, Positions
-from ..compiled import kernel
-from .base import Game, Step, Symmetry, as_batch
-from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
+from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
+from . import othello_kernels as kernels
+from .base import Game, Step, Symmetry, as_batch, swap
+from .bitboard import square_bits
+from .boards import random_positions
 
-# A run of flipped discs never includes the outer columns, so a shift cannot wrap round a row.
-INNER_COLUMNS = np.uint64(0x7E7E7E7E7E7E7E7E)
-TOP_BIT = np.uint64(1 << 63)
 FEW_DISCS = 6  # a mover who has more is hardly ever wiped out by the reply
+TRIAL_GAMES = 8  # in which a game's methods are compared with the kernels
+
+log = logging.getLogger(__name__)
+_comparing = threading.RLock()
 
 
-def _ray(bit: int, down: int, right: int) -> int:
-    cells = ((bit // 8 + down * far, bit % 8 + right * far) for far in range(1, 8))
-    return sum(1 << (8 * row + column) for row, column in cells if 0 <= row < 8 and 0 <= column < 8)
+class RuleCheck(NamedTuple):
+    """How a game's methods compare with the compiled rules."""
 
-
-# The squares seen from each bit: four rays towards higher bits, then four towards lower ones.
-_DIRECTIONS = [(0, 1), (1, -1), (1, 0), (1, 1), (0, -1), (-1, 1), (-1, 0), (-1, -1)]
-RAYS = np.array([[_ray(bit, *way) for way in _DIRECTIONS] for bit in range(64)], np.uint64)
-
-
-@kernel()
-def _beyond_runs(mover: Bits, runs: Bits, shift: int) -> Bits:
-    """The squares just past each run of discs that starts beside the mover, both ways."""
-    up, down = runs & (mover << shift), runs & (mover >> shift)
-    up |= runs & (up << shift)
-    down |= runs & (down >> shift)
-    pairs = runs & (runs << shift)
-    for _ in range(2):  # two discs a stride reaches the longest run, six
-        up |= pairs & (up << 2 * shift)
-        down |= (pairs >> shift) & (down >> 2 * shift)
-    return (up << shift) | (down >> shift)
-
-
-@kernel()
-def legal_moves(mover: Bits, opponent: Bits, board: Bits) -> Bits:
-    inner = opponent & INNER_COLUMNS
-    straight = _beyond_runs(mover, inner, 1) | _beyond_runs(mover, opponent, 8)
-    diagonal = _beyond_runs(mover, inner, 7) | _beyond_runs(mover, inner, 9)
-    return (straight | diagonal) & board & ~(mover | opponent)
-
-
-@kernel()
-def flips(mover: Bits, opponent: Bits, bit: int) -> Bits:
-    """The discs that a move turns: on each ray, those before a first stop that is the mover's."""
-    turned = NONE
-    for way in range(4):
-        ray = RAYS[bit & 63, way]
-        stops = ray & ~opponent
-        nearest = stops & (NONE - stops) & mover
-        turned |= ray & (nearest - np.uint64(nearest != NONE))
-        ray = RAYS[bit & 63, way + 4]
-        nearest = (TOP_BIT >> leading_zeros((ray & ~opponent) | ONE)) & ray & mover
-        turned |= ray & (NONE - (nearest << 1))
-    return turned
-
-
-@kernel()
-def play(mover: Bits, opponent: Bits, bit: int) -> tuple[Bits, Bits]:
-    """The position after a move, from the opponent's view."""
-    turned = flips(mover, opponent, bit)
-    return opponent ^ turned, mover | turned | (ONE << bit)
-
-
-@kernel()
-def final_margin(mover: Bits, opponent: Bits, board: Bits) -> int:
-    """The mover's margin at the end. Empty squares go to the winner."""
-    lead = count(mover) - count(opponent)
-    empty = count(board & ~(mover | opponent))
-    return lead + empty if lead > 0 else lead - empty if lead < 0 else 0
-
-
-@kernel()
-def _legal_bits(positions: Positions, board: Bits) -> Bitboards:
-    moves = np.empty(len(positions), np.uint64)
-    discs = positions.ravel()  # a fixed stride lets the compiler take four boards at a time
-    for index in range(len(moves)):
-        moves[index] = legal_moves(discs[2 * index], discs[2 * index + 1], board)
-    return moves
-
-
-@kernel()
-def _step(
-    positions: Positions, moves: Ints, bits: Bitboards, board: Bits
-) -> tuple[Positions, Ints, Ints]:
-    after = np.empty((len(moves), 2), np.uint64)
-    for index, move in enumerate(moves):
-        if not 0 <= move < len(bits):
-            raise ValueError("a move is off the board")
-        mover, opponent = positions[index, 0], positions[index, 1]
-        after[index, 0], after[index, 1] = play(mover, opponent, lowest_bit(bits[move]))
-        if after[index, 0] == opponent or (mover | opponent) & bits[move]:
-            raise ValueError("a move is illegal")
-    signs, margins = np.full(len(moves), -1, np.int8), np.zeros(len(moves), np.int8)
-    for index, replies in enumerate(_legal_bits(after, board)):
-        if not replies:
-            opponent, mover = after[index, 0], after[index, 1]
-            if legal_moves(mover, opponent, board):
-                after[index, 0], after[index, 1], signs[index] = mover, opponent, 1
-            else:
-                signs[index], margins[index] = 0, final_margin(mover, opponent, board)
-    return after, signs, margins
-
-
-@kernel()
-def _flip_counts(positions: Positions, board: Bits, size: int) -> Floats:
-    counts = np.zeros((len(positions), size * size), np.float32)
-    for index, moves in enumerate(_legal_bits(positions, board)):
-        while moves:
-            bit = lowest_bit(moves)
-            turned = flips(positions[index, 0], positions[index, 1], bit)
-            counts[index, move_at(bit, size)] = count(turned)
-            moves &= moves - ONE
-    return counts
-
-
-@kernel()
-def _of_smaller_board(positions: Positions, centre: Bits, size: int) -> bool:
-    """Whether any position leaves this centre open, but fills a smaller board's and stays on it."""
-    for smaller in range(4, size, 2):
-        middle = centre >> 9 * ((size - smaller) // 2)
-        board = np.uint64(((1 << smaller) - 1) * (0x0101010101010101 >> 8 * (8 - smaller)))
-        for index in range(len(positions)):
-            discs = positions[index, 0] | positions[index, 1]
-            if discs & centre != centre and discs & middle == middle and not discs & ~board:
-                return True
-    return False
+    same_moves: bool  # the board and the legal moves are Othello's
+    same_rules: bool  # and so is all the rest
+    disc_sign: int  # +1 if more discs win, -1 if fewer do, and 0 if something else decides
+    step_converts_margins: bool  # its `step` turns the usual margins into its own
 
 
 class Othello(Game):
@@ -138,46 +37,124 @@ class Othello(Game):
     sizes = (4, 6, 8)
     symmetries = tuple(Symmetry)
     usual_model = "pattern"
+    _rule_check: RuleCheck | None = None
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
         self.max_margin = self.squares
-        self.centre = np.uint64(0x0303 << 9 * (size // 2 - 1))
-
-    def defaults(self) -> dict[str, Any]:
-        yardsticks = "random", "greedy", "minimax:3", "positional:4"
-        # A smaller board has fewer lines of good play, so it takes more straying to cover it.
-        straying = {"temperature": 0.07, "opening_plies": 12} if self.size == 6 else {}
-        return {"eval_opponent": yardsticks, "greed": 1.0, **straying}
-
-    def exposed(self, positions: Positions) -> Mask:
-        few: Mask = np.bitwise_count(positions[:, 0]) <= FEW_DISCS
-        return few
-
-    def gains(self, positions: Positions) -> Floats:
-        return self.flip_counts(positions)
-
-    def fits(self, positions: Positions) -> bool:
-        """A smaller board lies within this one's bits, so it is told by its empty centre."""
-        return super().fits(positions) and not _of_smaller_board(positions, self.centre, self.size)
+        self.centre = np.uint64(0x0303 << self._centre_bit())
 
     def start(self, count: int) -> Positions:
-        corner = 9 * (self.size // 2 - 1)  # the top left bit of the four centre squares
-        black, white = 0x0102 << corner, 0x0201 << corner
+        black, white = 0x0102 << self._centre_bit(), 0x0201 << self._centre_bit()
         return np.tile(np.array([black, white], np.uint64), (count, 1))
 
     def legal_bits(self, positions: Positions) -> Bitboards:
-        return _legal_bits(as_batch(positions), self.mask)
+        return kernels.legal_bits(as_batch(positions), self.mask)
+
+    def final_margins(self, positions: Positions) -> Ints:
+        return kernels.final_margins(as_batch(positions), self.mask)
 
     def step(self, positions: Positions, moves: Ints) -> Step:
         positions, moves = as_batch(positions), np.atleast_1d(moves)
         if len(moves) != len(positions):
             raise ValueError("step takes one move for each position")
-        return Step(*_step(positions, moves, self.bits, self.mask))
+        rules = check_rules(self)
+        if rules.same_rules:  # then one kernel does all that follows
+            return Step(*kernels.step(positions, moves, self.bits, self.mask))
 
-    def final_margins(self, positions: Positions) -> Ints:
-        return np.array([final_margin(own, other, self.mask) for own, other in positions], np.int64)
+        after = kernels.play_moves(positions, moves, self.bits)
+        if not (self.legal_bits(positions) & self.bits[moves]).all():
+            raise ValueError("a move is illegal")
+        signs, margins = np.full(len(moves), -1, np.int8), np.zeros(len(moves), np.int64)
+        if len(stuck := np.flatnonzero(self.legal_bits(after) == 0)):
+            goes_on = self.legal_bits(swap(after[stuck])) != 0
+            passed, ended = stuck[goes_on], stuck[~goes_on]
+            after[passed], signs[passed], signs[ended] = swap(after[passed]), 1, 0
+            if rules.step_converts_margins:
+                margins[ended] = -kernels.final_margins(after[ended], self.mask)
+            elif len(ended):
+                margins[ended] = -np.asarray(self.final_margins(after[ended]))
+        return Step(after, signs, margins)
 
     def flip_counts(self, positions: Positions) -> Floats:
-        """(batch, squares): how many discs each move turns, 0 where it is illegal."""
-        return _flip_counts(positions, self.mask, self.size)
+        """(batch, squares): how many discs each move flips, 0 where it is illegal."""
+        return kernels.flip_counts(positions, self.legal_bits(positions), self.rows, self.columns)
+
+    def gains(self, positions: Positions) -> Floats:
+        return self.flip_counts(positions)
+
+    def exposed(self, positions: Positions) -> Mask:
+        few: Mask = np.bitwise_count(positions[:, 0]) <= FEW_DISCS
+        return few
+
+    def defaults(self) -> dict[str, Any]:
+        # Uncompiled, `positional:4` would take longer than the training.
+        slow = ["positional:4"] if has_compiled_rules(self) else []
+        # A smaller board has fewer lines of good play, so it takes more exploration to cover it.
+        exploration = {"temperature": 0.07, "opening_plies": 12} if self.size == 6 else {}
+        opponents = "random", "greedy", "minimax:3", *slow
+        return {"eval_opponent": opponents, "greed": 1.0, **exploration}
+
+    def fits(self, positions: Positions) -> bool:
+        """A smaller board's bits lie within this one's, so its positions are told by the centre."""
+        if not super().fits(positions):
+            return False
+        usual = check_rules(self).same_moves and not _overrides(self, "start")
+        return not (usual and kernels.of_smaller_board(positions, self.centre, self.size))
+
+    def _centre_bit(self) -> int:
+        """The top left one of the four centre squares."""
+        return 8 * (self.rows // 2 - 1) + self.columns // 2 - 1
+
+
+def has_compiled_rules(game: Game) -> bool:
+    """Whether compiled searches, solvers and outside engines play by this game's rules."""
+    return isinstance(game, Othello) and check_rules(game).same_rules
+
+
+def check_rules(game: Othello) -> RuleCheck:
+    """Compare a game's rules with the compiled ones. That takes a few milliseconds, once."""
+    with _comparing:
+        if game._rule_check is None:
+            game._rule_check = _compare_with_kernels(game)
+        return game._rule_check
+
+
+def _compare_with_kernels(game: Othello) -> RuleCheck:
+    """An override counts as a change. Trial games also show an edit to `Othello` itself."""
+    # A subclass may change the margins in `final_margins`, or in `step`, or alike in both. In the
+    # last case `Othello.step` must give it the usual margins, or the change would be made twice.
+    for converts in (False, True):
+        game._rule_check = RuleCheck(False, False, 0, converts)  # the trial takes the general path
+        positions = random_positions(game, TRIAL_GAMES)
+        parents, moves, step = game.expand(positions)
+        ends, margins = step.positions[step.signs == 0], step.margins[step.signs == 0]
+        if np.array_equal(margins, -np.asarray(game.final_margins(ends))):
+            break
+    else:
+        log.warning(
+            f"{game.name}'s step() and final_margins() give different margins. Training and "
+            "matches follow step(). To change who wins, override only final_margins()."
+        )
+
+    same_moves = (
+        game.rows == game.columns in (4, 6, 8)
+        and game.mask == square_bits(game.rows, game.columns).sum()
+        and not _overrides(game, "legal_bits")
+        and np.array_equal(game.legal_bits(positions), kernels.legal_bits(positions, game.mask))
+    )
+    same_rules = (
+        same_moves
+        and game.max_margin == game.squares
+        and not (_overrides(game, "step") or _overrides(game, "final_margins"))
+        and all(
+            map(np.array_equal, step, kernels.step(positions[parents], moves, game.bits, game.mask))
+        )
+    )
+    usual = -np.sign(kernels.final_margins(ends, game.mask))
+    disc_sign = next((s for s in (1, -1) if np.array_equal(np.sign(margins), s * usual)), 0)
+    return RuleCheck(bool(same_moves), bool(same_rules), disc_sign, converts)
+
+
+def _overrides(game: Othello, method: str) -> bool:
+    return getattr(getattr(game, method), "__func__", None) is not getattr(Othello, method)

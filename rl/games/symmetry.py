@@ -1,12 +1,13 @@
-"""Turning and mirroring boards and moves."""
+"""Rotating and reflecting boards and moves."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Bitboards, Ints, Positions
-from ..compiled import kernel
+from ..support.arrays import Bitboards, Ints, Positions
+from ..support.compiled import kernel
 from .base import Game, Symmetry
+from .boards import random_positions
 
 
 def random_symmetries(game: Game, count: int, rng: np.random.Generator) -> Ints:
@@ -24,7 +25,19 @@ def transform_moves(game: Game, moves: Ints, symmetries: Ints) -> Ints:
     return _move_images(game)[symmetries, moves]
 
 
-@cache
+def false_symmetry(game: Game) -> Symmetry | None:
+    """A symmetry that the game declares, but under which its legal moves are not the same."""
+    positions = random_positions(game, games=8)
+    legal = game.legal_bits(positions)
+    for symmetry in game.symmetries:
+        each = np.full(len(positions), symmetry)
+        expected = transform(game, np.column_stack([legal, legal]), each)[:, 0]
+        if (game.legal_bits(transform(game, positions, each)) != expected).any():
+            return Symmetry(symmetry)
+    return None
+
+
+@lru_cache(maxsize=None, typed=True)
 def _move_images(game: Game) -> Ints:
     grid = np.arange(game.squares).reshape(game.rows, game.columns)
     return np.array(
@@ -32,7 +45,7 @@ def _move_images(game: Game) -> Ints:
     )
 
 
-@cache
+@lru_cache(maxsize=None, typed=True)
 def _row_images(game: Game) -> Bitboards:
     """(symmetry, row, that row's discs as a byte): the squares on which those discs land."""
     targets = game.bits[_move_images(game)].reshape(len(Symmetry), game.rows, game.columns)

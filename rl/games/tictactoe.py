@@ -1,10 +1,10 @@
-"""Tic-tac-toe: a second game, in plain NumPy, that keeps the contract honest."""
+"""Tic-tac-toe: a second game, in plain NumPy, so that the contract is not just Othello's."""
 
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Bitboards, Ints, Mask, Positions
+from ..support.arrays import Bitboards, Ints, Mask, Positions
 from .base import Game, Step, Symmetry, as_batch
 
 ROWS, COLUMNS, DIAGONALS = (

@@ -1,13 +1,13 @@
 """Whole game trees: counting their leaves, and listing every position of a small game."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
-from ..errors import FlipqError, require_range
-from ..jobs import Job, working
+from ..support.arrays import Floats, Ints, Positions
+from ..support.errors import FlipqError, require_range
+from ..support.jobs import Job, working
 from .base import Game, Step, distinct
 from .boards import NO_MOVE
 from .othello import Othello
@@ -24,7 +24,7 @@ def perft(game: Game, depth: int) -> int:
     limits = MAX_OTHELLO_DEPTH if isinstance(game, Othello) else {}
     require_range("--depth", depth, 0, limits.get(game.size, MAX_DEPTH))
     with working("Counting leaves", 1) as job:
-        return _leaves(game, game.start(1), depth, job, 1)
+        return _leaves(game, game.first_position(), depth, job, 1)
 
 
 def _leaves(game: Game, positions: Positions, depth: int, job: Job, share: float) -> int:
@@ -46,7 +46,7 @@ def _leaves(game: Game, positions: Positions, depth: int, job: Job, share: float
 def count_positions(game: Game, moves: int) -> int:
     """The distinct positions after this many moves, with those in which the game has just ended."""
     require_range("--depth", moves, 0, MAX_DEPTH)
-    going, count = game.start(1), 1
+    going, count = game.first_position(), 1
     with working("Counting positions") as job:
         for ply in range(1, moves + 1):
             job.note = f"move {ply} of {moves}"
@@ -91,13 +91,13 @@ class Level:
         return np.append(values, 0)[self.children]
 
 
-@cache
+@lru_cache(maxsize=None, typed=True)  # typed: a class that is defined again may have other rules
 def levels(game: Game) -> list[Level]:
     """Every position with a move to make, first position first."""
     if not game.is_small:
         advice = " Pass --board 4." if isinstance(game, Othello) else ""
         raise FlipqError(f"{game} has too many positions to list.{advice}")
-    positions, history = game.start(1), np.full((1, game.squares), NO_MOVE, np.int8)
+    positions, history = game.first_position(), np.full((1, game.squares), NO_MOVE, np.int8)
     tree: list[Level] = []
     while len(positions):
         parents, moves, step = game.expand(positions)

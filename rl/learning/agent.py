@@ -1,6 +1,6 @@
-"""An agent is a Q-function and a way to improve it. This is what the table and the network share.
+"""An agent is a Q-function and a way to improve it. Read `../values/qnetwork.py` next.
 
-Each step of that way is one method. To try an idea, override one: `parts.py` has examples.
+This is what the table and the network share. Each step is one method: to try an idea, override one.
 """
 
 from abc import ABC, abstractmethod
@@ -8,8 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions, State
 from ..settings import Flags, Settings
+from ..support.arrays import Floats, Ints, Positions, State
+from ..support.renamed import formerly
 from ..values.qfunction import QFunction
 from . import exploration, targets
 from .replay import Replay, Transitions
@@ -20,46 +21,53 @@ class Agent(ABC):
 
     def __init__(self, q: QFunction, settings: Settings) -> None:
         self.q, self.settings = q, settings
-        self.target: QFunction | None = None  # a lagging copy that judges next positions, if any
-        self.discount = settings.gamma  # from a stored position to its `next_positions`
-        self.epsilon, self.lr = settings.epsilon, settings.lr  # each round sets them anew
+        self.target: QFunction | None = None  # a target network, if `--target-every` asks for one
+        self.discount = settings.gamma**settings.n_step  # from a stored position to its next one
+        self.epsilon, self.lr = settings.epsilon, settings.lr  # each round sets them again
 
     def explore(self, positions: Positions, q: Floats, rng: np.random.Generator) -> Ints:
         """A legal move in each position: at random with chance ε, else by a softmax over `q`."""
         return exploration.sample(q, self.epsilon, self.settings.temperature, rng)
 
-    def position_value(self, q: Floats, judge: Floats, moves: Ints) -> Floats:
-        """What each position is worth. In Q-learning, its best move, whichever was played.
+    @formerly(judge="target_q")
+    def position_value(self, q: Floats, target_q: Floats, moves: Ints) -> Floats:
+        """V(s), for targets. By default it is the best move's value, whichever move was played.
 
-        `q` and `judge` are its (batch, squares) values, now and by the target network.
+        `q` and `target_q` are (batch, squares). They are the same unless there is a target network.
         """
-        return targets.best_value(q, judge)
+        if self.settings.bootstrap == "max":  # Q-learning
+            return targets.best_value(q, target_q)
+        if self.settings.bootstrap == "sarsa":
+            return targets.value_of(target_q, moves)
+        chances = exploration.chances(q, self.epsilon, self.settings.temperature)  # expected SARSA
+        return np.asarray((chances * np.where(chances > 0, target_q, 0)).sum(axis=1))
 
     def remember(self, played: Transitions, following: Ints) -> Transitions:
         """The rows to store for these whole games. `following` is each row's next in its game."""
         return played
 
     def sample(self, replay: Replay, count: int, rng: np.random.Generator) -> Transitions:
-        """A batch to learn from. Every stored move is as likely as another."""
-        return replay.take(rng.integers(len(replay), size=count))
+        """A batch to learn from. By default, every stored move is as likely as any other."""
+        return replay.sample(count, rng)
 
     def targets(self, batch: Transitions) -> Floats:
-        """What Q(position, move) should be: its λ-return, or with λ = 0 one step ahead of now."""
+        """What Q(s, a) should be. By default, the λ-return that was stored when its game ended."""
         if self.settings.td_lambda > 0:
             return batch.returns
+        # One-step Q-learning needs only the next position, so it can use today's values.
         going = batch.signs != 0
         after = batch.next_positions[going]
         q = self.q.values(after)
-        judge = self.target.values(after) if self.target else q
+        target_q = self.target.values(after) if self.target else q
         next_values = np.zeros_like(batch.rewards)
-        next_values[going] = self.position_value(q, judge, batch.next_moves[going])
+        next_values[going] = self.position_value(q, target_q, batch.next_moves[going])
         return targets.backup(batch.rewards, batch.signs, next_values, self.discount)
 
     @abstractmethod
     def learn(self, batch: Transitions) -> Floats:
-        """Move Q(position, move) towards `targets(batch)`. Returns how far off each one was."""
+        """Move Q(s, a) towards `targets(batch)`. Returns how far off each one was."""
 
-    # The rest is housekeeping.
+    # The rest is bookkeeping.
 
     def prepare(self) -> None:  # noqa: B027
         """Called once, before a new run's first round."""
@@ -68,7 +76,7 @@ class Agent(ABC):
         self.epsilon, self.lr = epsilon, lr
 
     def measures(self, fresh: Transitions) -> dict[str, float]:
-        """What is worth logging about moves that it has not learned from yet."""
+        """Metrics to log about moves that it has not learned from yet."""
         return {}
 
     def state(self) -> State:
@@ -76,4 +84,4 @@ class Agent(ABC):
         return {}
 
     def restore(self, state: State) -> None:  # noqa: B027
-        """Take over what `state` returned."""
+        """Load what `state` returned."""

@@ -4,12 +4,11 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .. import usercode
-from ..errors import FlipqError
 from ..games import Game
 from ..settings import Flags, Settings, presets
 from ..settings.presets import Preset
-from ..values.qfunction import QFunction
+from ..support import usercode
+from ..support.errors import FlipqError
 from ..values.spec import NETWORK_SHAPE, Kind
 from .agent import Agent
 
@@ -38,29 +37,34 @@ def _check_sweep(settings: Settings, game: Game) -> None:
 class AgentEntry:
     """An agent, and what training must know about it."""
 
-    path: str  # "module:Class", or the name of a user's own
+    name: str
+    path: str  # "module:Class"
     values: Kind
     preset: Preset
     unused: tuple[str, ...]  # settings that it ignores
     check: Callable[[Settings, Game], None] = _check_learner  # refuses what it cannot do
     exploration: Preset | None = None  # in place of the game's
     plans: bool = False  # it works from the rules, on a small board, and has no budget
-    defaults: Flags | None = None  # a subclass's own, which go on top of every preset
+    own_class: type[Agent] | None = None  # a user's subclass of the class at `path`
+
+    @property
+    def defaults(self) -> Flags:
+        return self.own_class.defaults if self.own_class else {}
 
     def load(self) -> type[Agent]:
-        if usercode.is_own(self.path):
-            return usercode.load_class(self.path, Agent)  # type: ignore[type-abstract]
-        kind: type[Agent] = pkgutil.resolve_name(self.path)
-        return kind
+        return self.own_class or pkgutil.resolve_name(self.path)
 
 
 def _path(name: str) -> str:
     return f"{__package__}.{name}"
 
 
-AGENTS: dict[str, AgentEntry | type[Agent]] = {  # a class inherits the entry of its base
-    "dqn": AgentEntry(_path("dqn:DQNAgent"), "network", presets.DQN, ("initial_q", "table_mb")),
+AGENTS: dict[str, AgentEntry | type[Agent]] = {
+    "dqn": AgentEntry(
+        "dqn", _path("dqn:DQNAgent"), "network", presets.DQN, ("initial_q", "table_mb")
+    ),
     "tabular": AgentEntry(
+        "tabular",
         _path("tabular:TabularAgent"),
         "table",
         presets.TABLE,
@@ -68,6 +72,7 @@ AGENTS: dict[str, AgentEntry | type[Agent]] = {  # a class inherits the entry of
         exploration=presets.EPSILON_GREEDY,
     ),
     "sweep": AgentEntry(
+        "sweep",
         _path("sweep:SweepAgent"),
         "table",
         presets.TABLE,
@@ -76,17 +81,6 @@ AGENTS: dict[str, AgentEntry | type[Agent]] = {  # a class inherits the entry of
         plans=True,
     ),
 }
-
-# The parts that settings switch on, outermost first: (when, which, whether it needs a network).
-PARTS: list[tuple[Callable[[Settings], object], str, bool]] = [
-    (lambda settings: settings.traps, "traps:Traps", False),
-    (lambda settings: settings.priority, "parts:PrioritisedReplay", False),
-    (lambda settings: settings.n_step > 1, "parts:NStep", False),
-    (lambda settings: settings.bootstrap == "sarsa", "parts:Sarsa", False),
-    (lambda settings: settings.bootstrap == "expected-sarsa", "parts:ExpectedSarsa", False),
-    (lambda settings: settings.huber, "losses:Huber", True),
-    (lambda settings: settings.atoms, "losses:Categorical", True),
-]
 
 
 def find_agent(name: str) -> AgentEntry:
@@ -98,24 +92,9 @@ def find_agent(name: str) -> AgentEntry:
             f"Unknown --agent {name!r}. Choose from {', '.join(AGENTS)}, or name your own class "
             "as FILE.py:Name."
         )
-    path = usercode.name_class(entry) if entry else name
-    kind = usercode.load_class(path, Agent)  # type: ignore[type-abstract]
-    listed = {entry.path: entry for entry in AGENTS.values() if isinstance(entry, AgentEntry)}
+    # A user's class inherits the entry of the agent that it extends.
+    kind = entry or usercode.load_class(name, Agent)  # type: ignore[type-abstract]
+    listed = {each.path: each for each in AGENTS.values() if isinstance(each, AgentEntry)}
     if not (base := usercode.inherited(kind, listed)):
-        raise FlipqError(f"{usercode.short(path)} must extend DQNAgent or TabularAgent.")
-    return replace(base, path=path, defaults=kind.defaults)
-
-
-def build_agent(q: QFunction, settings: Settings) -> Agent:
-    """The agent that the settings name, with the parts that they switch on."""
-    kind = find_agent(settings.agent).load()
-    parts = [
-        pkgutil.resolve_name(_path(part))
-        for wanted, part, needs_network in PARTS
-        if wanted(settings) and (q.spec.kind == "network" or not needs_network)
-    ]
-    if parts := [part for part in parts if not issubclass(kind, part)]:
-        kind = type(kind.__name__, (*parts, kind), {})
-    if kind.sample is not Agent.sample and not settings.replay_size:
-        raise FlipqError(f"{kind.__name__} samples from the replay, so it needs a --replay-size.")
-    return kind(q, settings)
+        raise FlipqError(f"{usercode.short(name)} must extend DQNAgent or TabularAgent.")
+    return replace(base, name=name, own_class=kind)

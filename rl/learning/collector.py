@@ -1,87 +1,103 @@
-"""Playing a round of games in lockstep, with one batch of Q-values a ply."""
+"""Self-play: many games at once, one move of each at a time. Read `targets.py` next.
+
+A position is always seen by the player to move, so one Q-function plays both colours. A forced pass
+is skipped, so the same player sometimes moves twice.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..games.boards import BLACK, WHITE, Boards
-from ..players.base import Player, take_turn
-from . import targets
+from ..games.boards import Boards
+from ..support.arrays import Floats, Ints
+from . import n_step, targets, traps
 from .agent import Agent
-from .exploration import Variety
+from .exploration import Greed, RandomOpenings
+from .opponents import OpponentPool
 from .replay import Transitions
 
 
 class Round(NamedTuple):
-    transitions: Transitions  # ply by ply
+    transitions: Transitions
     seats: Ints  # the learner's colour in each game; in self-play it has the other one too
-    margins: Ints  # for that colour
+    margins: Ints  # each game's final margin, for that colour
 
 
 class Ply(NamedTuple):
-    """A move in each of some games, and what the learner thought as it made it."""
+    """One move in each unfinished game, and the learner's values at the time."""
 
     games: Ints
-    rows: Transitions
-    worths: Floats  # of the positions
-    taken: Floats  # Q(s, a) of the moves
+    transitions: Transitions
+    state_values: Floats  # V(s): by default, max Q(s, a) over the legal moves
+    action_values: Floats  # Q(s, a) of the moves that were played
 
 
 def collect(
-    agent: Agent, opponent: Player | None, numbers: Ints, rng: np.random.Generator
+    agent: Agent, opponents: OpponentPool, numbers: Ints, rng: np.random.Generator
 ) -> Round:
-    """Play the games with these numbers to their end. The learner is Black in the even ones."""
-    game, settings = agent.q.game, agent.settings
-    boards = Boards(game, len(numbers))
-    variety = Variety(boards, settings.opening_plies, settings.greed, rng)
-    seats = np.where(numbers % 2 == 0, BLACK, WHITE)
-
-    def let_opponent_reply() -> None:
-        """Its moves are part of the learner's step, whose sign is then +1."""
-        while opponent and len(waiting := np.flatnonzero(boards.turns == -seats)):
-            take_turn(opponent, boards, waiting, rng)
+    """Play the games with these numbers to their end. No update happens meanwhile."""
+    settings, boards = agent.settings, Boards(agent.q.game, len(numbers))
+    openings = RandomOpenings(boards, settings.opening_plies, rng)
+    greed = Greed(boards, settings.greed, rng)
+    others = opponents.seat(boards, numbers, rng)  # in self-play, its methods change nothing
 
     plies = []
-    let_opponent_reply()
     while len(games := boards.unfinished()):
-        positions = boards.positions.take(games, axis=0)
-        movers = boards.turns[games]
+        positions, movers = boards.positions.take(games, axis=0), boards.turns[games]
+        q = agent.q.values(positions)  # (games, squares), and -inf where a move is illegal
 
-        q = agent.q.values(positions)
-        moves = agent.explore(positions, variety.with_greed(games, q), rng)
-        moves = variety.with_openings(games, moves)
+        # Choose the moves. Exploration changes which are played, and never the values in `q`.
+        moves = agent.explore(positions, greed.with_bonus(games, q), rng)
+        moves = openings.replace(games, others.replace(games, moves))
         boards.play(games, moves)
-        let_opponent_reply()
+        others.reply()
 
-        rewards = agent.q.rewards(boards.margins[games] * movers)
+        # Colours are +1 and -1, and a finished game's turn is 0. Its margin is 0 until then.
         signs = movers * boards.turns[games]
-        rows = Transitions.of(
-            positions, moves, rewards, signs, boards.positions.take(games, axis=0)
-        )
-        judge = agent.target.values(positions) if agent.target and settings.td_lambda else q
-        worths = agent.position_value(q, judge, moves)
-        plies.append(Ply(games, rows, worths, targets.value_of(judge, moves)))
+        rewards = agent.q.rewards(boards.margins[games] * movers)
+        after = boards.positions.take(games, axis=0)
+        transitions = Transitions.of(positions, moves, rewards, signs, after)
 
-    return Round(_looking_back(agent, plies), seats, boards.margins * seats)
+        # A default run has no target network, so its targets come from `q` itself.
+        target_q = agent.target.values(positions) if agent.target and settings.td_lambda else q
+        state_values = agent.position_value(q, target_q, moves)
+        plies.append(Ply(games, transitions, state_values, targets.value_of(target_q, moves)))
+
+    stored = _to_store(agent, *_with_returns(agent, plies)) if plies else Transitions.zeros(0)
+    return Round(stored, others.seats, boards.margins * others.seats)
 
 
-def _looking_back(agent: Agent, plies: list[Ply]) -> Transitions:
-    """The moves of finished games, with what only their sequel can tell."""
-    if not plies:
-        return Transitions.zeros(0)
-    rows = Transitions.joined([ply.rows for ply in plies])
-    worths = np.concatenate([ply.worths for ply in plies], dtype=np.float32)
-    taken = np.concatenate([ply.taken for ply in plies])
+def _with_returns(agent: Agent, plies: list[Ply]) -> tuple[Transitions, Ints]:
+    """Add each move's λ-return, which is known only once its game has ended.
 
-    # For each row, the row of the next move in the same game.
-    game_by_game = np.argsort(np.concatenate([ply.games for ply in plies]), kind="stable")
-    following = np.empty_like(game_by_game)
-    following[game_by_game] = np.roll(game_by_game, -1)
+    Returns the transitions, ply by ply, and for each one the row of its game's next move.
+    """
+    played = Transitions.joined([ply.transitions for ply in plies])
+    # Lay the moves out as (plies, games), with zeros after the end of each game.
+    shape = len(plies), plies[0].games[-1] + 1
+    rewards, state_values, action_values = np.zeros((3, *shape), np.float32)
+    signs, moved = np.zeros(shape, np.int8), np.zeros(shape, np.bool_)
+    for index, ply in enumerate(plies):
+        moved[index][ply.games] = True
+    rewards[moved], signs[moved] = played.rewards, played.signs
+    state_values[moved] = np.concatenate([ply.state_values for ply in plies])
+    action_values[moved] = np.concatenate([ply.action_values for ply in plies])
 
     gamma, td_lambda = agent.settings.gamma, agent.settings.td_lambda
-    returns = targets.lambda_returns(
-        rows.rewards, rows.signs, following, worths, taken, gamma, td_lambda
-    )
-    rows = rows._replace(returns=returns, next_moves=rows.moves[following])
-    return agent.remember(rows, following)
+    returns = targets.lambda_returns(rewards, signs, state_values, action_values, gamma, td_lambda)
+
+    game_by_game = (moved.cumsum().reshape(shape) - 1).T[moved.T]  # the rows, in that order
+    following = np.empty_like(game_by_game)
+    following[game_by_game] = np.roll(game_by_game, -1)
+    return played._replace(returns=returns[moved], next_moves=played.moves[following]), following
+
+
+def _to_store(agent: Agent, played: Transitions, following: Ints) -> Transitions:
+    """By default, the moves just as they were played."""
+    settings = agent.settings
+    stored = agent.remember(played, following)
+    if settings.n_step > 1:
+        stored = n_step.extend(stored, played, following, settings.n_step, settings.gamma)
+    if settings.traps:
+        stored = Transitions.joined([stored, traps.find(agent.q.game, played, settings.gamma)])
+    return stored

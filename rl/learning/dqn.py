@@ -1,12 +1,17 @@
-"""Q-learning with a network."""
+"""The network's update: a gradient step that moves Q(s, a) towards its target.
+
+This is the last file of the reading order. A default run takes none of the branches for `--atoms`,
+`--huber` or a target network.
+"""
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..arrays import Floats, State, nest, unnest
 from ..settings import Settings
+from ..support.arrays import Floats, State, nest, unnest
 from ..values.qnetwork import QNetwork
+from . import distributional
 from .agent import Agent
 from .optimiser import OPTIMISERS
 from .replay import Transitions
@@ -14,6 +19,7 @@ from .replay import Transitions
 
 class DQNAgent(Agent):
     q: QNetwork
+    target: QNetwork | None
 
     def __init__(self, q: QNetwork, settings: Settings) -> None:
         super().__init__(q, settings)
@@ -22,41 +28,55 @@ class DQNAgent(Agent):
             self.target = q.rebuilt(q.state())
 
     def learn(self, batch: Transitions) -> Floats:
-        """One gradient step on the loss between Q(s, a) and its target."""
+        """One gradient step on the mean loss. The targets are plain numbers, with no gradient."""
         targets = self.q.tensor(np.array(self.targets(batch), np.float32))
         self.q.network.train(len(batch.moves) > 1)  # BatchNorm cannot train on a single row
         predictions = self.predict(batch)
         self.q.network.eval()
 
         losses = self.loss(predictions, targets)
-        self.optimiser.step((self.q.tensor(batch.weights) * losses).mean(), self.lr)
+        weights = self.q.tensor(batch.weights)  # all 1, except in prioritised replay
+        self.optimiser.step((weights * losses).mean(), self.lr)
 
         if self.target and self.optimiser.steps % self.settings.target_every == 0:
             self.target.restore(self.q.state())
         return self.errors(predictions.detach(), targets).cpu().numpy()
 
+    def targets(self, batch: Transitions) -> Floats:
+        if self.settings.atoms:
+            return distributional.targets(self.q, self.target or self.q, batch, self.discount)
+        return super().targets(batch)
+
     def predict(self, batch: Transitions) -> Tensor:
         """What the network says now, with gradients: Q(s, a)."""
+        if self.settings.atoms:
+            return distributional.logits(self.q, batch.positions, batch.moves)
         return self.q.taken(batch.positions, batch.moves)
 
     def loss(self, predictions: Tensor, targets: Tensor) -> Tensor:
-        """(batch,) losses: each squared error, weighted by how large it is.
+        """(batch,) losses. By default, each squared error, weighted by how large it is.
 
-        A rare disaster, such as a wipe-out, would otherwise drown among ordinary errors.
+        Without that weight, a rare disaster such as losing every disc would hardly be learned.
         """
+        if self.settings.atoms:
+            return nn.functional.cross_entropy(predictions, targets, reduction="none")
+        if delta := self.settings.huber:  # doubled, so that it is the squared error up to `delta`
+            return 2 * nn.functional.huber_loss(predictions, targets, reduction="none", delta=delta)
         squared = (predictions - targets).square()
         weights = 1 + self.settings.surprise * squared.detach()
         return weights * squared
 
     def errors(self, predictions: Tensor, targets: Tensor) -> Tensor:
         """(batch,) how far off each Q-value was, for the log and for prioritised replay."""
+        if self.settings.atoms:
+            return distributional.errors(self.q, predictions, targets)
         return targets - predictions
 
-    # The rest is housekeeping.
+    # The rest is bookkeeping.
 
     def begin_round(self, epsilon: float, lr: float, rng: np.random.Generator) -> None:
         super().begin_round(epsilon, lr, rng)
-        seed = int(rng.integers(2**63))  # for layers that draw on chance, such as dropout
+        seed = int(rng.integers(2**63))  # for layers that use random numbers, such as dropout
         torch.default_generator.manual_seed(seed)
         if self.q.device.type == "cuda":
             torch.cuda.manual_seed(seed)

@@ -1,45 +1,50 @@
-"""How a learner strays from its best move."""
+"""How a learner comes to play other moves than its best."""
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import kernel
 from ..games.boards import BLACK, OVER, WHITE, Boards
+from ..support.arrays import Floats, Ints
+from ..support.compiled import kernel
 
 
-class Variety:
-    """What keeps the games of a round apart, whatever the agent does: random openings, and greed.
+class RandomOpenings:
+    """Each game opens with a random number of random moves, so that the games of a round differ."""
 
-    Othello self-play soon learns to keep few discs, so it never meets a player who grabs them, and
-    never learns that it can be wiped out. Greed supplies that style from the learner's own values.
+    def __init__(self, boards: Boards, most_plies: int, rng: np.random.Generator) -> None:
+        self.boards, self.rng = boards, rng
+        self.plies = rng.integers(most_plies, size=len(boards.turns), endpoint=True)
+
+    def replace(self, games: Ints, moves: Ints) -> Ints:
+        """These games' moves, but a random one where a game is still in its opening."""
+        moves, opening = np.array(moves, np.int64), self.boards.plies[games] < self.plies[games]
+        if opening.any():
+            positions = self.boards.positions[games[opening]]
+            moves[opening] = self.boards.game.random_moves(positions, self.rng)
+        return moves
+
+
+class Greed:
+    """In half the games, one side chooses its moves with a bonus for each disc that it flips.
+
+    Othello self-play soon learns to keep few discs. It would then never meet a player who takes as
+    many as possible, and never learn that it can lose them all.
     """
 
-    def __init__(
-        self, boards: Boards, opening_plies: int, greed: float, rng: np.random.Generator
-    ) -> None:
-        self.boards, self.rng, count = boards, rng, len(boards.turns)
-        self.openings = rng.integers(opening_plies, size=count, endpoint=True)
+    def __init__(self, boards: Boards, most: float, rng: np.random.Generator) -> None:
+        self.boards, count = boards, len(boards.turns)
         self.greedy_side = rng.choice([BLACK, WHITE, OVER], count, p=[0.25, 0.25, 0.5])
-        self.greed = greed * rng.random(count, np.float32) ** 3  # mostly mild
+        self.bonus = most * rng.random(count, np.float32) ** 3  # mostly small
 
-    def with_greed(self, games: Ints, q: Floats) -> Floats:
-        """The values of these games' moves, as each mover sees them."""
-        if not self.greed.any():
+    def with_bonus(self, games: Ints, q: Floats) -> Floats:
+        """A copy of these games' values, with the bonus added where the greedy side is to move."""
+        if not self.bonus.any():
             return q
         rows = np.flatnonzero(self.boards.turns[games] == self.greedy_side[games])
         gains = self.boards.game.gains(self.boards.positions.take(games[rows], axis=0))
         if gains is not None:
             q = q.copy()
-            q[rows] += self.greed[games[rows], None] * gains
+            q[rows] += self.bonus[games[rows], None] * gains
         return q
-
-    def with_openings(self, games: Ints, moves: Ints) -> Ints:
-        """These games' moves, but a random one where a game is still in its opening."""
-        moves, opening = np.array(moves, np.int64), self.boards.plies[games] < self.openings[games]
-        if opening.any():
-            positions = self.boards.positions[games[opening]]
-            moves[opening] = self.boards.game.random_moves(positions, self.rng)
-        return moves
 
 
 def sample(q: Floats, epsilon: float, temperature: float, rng: np.random.Generator) -> Ints:
@@ -69,9 +74,9 @@ def sample_moves(q: Floats, temperatures: Floats, draws: Floats) -> Ints:
             options += q[index, move] != -np.inf
         for option in range(options):
             best = max(best, q[index, legal[option]])
-        total, coldness = 0.0, np.float32(1 / max(temperatures[index], 1e-30))
+        total, inverse_temperature = 0.0, np.float32(1 / max(temperatures[index], 1e-30))
         for option in range(options):
-            total += np.exp((q[index, legal[option]] - best) * coldness)
+            total += np.exp((q[index, legal[option]] - best) * inverse_temperature)
             totals[option] = total
         chosen = 0
         for option in range(options - 1):

@@ -1,4 +1,4 @@
-"""The training loop, the same for the table and the network."""
+"""The training loop, the same for the table and the network. Read `collector.py` next."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..support.arrays import Floats, Ints
 from . import schedules
 from .agent import Agent
-from .collector import Round
-from .opponents import Pool
+from .collector import Round, collect
+from .opponents import OpponentPool
+from .priority import PrioritisedReplay
+from .processes import ProcessGroup
 from .replay import Replay
 from .schedules import Progress
-from .team import Team
 
 
 class Report(NamedTuple):
@@ -27,36 +28,41 @@ Hook = Callable[["Training", Report], None]
 
 
 class Training:
-    def __init__(self, agent: Agent, opponents: Pool, team: Team | None = None) -> None:
-        self.agent, self.opponents, self.team = agent, opponents, team or Team()
-        self.settings = settings = agent.settings
-        self.replay = Replay(
-            settings.replay_size,
-            settings.batch_size,
-            settings.replay_ratio,
-            mirrored=agent.q.game if settings.symmetry else None,
-        )
+    def __init__(
+        self, agent: Agent, opponents: OpponentPool, processes: ProcessGroup | None = None
+    ) -> None:
+        self.agent, self.settings, self.replay = agent, agent.settings, _new_replay(agent)
+        self.opponents = opponents  # by default, only the learner itself
+        self.processes = processes or ProcessGroup()  # by default, only this one
         self.progress = Progress()
         self.stopped = False  # a hook sets this to end the run early
-        self._warm = False
+        self._compiled = False
 
     def run(self, hooks: Sequence[Hook] = ()) -> None:
-        """Play, store, learn, report; until the budget is spent or a hook stops it."""
+        """Train round by round, until the budget is spent or a hook stops it."""
         agent, replay = self.agent, self.replay
         while not self.ended:
             started = time.perf_counter()
-            rng, numbers, settle = self._begin_round()
+            rng, numbers, flush = self._begin_round()
 
-            games = self.opponents.play(agent, numbers, rng)
+            # Play whole games. Each move comes back as a transition, with its target.
+            games = collect(agent, self.opponents, numbers, rng)
             measures = agent.measures(games.transitions)
             replay.add(games.transitions)
-            errors = [agent.learn(batch) for batch in replay.batches(agent.sample, rng, settle)]
-            self.team.average(agent.q)
+
+            # Learn from random batches of recent moves, a fixed number for each move played.
+            errors = []
+            for batch in replay.batches(agent.sample, rng, flush):
+                errors.append(agent.learn(batch))
+                replay.update_priorities(errors[-1])
+            self.processes.average(agent.q)
 
             self._end_round(games, time.perf_counter() - started)
             report = Report(games, measures | self._measures(errors))
-            for hook in hooks:  # log, evaluate, save: all off the clock
+            for hook in hooks:  # log, evaluate and save; their time does not count
                 hook(self, report)
+
+    # The rest is bookkeeping.
 
     @property
     def spent(self) -> float:
@@ -67,31 +73,30 @@ class Training:
         return self.spent >= 1 or self.stopped
 
     def _begin_round(self) -> tuple[np.random.Generator, Ints, bool]:
-        """This process's generator, its games' numbers, and whether to learn from them in full.
-
-        The first rounds are too small to wait for whole batches, and the last has no next.
-        """
-        settings, progress, team = self.settings, self.progress, self.team
-        # Seeding each round afresh leaves no generator to save.
-        rng = np.random.default_rng([settings.seed, team.rank, progress.rounds])
+        """(a generator, the numbers of this process's games, whether to use a partial batch)."""
+        settings, progress = self.settings, self.progress
+        rank, size = self.processes.rank, self.processes.size
+        # Random numbers come from the seed and the round's number, so no generator has to be saved.
+        rng = np.random.default_rng([settings.seed, rank, progress.rounds])
         epsilon = schedules.epsilon(settings, progress)
-        self.agent.begin_round(epsilon, schedules.learning_rate(settings, progress, team.size), rng)
-        self.opponents.keep(self.agent.q, progress.games)
-        end = progress.games + schedules.round_size(settings, progress, team.size)
-        numbers = np.array_split(np.arange(progress.games, end), team.size)[team.rank]
+        self.agent.begin_round(epsilon, schedules.learning_rate(settings, progress, size), rng)
+        self.opponents.keep_copy(self.agent.q, progress.games)
+        end = progress.games + schedules.round_size(settings, progress, size)
+        numbers = np.array_split(np.arange(progress.games, end), size)[rank]
+        # Early rounds and the last round also learn from a partial batch.
         return rng, numbers, schedules.is_early(settings, progress) or end == settings.games
 
     def _end_round(self, games: Round, seconds: float) -> None:
-        """Every process keeps the same count, so all of them end together."""
-        played, moves, times = self.team.share(
+        """Every process keeps the same counts, so all of them end together."""
+        played, moves, times = self.processes.share(
             len(games.margins), len(games.transitions.moves), seconds
         )
         self.progress.games += int(sum(played))
         self.progress.moves += int(sum(moves))
         self.progress.rounds += 1
-        if self._warm:  # a launch's first round compiles, off the clock
+        if self._compiled:  # the first round after a start compiles, so its time does not count
             self.progress.seconds += times[0]
-        self._warm = True
+        self._compiled = True
 
     def _measures(self, errors: list[Floats]) -> dict[str, float]:
         measures = {
@@ -99,6 +104,15 @@ class Training:
             "train/lr": self.agent.lr,
             "train/replay_ratio": self.replay.drawn / max(self.replay.added, 1),
         }
-        if errors:  # a small round may not pay for a whole batch
+        if errors:  # a small round may have had no update
             measures["train/loss"] = float(np.mean(np.concatenate(errors) ** 2))
         return measures
+
+
+def _new_replay(agent: Agent) -> Replay:
+    settings = agent.settings
+    sizes = settings.replay_size, settings.batch_size, settings.replay_ratio
+    mirrored = agent.q.game if settings.symmetry else None
+    if settings.priority:
+        return PrioritisedReplay(*sizes, mirrored, settings.priority)
+    return Replay(*sizes, mirrored)

@@ -4,14 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..arrays import State, nest, unnest
+from ..support.arrays import State, nest, unnest
 from .rmsprop import RMSprop
 
-# The longer Adam remembers, the further it moves a pattern that it has not seen for a while.
+# With the usual 0.999, Adam would take too large a step on a pattern that is seldom seen.
 BETAS = (0.9, 0.99)
 
 
-class Optimiser:
+class AdamW:
     def __init__(self, network: nn.Module, weight_decay: float) -> None:
         self.weights = list(network.parameters())
         self.adam = torch.optim.AdamW(
@@ -29,10 +29,10 @@ class Optimiser:
         self.adam.step()
         self.steps += 1
         if self.steps % 100 == 0:
-            self._drop_faded_numbers()
+            self._flush_denormals()
 
-    def _drop_faded_numbers(self) -> None:
-        """A rare pattern's weights and moments decay into denormals, on which many CPUs crawl."""
+    def _flush_denormals(self) -> None:
+        """A rare pattern's weights and moments decay into denormal numbers, which are slow."""
         for weight, moments in self.adam.state.items():
             for numbers in (weight.data, moments["exp_avg"], moments["exp_avg_sq"]):
                 torch.hardshrink(numbers, 1e-30, out=numbers)
@@ -54,4 +54,4 @@ class Optimiser:
         self.adam.load_state_dict(saved)
 
 
-OPTIMISERS: dict[str, type[Optimiser | RMSprop]] = {"adam": Optimiser, "rmsprop": RMSprop}
+OPTIMISERS: dict[str, type[AdamW | RMSprop]] = {"adam": AdamW, "rmsprop": RMSprop}

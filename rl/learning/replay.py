@@ -1,4 +1,4 @@
-"""Experience: one kind of row, and a ring that keeps the latest."""
+"""The replay buffer, and the transitions that it holds."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions, State
 from ..games import Game
 from ..games.symmetry import random_symmetries, transform, transform_moves
+from ..support.arrays import Floats, Ints, Positions, State, nest, unnest
 
 
 class Transitions(NamedTuple):
-    """Moves and what came of them, from the mover's view."""
+    """Moves and what came of them, from the mover's view. Each field has a row for each move."""
 
     positions: Positions
     moves: Ints
@@ -20,14 +20,14 @@ class Transitions(NamedTuple):
     signs: Ints  # -1 if the opponent moves next, +1 if the same player does, 0 at the end
     next_positions: Positions
     next_moves: Ints  # what was played there, unless the game had ended
-    returns: Floats  # the λ-returns, by the values of the time
+    returns: Floats  # the λ-returns, from the values that the learner had as it played
     weights: Floats  # how much each row counts in an update
 
     @classmethod
     def of(
         cls, positions: Positions, moves: Ints, rewards: Floats, signs: Ints, after: Positions
     ) -> "Transitions":
-        """Moves whose sequel is not known yet."""
+        """Moves of unfinished games, whose next moves and returns are not known yet."""
         unknown, ones = np.zeros_like(moves), np.ones_like(rewards)
         return cls(positions, moves, rewards, signs, after, unknown, rewards.copy(), ones)
 
@@ -63,13 +63,13 @@ Sampler = Callable[["Replay", int, np.random.Generator], Transitions]
 
 
 class Replay:
-    """Each move that is added pays for `ratio` moves to be drawn. Move n is in row n % capacity."""
+    """A ring buffer of the latest moves. For each move that is added, `ratio` moves are drawn."""
 
     def __init__(
         self, capacity: int, batch_size: int, ratio: float, mirrored: Game | None = None
     ) -> None:
         self.capacity, self.batch_size, self.ratio = capacity, batch_size, ratio
-        self.mirrored = mirrored  # the game under whose symmetries to turn each batch, if any
+        self.mirrored = mirrored  # if given, each batch is rotated and reflected by its symmetries
         self.ring = Transitions.zeros(capacity)
         self.latest = Transitions.zeros(0)
         self.added = self.drawn = 0
@@ -80,7 +80,14 @@ class Replay:
     def take(self, rows: Ints) -> Transitions:
         return self.ring.take(rows)
 
+    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
+        return self.take(rng.integers(len(self), size=count))
+
+    def update_priorities(self, errors: Floats) -> None:
+        """Told the errors of the latest batch. Only prioritised replay uses them."""
+
     def add(self, transitions: Transitions) -> None:
+        """The run's move number n goes in row n % capacity."""
         self.latest, count = transitions, len(transitions.moves)
         if self.capacity:
             kept, end = min(count, self.capacity), (self.added + count) % self.capacity
@@ -91,21 +98,21 @@ class Replay:
         self.added += count
 
     def batches(
-        self, sample: Sampler, rng: np.random.Generator, settle: bool = False
+        self, sample: Sampler, rng: np.random.Generator, flush: bool = False
     ) -> Iterator[Transitions]:
-        """The updates that are paid for. With no ring, the latest games' own moves."""
-        for batch in self._sampled(sample, rng, settle) if self.capacity else self._backwards():
+        """The batches that are due. With a capacity of 0, they are the latest games' own moves."""
+        for batch in self._sampled(sample, rng, flush) if self.capacity else self._backwards():
             self.drawn += len(batch.moves)
             yield batch.mirrored(self.mirrored, rng) if self.mirrored else batch
 
     def _sampled(
-        self, sample: Sampler, rng: np.random.Generator, settle: bool
+        self, sample: Sampler, rng: np.random.Generator, flush: bool
     ) -> Iterator[Transitions]:
-        """What is short of a batch waits for the next round. To `settle` now, batches shrink."""
-        owed = max(int(self.added * self.ratio) - self.drawn, 0)
-        updates = math.ceil(owed / self.batch_size) if settle else owed // self.batch_size
+        """A partial batch waits for the next round. With `flush`, all shrink to leave none over."""
+        due = max(int(self.added * self.ratio) - self.drawn, 0)
+        updates = math.ceil(due / self.batch_size) if flush else due // self.batch_size
         for update in range(updates):
-            yield sample(self, (owed + update) // updates if settle else self.batch_size, rng)
+            yield sample(self, (due + update) // updates if flush else self.batch_size, rng)
 
     def _backwards(self) -> Iterator[Transitions]:
         """Last moves first, so that a result travels back within one round."""
@@ -115,9 +122,11 @@ class Replay:
 
     def state(self) -> State:
         rows = {name: column[: len(self)] for name, column in self.ring._asdict().items()}
-        return rows | {"added": np.array([self.added]), "drawn": np.array([self.drawn])}
+        counts = {"added": np.array([self.added]), "drawn": np.array([self.drawn])}
+        return nest("replay", rows | counts)
 
     def restore(self, state: State) -> None:
+        state = unnest("replay", state)
         self.added, self.drawn = int(state["added"][0]), int(state["drawn"][0])
         for name, column in self.ring._asdict().items():
             column[: len(self)] = state[name]

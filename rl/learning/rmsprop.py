@@ -1,23 +1,23 @@
-"""RMSprop that passes over whatever a batch did not read.
+"""RMSprop that skips the weights that a batch did not read.
 
 A batch reads few of the pattern network's rows, but Adam's momentum moves all of them. Without
-momentum, a weight that has no gradient stays where it is. Only forgetting and weight decay reach
-every weight, so they are done in bulk, once in a while.
+momentum, a weight that has no gradient stays where it is. Only the two decays, of the weights and
+of the squared gradients, apply to every weight, so they are done once in 16 steps.
 """
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..arrays import Floats, State
-from ..compiled import kernel, prange
+from ..support.arrays import Floats, State
+from ..support.compiled import kernel, prange
 from ..values.simd import LANES, add, dot, load, multiply, over_root, scale, store
 from ..values.threads import share_threads
 
-FADE_EVERY = 16  # steps
-MEMORY = 0.99**FADE_EVERY  # what is left of the squared gradients each time
+DECAY_EVERY = 16  # steps
+DECAY = 0.99**DECAY_EVERY  # what is left of the squared gradients each time
 EPSILON = 1e-6
-FADED = 1e-30  # smaller numbers become denormals, on which many CPUs crawl
+TINY = 1e-30  # smaller numbers would become denormal, which is slow on many CPUs
 
 
 class RMSprop:
@@ -28,24 +28,24 @@ class RMSprop:
         network.zero_grad()
 
     @property
-    def remembered(self) -> float:
-        """How many steps' worth the sums hold."""
-        fades, fresh = divmod(self.steps, FADE_EVERY)
-        return fresh + FADE_EVERY * MEMORY * (1 - MEMORY**fades) / (1 - MEMORY)
+    def effective_steps(self) -> float:
+        """The effective number of steps in the sums, which turns them into means."""
+        decays, fresh = divmod(self.steps, DECAY_EVERY)
+        return fresh + DECAY_EVERY * DECAY * (1 - DECAY**decays) / (1 - DECAY)
 
     def step(self, loss: Tensor, lr: float) -> None:
         torch.autograd.backward(loss)
-        count = self.remembered + 1
+        count = self.effective_steps + 1
         self.steps += 1
         for weight, squares in zip(self.weights, self.squares, strict=True):
             if weight.grad is None:
                 continue
             weight.grad = weight.grad.to_dense()  # an Embedding's may be sparse
             descend(weight.data, weight.grad, squares, count, lr)
-            if self.steps % FADE_EVERY == 0:
-                weight.data.mul_((1 - lr * self.weight_decay) ** FADE_EVERY)
-                for numbers in (weight.data, squares.mul_(MEMORY)):
-                    torch.hardshrink(numbers, FADED, out=numbers)
+            if self.steps % DECAY_EVERY == 0:
+                weight.data.mul_((1 - lr * self.weight_decay) ** DECAY_EVERY)
+                for numbers in (weight.data, squares.mul_(DECAY)):
+                    torch.hardshrink(numbers, TINY, out=numbers)
 
     def state(self) -> State:
         sums = {f"rmsprop/{index}": s.cpu().numpy() for index, s in enumerate(self.squares)}
@@ -60,7 +60,7 @@ class RMSprop:
 
 
 def descend(weight: Tensor, gradient: Tensor, squares: Tensor, count: float, lr: float) -> None:
-    """One step, which uses up `gradient`. Large tables on the CPU take a kernel to the same end."""
+    """One step, which also zeroes `gradient`. For a large table on the CPU, a kernel does it."""
     arrays = weight, gradient, squares
     plain_floats = all(a.is_cpu and a.is_contiguous() and a.dtype == torch.float32 for a in arrays)
     if plain_floats and weight.numel() > 2**16 and weight.numel() % LANES == 0:

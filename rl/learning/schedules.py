@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from ..settings import Settings
 
 FIRST_ROUND = 32  # games
-MILESTONES = 20  # a round ends at each such part of a budget in games, to be evaluated there
+MILESTONES = 20  # a round ends at each twentieth of a budget in games, so evaluations fall there
 
 
 @dataclass
 class Progress:
     games: int = 0
-    moves: int = 0  # the learner's own
+    moves: int = 0  # those that were stored
     rounds: int = 0
     seconds: float = 0.0
 
@@ -25,7 +25,7 @@ def spent(settings: Settings, progress: Progress) -> float:
 
 
 def learning_rate(settings: Settings, progress: Progress, processes: int = 1) -> float:
-    """Averaging over processes takes noise out of their steps, so each may step further."""
+    """Averaging over processes makes their steps less noisy, so the rate is higher."""
     first = settings.lr * math.sqrt(processes)
     return first * (1 - (1 - settings.lr_decay) * spent(settings, progress))
 
@@ -46,7 +46,7 @@ def _grown_to(progress: Progress) -> int:
 
 
 def round_size(settings: Settings, progress: Progress, processes: int = 1) -> int:
-    """The next round's games, over all processes. Early rounds are small: early values age fast."""
+    """The next round's games, over all processes. Early rounds are small, as values change fast."""
     each = min(settings.parallel_games, _grown_to(progress))
     if not settings.games:
         return each * processes

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats
 from ..games.tree import levels
+from ..support.arrays import Floats
 from .tabular import TabularAgent
 from .targets import backup
 
@@ -18,7 +18,7 @@ class SweepAgent(TabularAgent):
         table, tree, gamma = self.q, levels(self.q.game), self.settings.gamma
         table.require_room(sum(len(level.moves) for level in tree))
         best: Floats = np.zeros(0, np.float32)  # for the mover of each position one level down
-        worst = best  # the same, but of the outcome that the other player is counting on
+        worst = best  # the same, for the move that the other player hopes for
         for level in reversed(tree):
             signs, rewards = level.step.signs, table.rewards(level.step.margins)
             own, other = level.child_values(best), level.child_values(worst)

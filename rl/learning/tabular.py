@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from ..values.qtable import Table
 from .agent import Agent
 from .replay import Transitions

@@ -1,22 +1,54 @@
-"""What a Q-value should have been: pure functions, the same for the table and the network.
+"""What a Q-value should have been. Read `agent.py` next.
 
-Values are from the mover's view. A sign is -1 if the opponent moves next, +1 if the same player
-does, and 0 at the end of the game, which is the only time that a reward is not 0.
+Values are from the mover's view, and lie between -1 and 1. A move's *sign* says who moves next: -1
+for the opponent, +1 for the same player, and 0 if the game is over. Only a game's last move has a
+reward. With w the `--margin-weight`, 0.7 by default, and the margin in discs, it is
+
+    reward = (1 − w) · (1 for a win, 0 for a draw, −1 for a loss) + w · margin / squares
 """
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import kernel
+from ..support.arrays import Floats, Ints
 
 
 def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> Floats:
-    """The reward at the end, else the next position's value from this mover's view. All (batch,).
+    """The reward, plus the next position's value turned to this mover's view.
 
-    A finished game has no best move, so its value is -inf; `where` keeps that out of the sum.
+    Every target goes through here. A finished game has no best move, so its value is -inf; `where`
+    keeps that out of the sum.
     """
     later: Floats = np.where(signs != 0, next_values, 0) * signs.astype(np.float32)
     return rewards + gamma * later
+
+
+def lambda_returns(
+    rewards: Floats,
+    signs: Ints,
+    state_values: Floats,
+    action_values: Floats,
+    gamma: float,
+    td_lambda: float,
+) -> Floats:
+    """The λ-return G of every move of finished games. All arrays are (plies, games).
+
+    If a move leads to the position s′, where the move a′ was played and got the return G′, then
+
+        G = reward + γ · sign · (V(s′) + λ · (G′ − Q(s′, a′)))
+
+    With λ = 0 this is one-step Q-learning. A larger λ also passes back how much better or worse a′
+    turned out than expected, its TD error, so a result reaches the opening within one game. If a′
+    was exploration, that it was worse than the best move is not passed back: V(s′) is still the
+    best move's value. This is Q(λ) with off-policy corrections (Harutyunyan and others, 2016).
+
+    By default γ is 1 and λ is 0.7, or a little more in a short run.
+    """
+    returns, next_values = np.empty_like(rewards), np.zeros(rewards.shape[1])
+    for ply in reversed(range(len(rewards))):
+        returns[ply] = backup(rewards[ply], signs[ply], next_values, gamma)
+        td_errors = (returns[ply] - action_values[ply]).astype(np.float64)
+        next_values = (state_values[ply] + td_lambda * td_errors).clip(-1.0, 1.0)
+    return returns
 
 
 def value_of(q: Floats, moves: Ints) -> Floats:
@@ -24,33 +56,6 @@ def value_of(q: Floats, moves: Ints) -> Floats:
     return q[np.arange(len(q)), moves]
 
 
-def best_value(q: Floats, judge: Floats) -> Floats:
-    """Double Q-learning: `judge`'s value for the move that `q` likes best. With one Q, max Q."""
-    return value_of(judge, q.argmax(axis=1))
-
-
-@kernel()
-def lambda_returns(
-    rewards: Floats,
-    signs: Ints,
-    following: Ints,
-    worths: Floats,
-    taken: Floats,
-    gamma: float,
-    td_lambda: float,
-) -> Floats:
-    """The return G of every move of finished games. All (moves,), with later moves further on.
-
-        G = backup(reward, sign, y(next s))        y(s) = max Q(s) + λ · (G − Q(s, a))
-
-    `worths` is max Q(s), `taken` is Q(s, a), and `following` is the index of the game's next move.
-    Passing back only the surprise, G − Q(s, a), keeps an exploratory move from being blamed on the
-    position before it.
-    """
-    returns = rewards.copy()
-    for move in range(len(returns) - 1, -1, -1):
-        if signs[move] != 0:
-            later = following[move]
-            worth = worths[later] + td_lambda * (returns[later] - taken[later])
-            returns[move] += gamma * signs[move] * min(max(worth, -1.0), 1.0)
-    return returns
+def best_value(q: Floats, target_q: Floats) -> Floats:
+    """max Q(s, a). With a target network it is Double DQN: `q` picks, and `target_q` values."""
+    return value_of(target_q, q.argmax(axis=1))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
-from ..search.root import EVERY_MOVE
+from ..search.root_moves import EVERY_MOVE
+from ..support.arrays import Floats, Ints, Positions
 from ..values.discs import in_discs
 from .base import Player, Turn, ValuePlayer
 from .learned import Learned
@@ -31,7 +31,7 @@ def advise(player: Player, positions: Positions, also: Ints | None = None) -> li
     is several times faster. The others are then -inf.
     """
     if isinstance(player, Learned):
-        return _at_a_glance(player, positions)
+        return _without_search(player, positions)
     if isinstance(player, Search):
         return _searched(player, player.game.checked(positions), also)
     if isinstance(player, ValuePlayer) and _sees_the_end(player):
@@ -40,11 +40,12 @@ def advise(player: Player, positions: Positions, also: Ints | None = None) -> li
 
 
 def _sees_the_end(player: Player) -> bool:
-    to_the_end = isinstance(player, PlainMinimax) and player.depth >= player.game.squares
-    return to_the_end or isinstance(player, Solver)
+    if isinstance(player, PlainMinimax):
+        return player.depth >= player.game.squares and not player.evaluate
+    return isinstance(player, Solver)
 
 
-def _at_a_glance(player: Learned, positions: Positions) -> list[Advice]:
+def _without_search(player: Learned, positions: Positions) -> list[Advice]:
     values = player.values(positions)
     discs = in_discs(player.q, positions, values)
     return [
@@ -54,22 +55,22 @@ def _at_a_glance(player: Learned, positions: Positions) -> list[Advice]:
 
 
 def _searched(player: Search, positions: Positions, also: Ints | None) -> list[Advice]:
-    late = player.is_late(positions)
-    solved = iter(_solved(player.solver, positions[late], None if also is None else also[late]))
+    solved = player.is_solved(positions)
+    exact = iter(_solved(player.solver, positions[solved], None if also is None else also[solved]))
     found = []
     for index, position in enumerate(positions[:, None]):
-        if late[index]:
-            advice = next(solved)
+        if solved[index]:
+            advice = next(exact)
             found.append(advice._replace(values=player.as_values(position, advice.discs[None])[0]))
             continue
-        wanted = EVERY_MOVE if also is None else int(player.game.bits[also[index]])
-        thought, line = player.ponder(position[0], wanted)
-        values = discs = thought.scores[None].astype(np.float32)
-        if thought.exact:
+        multi_pv = EVERY_MOVE if also is None else int(player.game.bits[also[index]])
+        result, line = player.analyse(position[0], multi_pv)
+        values = discs = result.scores[None].astype(np.float32)
+        if result.exact:
             values = player.as_values(position, discs)
         else:
-            discs = in_discs(player.q, position, values, thought.depth)
-        found.append(Advice(values[0], discs[0], thought.exact, thought.depth, line))
+            discs = in_discs(player.q, position, values, result.depth)
+        found.append(Advice(values[0], discs[0], result.exact, result.depth, line))
     return found
 
 

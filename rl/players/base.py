@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask, Positions
-from ..errors import FlipqError, NotFiniteError
 from ..games import Game
-from ..games.boards import RESIGN, Boards
-from ..games.drawing import positions_html
+from ..games.base import positions_html
+from ..games.boards import RESIGN
 from ..records.record import Record
+from ..support.arrays import Floats, Ints, Mask, Positions
+from ..support.errors import FlipqError, NotFiniteError
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class ValuePlayer(Player):
 
     @abstractmethod
     def values(self, positions: Positions) -> Floats:
-        """(batch, squares): each move's worth to the mover, and -inf where it is illegal."""
+        """(batch, squares): each move's value to the mover, and -inf where it is illegal."""
 
     def choose(self, turn: Turn) -> Ints:
         values = self.values(turn.positions)
@@ -108,13 +108,6 @@ def ask(player: Player, turn: Turn) -> Ints:
     if wrong.any():
         raise FlipqError(f"{player.name} chose the illegal move {moves[wrong][0]}.")
     return moves
-
-
-def take_turn(player: Player, boards: Boards, games: Ints, rng: np.random.Generator) -> None:
-    """Have the player move in these games."""
-    if len(games):
-        turn = Turn(boards.game, boards.positions[games], rng, boards.history[games])
-        boards.play(games, ask(player, turn))
 
 
 def next_move(player: Player, record: Record, rng: np.random.Generator) -> int:

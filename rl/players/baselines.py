@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
-from ..games import Game, require_othello
+from ..games import Game, Othello
+from ..support.arrays import Floats, Ints, Positions
+from ..support.errors import FlipqError
 from .base import Player, Turn, ValuePlayer
 
 
@@ -28,8 +29,12 @@ class Greedy(ValuePlayer):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        self.othello = require_othello(game, "greedy")
+        if not isinstance(game, Othello):  # a variant's moves flip discs too
+            raise FlipqError(
+                f"greedy is particular to Othello and cannot be used with {game.name}."
+            )
+        self.othello = game
 
     def values(self, positions: Positions) -> Floats:
-        flipped = self.othello.flip_counts(self.game.checked(positions))
-        return np.where(flipped > 0, flipped, -np.inf)
+        positions = self.game.checked(positions)
+        return np.where(self.game.legal(positions), self.othello.flip_counts(positions), -np.inf)

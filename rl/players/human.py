@@ -8,12 +8,12 @@ from typing import TextIO
 import click
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import FlipqError
 from ..games import Game
 from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
 from ..records.notation import DISCS, diagram, square_names, value_labels
 from ..records.record import Record
+from ..support.arrays import Floats, Ints
+from ..support.errors import FlipqError
 from .base import Player, Turn
 
 QUIT = ("quit", "q", "exit")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..arrays import Floats, Positions
+from ..support.arrays import Floats, Positions
 from ..values.qfunction import QFunction
 from .base import ValuePlayer
 

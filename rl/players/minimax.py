@@ -1,46 +1,77 @@
-"""The yardsticks: fixed-depth minimax on simple estimates."""
+"""The yardsticks: fixed-depth minimax with simple evaluation functions."""
+
+from collections.abc import Callable
+from typing import TypeGuard
 
 import numpy as np
 
-from .. import jobs
-from ..arrays import Bitboards, Bits, Floats, Ints, Mask, Positions
-from ..compiled import interruptible, kernel
-from ..games import Game, Othello, require_othello
-from ..games.base import distinct
+from ..games import Game, Othello
+from ..games.base import distinct, swap
 from ..games.bitboard import ONE, count, lowest_bit, move_at
-from ..games.othello import final_margin, legal_moves, play
+from ..games.othello import check_rules, has_compiled_rules
+from ..games.othello_kernels import final_margin, legal_moves, play
+from ..search.clock import SearchClock, count_node
+from ..support import jobs
+from ..support.arrays import Bitboards, Bits, Floats, Ints, Positions
+from ..support.compiled import kernel
+from ..support.errors import FlipqError
 from .base import Player, Turn, ValuePlayer
 
 MAX_DEPTH = 12
-QUICK_DEPTH = 4  # up to here a search is over in a moment, and not worth a thread
+QUICK_DEPTH = 4  # up to here a search is too quick to gain from more threads
 PLAIN_BATCH = 8192  # positions expanded at once, which bounds the memory at any depth
-WIN = 10_000  # a finished game outranks every estimate
+WIN = 10_000  # a finished game outranks every evaluation
 INFINITY = 2 * WIN
 QUARTER = np.array([[100, -25, 10, 5], [-25, -25, 1, 1], [10, 1, 5, 2], [5, 1, 2, 1]])
 
 
 def minimax(game: Game, depth: int = 3) -> Player:
-    """Counts discs, a corner as two. In other games it sees only wins and losses."""
-    if not isinstance(game, Othello):
+    """Counts discs, a corner as two. Where discs do not decide, it sees only wins and losses."""
+    if not _discs_decide(game):
         return PlainMinimax(game, depth)
-    weights = np.ones((game.size, game.size), np.int64)
-    weights[:: game.size - 1, :: game.size - 1] = 2
-    return AlphaBeta(game, depth, weights, mobility=0)
+    weights = np.ones((game.rows, game.columns), np.int64)
+    weights[:: game.rows - 1, :: game.columns - 1] = 2
+    return _with_evaluation(game, depth, weights, mobility=0)
 
 
 def positional(game: Game, depth: int = 3) -> Player:
     """Counts weighted squares and legal moves."""
-    othello, half = require_othello(game, "positional"), game.size // 2
-    weights = np.pad(QUARTER[:half, :half], (0, half), mode="symmetric")
-    return AlphaBeta(othello, depth, weights, mobility=8)
+    if not _discs_decide(game):
+        raise FlipqError(
+            f"positional is particular to Othello and cannot be used with {game.name}."
+        )
+    rows, columns = (
+        np.minimum(np.arange(n), np.arange(n)[::-1]) for n in (game.rows, game.columns)
+    )
+    return _with_evaluation(game, depth, QUARTER[np.ix_(rows, columns)], mobility=8)
+
+
+def _discs_decide(game: Game) -> TypeGuard[Othello]:
+    return isinstance(game, Othello) and check_rules(game).disc_sign != 0
+
+
+def _with_evaluation(game: Othello, depth: int, weights: Ints, mobility: int) -> Player:
+    """A variant gets the same search uncompiled. If fewer discs win, the weights are negated."""
+    if has_compiled_rules(game):
+        return AlphaBeta(game, depth, weights, mobility)
+    signed = check_rules(game).disc_sign * weights.ravel()
+
+    def evaluate(positions: Positions) -> Ints:
+        own, other = (game.cells(positions) @ signed).T
+        moves, replies = (game.legal(side).sum(axis=1) for side in (positions, swap(positions)))
+        return np.asarray(own - other + mobility * (moves - replies))
+
+    return PlainMinimax(game, depth, evaluate)
 
 
 class PlainMinimax(ValuePlayer):
-    """Any game, through its contract alone. An unfinished game is worth 0."""
+    """Any game, through its contract alone. Without `evaluate`, an unfinished game scores 0."""
 
-    def __init__(self, game: Game, depth: int) -> None:
+    def __init__(
+        self, game: Game, depth: int, evaluate: Callable[[Positions], Ints] | None = None
+    ) -> None:
         super().__init__(game)
-        self.depth = depth
+        self.depth, self.evaluate = depth, evaluate
 
     def values(self, positions: Positions) -> Floats:
         return self._values(self.game.checked(positions), self.depth)
@@ -52,15 +83,19 @@ class PlainMinimax(ValuePlayer):
         jobs.check()
         parents, moves, step = self.game.expand(positions)
         values, going = step.margins.astype(np.float32), np.flatnonzero(step.signs)
+        if self.evaluate:
+            values += WIN * np.sign(values)
         if depth > 1 and len(going):
             first, inverse = distinct(step.positions[going])
             later = self._values(step.positions[going[first]], depth - 1).max(axis=1)
             values[going] = step.signs[going] * later[inverse]
+        elif self.evaluate and len(going):
+            values[going] = step.signs[going] * self.evaluate(step.positions[going])
         return self.game.by_move(len(positions), parents, moves, values)
 
 
 class AlphaBeta(ValuePlayer):
-    """Othello, compiled. The estimate is own minus opponent's square weights and legal moves."""
+    """Othello, compiled. It evaluates own minus opponent's square weights and legal moves."""
 
     def __init__(self, game: Othello, depth: int, weights: Ints, mobility: int) -> None:
         super().__init__(game)
@@ -82,13 +117,11 @@ class AlphaBeta(ValuePlayer):
 
     def _search(self, positions: Positions, exact: bool) -> Floats:
         rules = self.game.mask, self.row_weights, self.mobility, self.order
-        arguments = positions, self.depth, exact, *rules
-        if self.depth <= QUICK_DEPTH:
-            return _move_values(*arguments, np.zeros(1, np.bool_))
-        return interruptible(_move_values, *arguments)
+        clock = SearchClock()  # through which Ctrl-C stops the kernel
+        return _move_values(positions, self.depth, exact, *rules, clock.node_counter)
 
 
-@kernel("i8(u8, u8, i8, i8, i8, u8, i8[:, ::1], i8, u8[::1], b1[::1])")
+@kernel("i8(u8, u8, i8, i8, i8, u8, i8[:, ::1], i8, u8[::1], i8[::1])")
 def _negamax(
     mover: Bits,
     opponent: Bits,
@@ -99,7 +132,7 @@ def _negamax(
     weights: Ints,
     mobility: int,
     order: Bitboards,
-    stop: Mask,
+    node_counter: Ints,
 ) -> int:
     moves = legal_moves(mover, opponent, board)
     if not moves:
@@ -107,22 +140,32 @@ def _negamax(
             margin = final_margin(mover, opponent, board)
             return margin + WIN * ((margin > 0) - (margin < 0))
         return -_negamax(
-            opponent, mover, depth, -beta, -alpha, board, weights, mobility, order, stop
+            opponent, mover, depth, -beta, -alpha, board, weights, mobility, order, node_counter
         )
-    if depth == 0 or stop[0]:
-        estimate = 0
+    if depth == 0:
+        score = 0
         if mobility:
-            estimate = mobility * (count(moves) - count(legal_moves(opponent, mover, board)))
+            score = mobility * (count(moves) - count(legal_moves(opponent, mover, board)))
         for row in range(len(weights)):
-            estimate += weights[row, np.uint8(mover >> 8 * row)]
-            estimate -= weights[row, np.uint8(opponent >> 8 * row)]
-        return estimate
+            score += weights[row, np.uint8(mover >> 8 * row)]
+            score -= weights[row, np.uint8(opponent >> 8 * row)]
+        return score
+    count_node(node_counter)
     for rank in range(len(order)):
         left = moves & order[rank]
         while left:
-            replier, waiter = play(mover, opponent, lowest_bit(left))
+            child = play(mover, opponent, lowest_bit(left))
             value = -_negamax(
-                replier, waiter, depth - 1, -beta, -alpha, board, weights, mobility, order, stop
+                child[0],
+                child[1],
+                depth - 1,
+                -beta,
+                -alpha,
+                board,
+                weights,
+                mobility,
+                order,
+                node_counter,
             )
             alpha = max(alpha, value)
             if alpha >= beta:
@@ -140,7 +183,7 @@ def _move_values(
     weights: Ints,
     mobility: int,
     order: Bitboards,
-    stop: Mask,
+    node_counter: Ints,
 ) -> Floats:
     """Unless `exact`, a move that is no better than an earlier one gets only an upper bound."""
     size = len(weights)
@@ -150,9 +193,18 @@ def _move_values(
         alpha, moves = -INFINITY, legal_moves(mover, opponent, board)
         while moves:
             bit = lowest_bit(moves)
-            replier, waiter = play(mover, opponent, bit)
+            child = play(mover, opponent, bit)
             value = -_negamax(
-                replier, waiter, depth - 1, -INFINITY, -alpha, board, weights, mobility, order, stop
+                child[0],
+                child[1],
+                depth - 1,
+                -INFINITY,
+                -alpha,
+                board,
+                weights,
+                mobility,
+                order,
+                node_counter,
             )
             values[index, move_at(bit, size)] = value
             if not exact:

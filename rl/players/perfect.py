@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions
-from ..errors import FlipqError
-from ..games import Game
+from ..games import Game, Othello
 from ..games.base import swap
-from ..jobs import working
-from ..search.compiling import compiled_weights, has_othello_rules, new_prover, new_thinker
-from ..search.meter import Meter
-from ..search.pool import Pool
+from ..games.othello import has_compiled_rules
+from ..search.compiling import compiled_weights, new_search, new_solver
+from ..support.arrays import Floats, Ints, Positions
+from ..support.errors import FlipqError
+from ..support.jobs import working
+from ..support.pool import WorkerPool
 from ..values.qfunction import QFunction
 from .base import Player, Turn, ValuePlayer
 from .minimax import PlainMinimax
@@ -25,17 +25,20 @@ Guide = QFunction | Callable[[], QFunction]  # values to order moves by, or what
 
 MAX_EMPTIES = 26  # up to minutes; each further empty square takes over twice as long
 ALL_OF_6X6 = 32
+MAX_VARIANT_EMPTIES = 14  # a variant of Othello is solved by plain minimax
 GUIDED_FROM = 15  # empties; with fewer, learned values cost more than they save
-WORTH_LOADING = 3.0**21  # unguided work, as 3 ** empties, that takes as long as loading a guide
+LOAD_GUIDE_AFTER = 3.0**21  # unguided work, counted as 3 ** empties, that costs as much as a load
 AT_ONCE = 256
 
 
 def perfect(game: Game, guide: Guide | None = None) -> ValuePlayer:
     """A player whose values are the final margins under perfect play."""
-    return Solver(game, guide) if has_othello_rules(game) else PlainMinimax(game, game.squares)
+    return Solver(game, guide) if has_compiled_rules(game) else PlainSolver(game)
 
 
 def max_empties(game: Game) -> int:
+    if not has_compiled_rules(game):
+        return MAX_VARIANT_EMPTIES if isinstance(game, Othello) else game.squares
     return ALL_OF_6X6 if game.size == 6 else MAX_EMPTIES
 
 
@@ -53,6 +56,17 @@ def require_solvable(game: Game, positions: Positions) -> None:
         raise FlipqError(refusal)
 
 
+class PlainSolver(PlainMinimax):
+    """Minimax to the end of the game, through the game's own methods."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game, depth=game.squares)
+
+    def values(self, positions: Positions) -> Floats:
+        require_solvable(self.game, self.game.checked(positions))
+        return super().values(positions)
+
+
 class Solver(ValuePlayer):
     """Plays the first move in reading order that keeps the exact score.
 
@@ -63,13 +77,13 @@ class Solver(ValuePlayer):
         super().__init__(game)
         self._guide, self._unguided_work = guide, 0.0
         self._loading = threading.Lock()
-        self._provers = Pool(lambda: new_prover(game, Meter()))
+        self._workers = WorkerPool(lambda: new_solver(game))
 
     def guide_by(self, q: QFunction, weights: "Weights | None") -> None:
         """Use these compiled values from now on, if there are any."""
         self._guide = None
         if weights is not None:
-            self._provers = Pool(lambda: new_prover(self.game, new_thinker(q, weights)))
+            self._workers = WorkerPool(lambda: new_solver(self.game, new_search(q, weights)))
 
     def twin(self) -> Player:
         return self
@@ -105,19 +119,19 @@ class Solver(ValuePlayer):
         self._load_guide_if_it_pays(empties[deep])
         rest = np.flatnonzero(~deep)
         total = len(positions) if len(positions) > 1 else None
-        with self._provers.borrow() as prover, working("Solving", total) as job:
+        with self._workers.borrow() as worker, working("Solving", total) as job:
             for index in np.flatnonzero(deep):
-                scores[index], moves[index] = prover.solve(positions[index], job)
+                scores[index], moves[index] = worker.solve(positions[index], job)
                 job.done += 1
             for start in range(0, len(rest), AT_ONCE):
                 part = rest[start : start + AT_ONCE]
-                scores[part], moves[part] = prover.solve_many(positions[part], with_moves)
+                scores[part], moves[part] = worker.solve_many(positions[part], with_moves)
                 job.done += len(part)
         return scores, moves
 
     def _load_guide_if_it_pays(self, empties: Ints) -> None:
         with self._loading:
             self._unguided_work += np.sum(3.0**empties)
-            if self._guide and self._unguided_work > WORTH_LOADING:
+            if self._guide and self._unguided_work > LOAD_GUIDE_AFTER:
                 q = self._guide if isinstance(self._guide, QFunction) else self._guide()
                 self.guide_by(q, compiled_weights(q))

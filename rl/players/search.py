@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask, Positions
-from ..errors import require_range
-from ..jobs import working
 from ..search.compiling import compiled_weights
-from ..search.pool import Pool
-from ..search.root import EVERY_MOVE
-from ..search.searcher import Searcher, Thought
+from ..search.deepening import IterativeDeepening, SearchResult
+from ..search.root_moves import EVERY_MOVE
+from ..support.arrays import Floats, Ints, Mask, Positions
+from ..support.errors import require_range
+from ..support.jobs import working
+from ..support.pool import WorkerPool
 from ..values.qfunction import QFunction
 from .base import Turn, ValuePlayer
-from .perfect import Solver, perfect
+from .perfect import Solver, max_empties, perfect
 
 if TYPE_CHECKING:
-    from ..search.thinker import Cuts
+    from ..search.midgame import ProbCutMargins
 
-MAX_DEPTH = 14  # of a search that cuts nothing: up to minutes a move
+MAX_DEPTH = 14  # of a search without ProbCut: up to minutes a move
 MAX_SELECTIVE_DEPTH = 60
 MIN_SECONDS, MAX_SECONDS = 0.001, 3600
 
@@ -27,7 +27,7 @@ MIN_SECONDS, MAX_SECONDS = 0.001, 3600
 class Search(ValuePlayer):
     """Alpha-beta over `depth` plies, of which Q values the last. A pass uses no depth.
 
-    A `selective` search leaves out lines that a shallower look finds hopeless. With `seconds` it
+    A `selective` search prunes lines that a shallower search finds hopeless. With `seconds` it
     is selective, and deepens for that long a move, or as far as `depth`. From `solve_from` empty
     squares on it plays exactly. Several threads may use one search at once.
     """
@@ -51,25 +51,28 @@ class Search(ValuePlayer):
 
         weights = compiled_weights(q)
         self.is_compiled = weights is not None
-        self.searchers = Pool(lambda: Searcher(q, weights))
-        self._cuts = self._fit_cuts() if self.selective else None
+        self.workers = WorkerPool(lambda: IterativeDeepening(q, weights))
+        self._probcut = self._fit_probcut() if self.selective else None
         self.solver = perfect(q.game)
         if isinstance(self.solver, Solver):
             self.solver.guide_by(q, weights)
         if solve_from is None:
-            at_once = 12 if isinstance(self.solver, Solver) else 6  # solved within a millisecond
-            solve_from = min(2 * self.depth + 4, 18 if seconds is None else at_once)
+            quickly_solved = (
+                12 if isinstance(self.solver, Solver) else 6
+            )  # solved within a millisecond
+            solve_from = min(2 * self.depth + 4, 18 if seconds is None else quickly_solved)
+            solve_from = min(solve_from, max_empties(q.game))
         self.solve_from = solve_from
 
-    def _fit_cuts(self) -> "Cuts | None":
-        with self.searchers.borrow() as searcher:
+    def _fit_probcut(self) -> "ProbCutMargins | None":
+        with self.workers.borrow() as worker:
             if self.seconds is not None:
-                _ = searcher.prover  # loaded now, it cannot make a move late
-            if not searcher.compiled:
+                _ = worker.solver  # load it now, so that loading does not use up a move's time
+            if not worker.compiled:
                 return None
-            from ..search.cuts import fit_cuts
+            from ..search.probcut import fit_margins
 
-            return fit_cuts(searcher.compiled)
+            return fit_margins(worker.compiled)
 
     def twin(self) -> "Search | None":
         """A copy with limits of its own. The general path holds the GIL, so it offers none."""
@@ -77,37 +80,39 @@ class Search(ValuePlayer):
 
     def choose(self, turn: Turn) -> Ints:
         positions = self.game.checked(turn.positions)
-        moves, late = np.empty(len(positions), np.int64), self.is_late(positions)
-        if late.any():
-            moves[late] = self.solver.choose(Turn(self.game, positions[late], turn.rng))
-        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
-            for index in np.flatnonzero(~late):
-                moves[index] = self._think(searcher, positions[index], wanted=0).move
+        moves, solved = np.empty(len(positions), np.int64), self.is_solved(positions)
+        if solved.any():
+            moves[solved] = self.solver.choose(Turn(self.game, positions[solved], turn.rng))
+        with self.workers.borrow() as worker, working("Searching", len(positions)) as job:
+            for index in np.flatnonzero(~solved):
+                moves[index] = self._search(worker, positions[index], multi_pv=0).move
                 job.done += 1
         return moves
 
     def values(self, positions: Positions) -> Floats:
         positions = self.game.checked(positions)
         values = np.full((len(positions), self.game.squares), -np.inf, np.float32)
-        late = self.is_late(positions)
-        if late.any():
-            values[late] = self.as_values(positions[late], self.solver.values(positions[late]))
-        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
-            for index in np.flatnonzero(~late & (self.game.legal_bits(positions) != 0)):
-                thought = self._think(searcher, positions[index], EVERY_MOVE)
-                values[index] = thought.scores
-                if thought.exact:
-                    values[index] = self.as_values(positions[[index]], thought.scores[None])
+        solved = self.is_solved(positions)
+        if solved.any():
+            values[solved] = self.as_values(
+                positions[solved], self.solver.values(positions[solved])
+            )
+        with self.workers.borrow() as worker, working("Searching", len(positions)) as job:
+            for index in np.flatnonzero(~solved & (self.game.legal_bits(positions) != 0)):
+                result = self._search(worker, positions[index], EVERY_MOVE)
+                values[index] = result.scores
+                if result.exact:
+                    values[index] = self.as_values(positions[[index]], result.scores[None])
                 job.done += 1
         return values
 
-    def ponder(self, position: Positions, wanted: int) -> tuple[Thought, list[int]]:
-        """A search of one position that is not late, and the line that it expects."""
-        with self.searchers.borrow() as searcher, working("Searching"):
-            thought = self._think(searcher, position, wanted)
-            return thought, searcher.line(position, thought, self.seconds)
+    def analyse(self, position: Positions, multi_pv: int) -> tuple[SearchResult, list[int]]:
+        """Search one position that is not yet solved, and give its principal variation."""
+        with self.workers.borrow() as worker, working("Searching"):
+            result = self._search(worker, position, multi_pv)
+            return result, worker.principal_variation(position, result, self.seconds)
 
-    def is_late(self, positions: Positions) -> Mask:
+    def is_solved(self, positions: Positions) -> Mask:
         return self.game.empties(positions) <= self.solve_from
 
     def as_values(self, positions: Positions, margins: Floats) -> Floats:
@@ -117,7 +122,9 @@ class Search(ValuePlayer):
         values = discounts * self.q.rewards(np.where(known, margins, 0))
         return np.where(known, values, -np.inf).astype(np.float32)
 
-    def _think(self, searcher: Searcher, position: Positions, wanted: int) -> Thought:
+    def _search(
+        self, worker: IterativeDeepening, position: Positions, multi_pv: int
+    ) -> SearchResult:
         if self.seconds is None:
-            return searcher.to_depth(position, wanted, self.depth, self._cuts)
-        return searcher.for_time(position, wanted, self.seconds, self.depth, self._cuts)
+            return worker.to_depth(position, multi_pv, self.depth, self._probcut)
+        return worker.for_time(position, multi_pv, self.seconds, self.depth, self._probcut)

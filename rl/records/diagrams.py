@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ..errors import FlipqError
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
+from ..support.errors import FlipqError
 from .obf import CELLS, Problem, from_cells, is_board_line
 from .textfile import Line
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..errors import FlipqError
 from ..games.base import Game
 from ..games.boards import COLOUR_NAMES
+from ..support.errors import FlipqError
 from .entry import BadGame, Entry
 from .movetext import legal_length, play_moves
 from .obf import Problem

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from ..errors import FlipqError
-from ..games import Othello
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
+from ..games.othello import has_compiled_rules
+from ..support.errors import FlipqError
 from .draft import Draft
 from .entry import Entry
 from .movetext import squares_in
@@ -112,7 +112,7 @@ def game_text(entry: Entry) -> str:
     record, game = entry.record, entry.record.game
     rows = " ".join(in_rows(game, board_letters(record.first_cells(), "*", "O")))
     tags = {
-        "GM": "Othello" if isinstance(game, Othello) else game.name,
+        "GM": "Othello" if has_compiled_rules(game) else game.name,
         "PC": entry.event or "flipq",
         "DT": entry.date,
         "PB": entry.black,

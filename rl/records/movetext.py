@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ..errors import FlipqError
 from ..games.boards import OVER
+from ..support.errors import FlipqError
 from .record import Record
 from .textfile import Line
 

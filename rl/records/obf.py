@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Positions
-from ..errors import FlipqError
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
+from ..support.arrays import Positions
+from ..support.errors import FlipqError
 
 CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)
 AFTER_BOARD = re.compile(

@@ -5,10 +5,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..errors import FlipqError
 from ..games import Othello
 from ..games.base import Game
 from ..games.boards import BLACK
+from ..games.othello import has_compiled_rules
+from ..support.errors import FlipqError
 from .draft import Draft
 from .entry import Entry
 from .movetext import is_title, squares_in, unwrapped
@@ -147,7 +148,7 @@ def game_text(entry: Entry) -> str:
         "White": entry.white or "?",
         "Result": result,
     }
-    if not isinstance(record.game, Othello):
+    if not has_compiled_rules(record.game):
         tags["Variant"] = record.game.name
     if record.start or record.game != Othello(8):
         tags["FEN"] = _fen(record)
@@ -179,7 +180,7 @@ def _result(entry: Entry) -> str:
             return "*"
         return POINTS[recorded.winner] if recorded.margin is None else recorded.text
     margin, squares = record.margin(), record.game.squares
-    if isinstance(record.game, Othello):
+    if has_compiled_rules(record.game):
         return f"{(squares + margin) // 2}-{(squares - margin) // 2}"
     return POINTS[(margin > 0) - (margin < 0)]
 

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..errors import FlipqError
 from ..games.base import Game
+from ..support.errors import FlipqError
 from . import ggf, pgn, spreadsheet, transcript, wthor
 from .draft import Draft, likeliest_board, replay
 from .entry import BadGame, Entry

@@ -1,15 +1,16 @@
 """One game, move by move, with undo."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints, Positions
-from ..errors import FlipqError
+from ..drawing.boards import board_svg
+from ..drawing.html import captioned
 from ..games.base import Game, swap
 from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
-from .drawing import record_html
+from ..support.arrays import Ints, Positions
+from ..support.errors import FlipqError
 from .notation import DISCS, board_letters, colours, parse_square, square_name, square_names
 
 
@@ -22,7 +23,7 @@ class Record:
     """`positions[i]` and `turns[i]` hold before `moves[i]`, and their last entries hold now."""
 
     def __init__(self, game: Game, moves: Iterable[int] = (), start: Start | None = None) -> None:
-        usual = Start(game.start(1), BLACK)
+        usual = Start(game.first_position(), BLACK)
         if start and start.colour == BLACK and np.array_equal(start.position, usual.position):
             start = None
         self.game = game
@@ -140,9 +141,16 @@ class Record:
                 plies.append((turn, square_name(self.game, self.moves[index])))
         return plies
 
+    def html(self, labels: Mapping[int, str] | None = None, note: str = "") -> str:
+        """The board as it stands, over the moves so far. The legal moves get dots, or `labels`."""
+        last = self.moves[-1] if self.moves else None
+        labels = labels or dict.fromkeys(self.legal(), "•")
+        board = board_svg(self.game.columns, self.cells(), labels, last)
+        state = f"{COLOUR_NAMES[self.turn]} to move." if self.turn else self.result()
+        return captioned(board, state, note, self.transcript())
+
     def _repr_html_(self) -> str:
-        """What a notebook shows."""
-        return record_html(self)
+        return self.html()
 
 
 def _after_any_pass(game: Game, start: Start) -> tuple[Positions, int]:

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ..errors import FlipqError
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
+from ..support.errors import FlipqError
 from .draft import Draft
 from .movetext import is_only_moves, is_title, squares_in
 from .obf import is_board_line, parse_board_line
@@ -40,13 +40,13 @@ WINNERS = {
 }
 
 
-class Layout(NamedTuple):
+class SheetLayout(NamedTuple):
     delimiter: str
     header: Row  # (0, []) where there is none
     columns: dict[str, int]  # keyed as HEADINGS is
 
 
-def find_layout(text: str, boards: Sequence[Game]) -> Layout | None:
+def find_layout(text: str, boards: Sequence[Game]) -> SheetLayout | None:
     """None unless this is a table: a transcript's moves may have commas between them too."""
     for delimiter in DELIMITERS:
         try:
@@ -79,7 +79,7 @@ def _holds_moves(cell: str) -> bool:
     return len(squares_in(cell)) > 1 and is_only_moves(split_result(_moves(cell))[0])
 
 
-def _with_header(rows: list[Row], delimiter: str) -> Layout | None:
+def _with_header(rows: list[Row], delimiter: str) -> SheetLayout | None:
     for index, (line, cells) in enumerate(rows):
         if any(map(_holds_moves, cells)):
             return None
@@ -95,7 +95,7 @@ def _with_header(rows: list[Row], delimiter: str) -> Layout | None:
         if lengths:
             found = {name: _columns_named(name, cells) for name in HEADINGS}
             columns = {name: places[0] for name, places in found.items() if places}
-            return Layout(
+            return SheetLayout(
                 delimiter, (line, cells), columns | {"moves": lengths.most_common(1)[0][0]}
             )
     return None
@@ -106,7 +106,7 @@ def _columns_named(name: str, headings: list[str]) -> list[int]:
     return [column for column, text in enumerate(plain) if re.fullmatch(HEADINGS[name], text)]
 
 
-def _without_header(rows: list[Row], delimiter: str, boards: Sequence[Game]) -> Layout | None:
+def _without_header(rows: list[Row], delimiter: str, boards: Sequence[Game]) -> SheetLayout | None:
     """Most rows must have moves in one column alone, beside something that is not moves."""
     votes, games = Counter[int](), 0
     for _, cells in rows:
@@ -120,10 +120,10 @@ def _without_header(rows: list[Row], delimiter: str, boards: Sequence[Game]) -> 
             votes[columns[0]] += 1
     if not votes or 2 * max(votes.values()) <= games:
         return None
-    return Layout(delimiter, (0, []), {"moves": votes.most_common(1)[0][0]})
+    return SheetLayout(delimiter, (0, []), {"moves": votes.most_common(1)[0][0]})
 
 
-def find_games(text: str, layout: Layout, boards: Sequence[Game]) -> list[Draft]:
+def find_games(text: str, layout: SheetLayout, boards: Sequence[Game]) -> list[Draft]:
     drafts: list[Draft] = []
     header_line, header = layout.header
     for line, cells in _rows(text, layout.delimiter):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 
 Line = tuple[int, str]  # its number in the file, and its text
 

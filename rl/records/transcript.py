@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ..errors import FlipqError
 from ..games.base import Game
+from ..support.errors import FlipqError
 from . import diagrams
 from .draft import Draft, likeliest_board
 from .movetext import is_only_moves, is_title, legal_length, play_moves, squares_in, unwrapped

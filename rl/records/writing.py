@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from . import ggf, pgn
 from .entry import Entry
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import FlipqError
 from ..games import Othello
 from ..games.base import Game
 from ..games.boards import BLACK
+from ..support.errors import FlipqError
 from .draft import Draft
 from .obf import Problem
 from .results import by_margin

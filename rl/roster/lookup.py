@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from .. import usercode
-from ..errors import FlipqError
 from ..games import USUAL_GAME, Game, GameName, make_game
 from ..players.base import Player
 from ..players.learned import Learned
@@ -13,6 +11,8 @@ from ..storage import exports
 from ..storage.folder import RunFolder
 from ..storage.loading import load_values, pretrained_values, require_same_game, stored_game
 from ..storage.tensorfile import describe
+from ..support import usercode
+from ..support.errors import FlipqError
 from ..values.qfunction import QFunction
 from .registry import FAMILIES, PLAYERS
 
@@ -86,7 +86,7 @@ def own_game(entrant: Entrant) -> Game | None:
     return stored_game(said.game, said.board, path)
 
 
-def anchored(name: str | Path) -> str:
+def absolute_name(name: str | Path) -> str:
     """The same player's name from any working folder."""
     kind, _, argument = str(name).partition(":")
     if is_code(name):
@@ -97,8 +97,8 @@ def anchored(name: str | Path) -> str:
     if kind not in FAMILIES or not argument:
         return str(name)
     inner = FAMILIES[kind].inner(argument)
-    outer = FAMILIES[kind].anchored(argument.removesuffix(inner))
-    return f"{kind}:{outer}{anchored(inner)}"
+    outer = FAMILIES[kind].absolute(argument.removesuffix(inner))
+    return f"{kind}:{outer}{absolute_name(inner)}"
 
 
 def common_game(

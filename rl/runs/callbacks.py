@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import FlipqError
 from ..learning.loop import Training
 from ..players.learned import Learned
+from ..support.errors import FlipqError
 from .metrics import Metrics
 
 

@@ -23,9 +23,9 @@ from lightning_fabric.plugins.environments.torchelastic import TorchElasticEnvir
 from lightning_fabric.strategies.ddp import DDPStrategy
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 
-from ..errors import FlipqError, TrainingError
-from ..learning.team import Team
+from ..learning.processes import ProcessGroup
 from ..settings import Settings
+from ..support.errors import FlipqError, TrainingError
 from ..values.qfunction import QFunction
 from ..values.qnetwork import QNetwork
 from . import launcher, siblings
@@ -42,7 +42,7 @@ class OwnProcesses(LightningEnvironment):
         return True
 
 
-class Cluster(Team):
+class FabricGroup(ProcessGroup):
     def __init__(self, settings: Settings, accelerator: str) -> None:
         self.settings = settings
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)

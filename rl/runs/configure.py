@@ -1,33 +1,43 @@
-"""A run's settings: the defaults, then the presets that apply, then the flags."""
+"""A run's settings: the defaults, then the presets that apply, then the flags.
+
+The names of the game, the agent and the network become objects here, once. The rest of a run gets
+them from its `Setup`.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .. import usercode
-from ..errors import FlipqError
+from ...models import Model
 from ..games import USUAL_GAME, Game, game_class, make_game
 from ..learning.catalogue import AgentEntry, find_agent
 from ..roster.lookup import Entrant
 from ..settings import BUDGET, CHANGEABLE_ON_RESUME, PAST, SELF, Flags, Settings, checked, flag
-from ..settings.conflicts import concessions, refuse_conflicts
+from ..settings.conflicts import concessions
 from ..settings.parsing import as_words
-from ..settings.presets import COVERAGE, FIXED_OPPONENT, RECIPES, SHORT_BUDGETS, Preset
+from ..settings.presets import COVERAGE, FIXED_OPPONENT, RECIPES, SHORT_BUDGETS, Preset, Recipe
 from ..storage import exports, tensorfile
 from ..storage.config import Config
 from ..storage.folder import RunFolder
-from ..values.catalogue import find_model, require_fit
+from ..support import usercode
+from ..support.errors import FlipqError
+from ..values.catalogue import find_model, usual_model
 from ..values.spec import NETWORK_SHAPE, ValuesSpec
+from . import checks
 from .naming import named, same, with_code_supplied
 
 GIVEN = "given"
 NO_BUDGET = dict.fromkeys(BUDGET)
+PICK_PRESETS = ("agent", "board", "model", "recipe", "preset", "opponent")  # as does the budget
 
 
 @dataclass(frozen=True)
 class Setup:
     config: Config
+    game: Game
+    agent: AgentEntry
+    model: Model | None  # None for a table
     objects: dict[str, Any]  # the players that were given as objects, by their names
     sources: dict[str, str]  # where each setting's value came from, unless it is the default
     notes: list[str] = field(default_factory=list)  # what the user should be told
@@ -40,51 +50,89 @@ class Setup:
     def presets(self) -> list[str]:
         return self.config.presets
 
+    @property
+    def method(self) -> str:
+        """Where the run's values come from."""
+        if self.agent.plans:
+            return "planning"
+        if not self.settings.fixed_opponents:
+            return "self-play"
+        labels = (self.config.labels.get(name, name) for name in self.settings.opponent)
+        return f"play against {', '.join(labels)}"
+
     def entrants(self, names: Sequence[str]) -> list[Entrant]:
         return [self.objects.get(name, name) for name in names]
 
+    def with_settings(self, settings: Settings) -> "Setup":
+        return replace(self, config=self.config.model_copy(update={"settings": settings}))
 
-def configure(flags: Flags) -> Setup:
+
+def configure(flags: Flags, from_game: Flags | None = None) -> Setup:
     """The settings of a new run, and where each came from."""
+    # 1. Find the agent, the game and the network. An agent's own defaults count as weaker flags,
+    # so `defaults = {"model": "mlp"}` picks the same presets as `--model mlp`.
     given, objects, labels = named(flags)
-    inherited = _inherited(given, objects) if given.get("init") else {}
-    basics = checked(_basics(inherited | given))
-    game, agent = make_game(basics.game, basics.board), find_agent(basics.agent)
-    presets = [] if basics.preset == "none" else list(_presets(basics, game, agent))
+    chosen, use_presets = (from_game or {}) | given, given.get("preset") != "none"
+    agent = find_agent(chosen.get("agent") or _recipe(chosen).agent or "dqn")
+    own = named(agent.defaults if use_presets else {}, objects, labels).flags
+    chosen = _merged(from_game or {}, own, given)
+    inherited = _inherited(chosen, given, objects, agent) if chosen.get("init") else {}
+    agent = find_agent(inherited["agent"]) if "agent" in inherited else agent
+    chosen = _merged(chosen, inherited, given)
 
-    layers = [("the game and the recipe", basics.model_dump(include={"agent", "board", "model"}))]
+    game = _game(chosen, agent)
+    suits_game = game.defaults() if use_presets else {}
+    if picks := {
+        name: suits_game[name] for name in suits_game.keys() & PICK_PRESETS - chosen.keys()
+    }:
+        return configure(flags, (from_game or {}) | picks)
+    basics = {"agent": agent.name, "board": game.size}
+    basics["model"] = chosen.get("model") or _recipe(chosen).model or usual_model(game)
+    model = find_model(str(basics["model"])) if agent.values == "network" else None
+    choices = checked(basics | chosen)
+
+    # 2. Lay the presets and the flags over each other.
+    presets = list(_presets(choices, game, agent, model)) if choices.preset != "none" else []
+    presets.append(Preset(usercode.short(agent.name), own))
+    layers: list[tuple[str, Flags]] = [("the game and the recipe", basics)]
     for preset in presets:
         layers.append((f"preset {preset.name}", preset.values))
         if game.is_small:
             layers.append((f"preset {preset.name}, small game", preset.small))
     layers += [("--init", inherited), (GIVEN, given)]
     if agent.plans:
-        layers.append((f"--agent {basics.agent}", NO_BUDGET))
+        layers.append((f"--agent {agent.name}", NO_BUDGET))
+    values = _merged(*(layer for _, layer in layers))
+    sources = {name: source for source, layer in layers for name in _merged(layer)}
 
-    values: Flags = {}
-    sources: dict[str, str] = {}
-    for source, layer in layers:
-        values |= _with_one_budget(layer)
-        sources |= dict.fromkeys(_with_one_budget(layer), source)
-    for name, value, stronger in concessions(checked(values), given, game.squares):
-        if name not in given:
+    # 3. Where two settings conflict, the one that the user did not ask for gives way.
+    for name, value, stronger in concessions(checked(values), own | given, game.squares):
+        if name not in given and (name not in own or stronger in given):
             values[name], sources[name] = value, f"gives way to {flag(stronger)}"
 
-    settings = _sound(checked(values))
+    settings = checked(values)
+    checks.refuse_impossible(settings, game, agent, model)
+    checks.refuse_ignored(settings, game, agent)
+    length = _length(choices, game)
+    notes = checks.notes(settings, given, sources, length, game, agent, model)
     names = [p.name for p in presets if p.values or (game.is_small and p.small)]
-    notes = [] if basics.preset == "none" else list(_notes(settings, given, sources, game, agent))
-    return Setup(Config(settings=settings, presets=names, labels=labels), objects, sources, notes)
+    config = Config(settings=settings, presets=names, labels=labels)
+    return Setup(config, game, agent, model, objects, sources, list(notes) if use_presets else [])
 
 
 def reconfigure(folder: RunFolder, flags: Flags) -> Setup:
     """The settings with which a stored run goes on."""
     config, (given, objects, labels) = folder.read_config(), named(flags)
-    stored, notes = config.settings.model_dump(), []
+    stored = config.settings.model_dump()
     fixed = {name: value for name, value in stored.items() if name not in CHANGEABLE_ON_RESUME}
     _refuse_changes(given, fixed, f"{folder.path} was started")
     kept = {name: value for name, value in stored.items() if name not in given}
-    settings = _sound(checked(with_code_supplied(kept, folder.path) | _with_one_budget(given)))
+    settings = checked(_merged(with_code_supplied(kept, folder.path), given))
 
+    game, agent = make_game(settings.game, settings.board), find_agent(settings.agent)
+    model = find_model(settings.model) if agent.values == "network" else None
+    checks.refuse_impossible(settings, game, agent, model)
+    notes = list(checks.ignored(settings, game, agent))  # these flags can no longer be left out
     if "preset" in given:
         notes.append("A resumed run keeps its settings, so --preset does nothing.")
     why = config.unrepeatable
@@ -96,93 +144,59 @@ def reconfigure(folder: RunFolder, flags: Flags) -> Setup:
         notes.append(f"No one command repeats this run: {why}.")
     changes = {"settings": settings, "labels": config.labels | labels, "unrepeatable": why}
     sources = dict.fromkeys(stored, "the run") | dict.fromkeys(given, GIVEN)
-    return Setup(config.model_copy(update=changes), objects, sources, notes)
+    return Setup(config.model_copy(update=changes), game, agent, model, objects, sources, notes)
 
 
-def _basics(given: Flags) -> Flags:
-    """The flags, with the settings that pick the presets filled in."""
-    recipe, game = RECIPES[given.get("recipe", "default")], given.get("game", USUAL_GAME)
-    agent, rules = given.get("agent", recipe.agent or "dqn"), game_class(game)
-    entry, suited = find_agent(agent), find_agent(recipe.agent or agent)
-    if (entry.values, entry.plans) != (suited.values, suited.plans):
-        raise FlipqError(f"--recipe {given['recipe']} is for --agent {recipe.agent}.")
-    board = make_game(game).size
-    if recipe.smallest_board or entry.plans:
-        board = min(rules.sizes)
-    return {"agent": agent, "board": board, "model": recipe.model or rules.usual_model} | given
+def _merged(*layers: Flags) -> Flags:
+    """Each layer overrides those before it. A budget of either kind replaces the one before."""
+    values: Flags = {}
+    for layer in layers:
+        values |= (NO_BUDGET if any(layer.get(name) for name in BUDGET) else {}) | layer
+    return values
 
 
-def _presets(basics: Settings, game: Game, agent: AgentEntry) -> Iterator[Preset]:
+def _recipe(chosen: Flags) -> Recipe:
+    return RECIPES[chosen.get("recipe", "default")]
+
+
+def _game(chosen: Flags, agent: AgentEntry) -> Game:
+    rules = game_class(chosen.get("game", USUAL_GAME))
+    smallest = _recipe(chosen).smallest_board or agent.plans
+    usual = min(getattr(rules, "sizes", ()), default=None) if smallest else None
+    return make_game(rules, chosen.get("board", usual))
+
+
+def _presets(
+    choices: Settings, game: Game, agent: AgentEntry, model: Model | None
+) -> Iterator[Preset]:
     """Each overrides those before it."""
+    recipe = RECIPES[choices.recipe]
+    suited = find_agent(recipe.agent) if recipe.agent else agent
+    if (agent.values, agent.plans) != (suited.values, suited.plans):
+        raise FlipqError(f"--recipe {choices.recipe} is for --agent {recipe.agent}.")
     yield agent.preset
-    if agent.values == "network":
-        model = find_model(basics.model)
-        yield Preset(usercode.short(basics.model), model.defaults)
-        if (length := _length(basics, game)) in SHORT_BUDGETS:
+    if model:
+        yield Preset(usercode.short(choices.model), model.defaults)
+        if (length := _length(choices, game)) in SHORT_BUDGETS:
             yield Preset(length, getattr(model, length))
-    recipe = RECIPES[basics.recipe]
     yield from recipe.before_game
     yield Preset(str(game), game.defaults())
     yield from filter(None, [recipe.exploration or agent.exploration])
     yield COVERAGE
-    if basics.opponent and not {SELF, PAST} & set(basics.opponent):
+    if choices.opponent and not {SELF, PAST} & set(choices.opponent):
         yield FIXED_OPPONENT
     yield from recipe.last
-    yield Preset(usercode.short(basics.agent), agent.defaults or {})
 
 
-def _length(basics: Settings, game: Game) -> str:
-    """What `--preset` is, or stands for."""
-    if basics.preset != "auto":
-        return basics.preset
+def _length(choices: Settings, game: Game) -> str:
+    """What `--preset` is, or what `auto` stands for."""
+    if choices.preset != "auto":
+        return choices.preset
     for length, budget in SHORT_BUDGETS.items():
-        fits = (0 < (getattr(basics, name) or 0) <= most for name, most in budget.items())
+        fits = (0 < (getattr(choices, name) or 0) <= most for name, most in budget.items())
         if any(fits) and not game.is_small:
             return length
     return "long"
-
-
-def _with_one_budget(layer: Flags) -> Flags:
-    """A budget of either kind replaces the one before."""
-    return (NO_BUDGET if any(layer.get(name) for name in BUDGET) else {}) | layer
-
-
-def _sound(settings: Settings) -> Settings:
-    refuse_conflicts(settings)
-    game, agent = make_game(settings.game, settings.board), find_agent(settings.agent)
-    agent.check(settings, game)
-    if agent.values == "network":
-        require_fit(settings.model, game)
-    elif settings.processes > 1 or settings.accelerator == "cuda":
-        raise FlipqError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
-    return settings
-
-
-def _notes(
-    settings: Settings, given: Flags, sources: dict[str, str], game: Game, agent: AgentEntry
-) -> Iterator[str]:
-    length = _length(settings, game)
-    chosen = [name for name, source in sources.items() if source == f"preset {length}"]
-    if chosen and settings.preset == "auto":
-        words = [word for name in chosen for word in as_words(name, getattr(settings, name))]
-        yield (
-            f"For a budget this short, the preset `{length}` sets {' '.join(words)}. "
-            "--preset long keeps the settings of a longer run."
-        )
-    idle = {
-        *agent.unused,
-        *(find_model(settings.model).unused if agent.values == "network" else ()),
-    }
-    when_idle = {
-        "preset": settings.preset in SHORT_BUDGETS and not chosen,
-        "replay_ratio": not settings.replay_size,
-        "greed": settings.greed and game.gains(game.start(1)) is None,
-        "symmetry": settings.symmetry and not game.symmetries,
-        "surprise": settings.surprise and (settings.huber or settings.atoms),
-        "eval_points": settings.eval_every is not None,
-    }
-    if unused := [flag(name) for name in given if name in idle or when_idle.get(name)]:
-        yield f"This run has no use for {', '.join(unused)}."
 
 
 def initial_source(name: str, objects: dict[str, Any], game: Game) -> Any:
@@ -194,18 +208,15 @@ def initial_source(name: str, objects: dict[str, Any], game: Game) -> Any:
     return objects[name].q
 
 
-def _inherited(given: Flags, objects: dict[str, Any]) -> Flags:
-    """What a run takes over from its --init."""
-    basics = _basics(given)
-    game = make_game(basics.get("game", USUAL_GAME), basics["board"])
-    source = initial_source(given["init"], objects, game)
+def _inherited(chosen: Flags, given: Flags, objects: dict[str, Any], agent: AgentEntry) -> Flags:
+    """What a run takes over from its --init: the game, and the kind and shape of the values."""
+    source = initial_source(chosen["init"], objects, _game(chosen, agent))
     is_path = isinstance(source, Path)
     spec: ValuesSpec = exports.read(source, tensorfile.describe).spec if is_path else source.spec
-    holder, network = source if is_path else given["init"], spec.kind == "network"
+    holder, network = source if is_path else chosen["init"], spec.kind == "network"
     shape = spec.model_dump(include={"game", "board", *(NETWORK_SHAPE if network else ())})
-    shape["agent"] = "dqn" if network else "tabular"
-    if "agent" in given and find_agent(given["agent"]).values == spec.kind:
-        del shape["agent"]
+    if "agent" not in given or agent.values != spec.kind:
+        shape["agent"] = "dqn" if network else "tabular"
     _refuse_changes(given, shape, f"{holder} was trained")
     return with_code_supplied({name: shape[name] for name in shape.keys() - given}, holder)
 

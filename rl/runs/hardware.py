@@ -1,4 +1,4 @@
-"""What a run trains on: its device, its threads and its team. A table needs none of torch."""
+"""What a run trains on: its device, its threads and its processes. A table does not need torch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,35 +6,34 @@ from typing import NamedTuple
 
 import joblib
 
-from ..errors import FlipqError
-from ..learning.catalogue import find_agent
-from ..learning.team import Team
+from ...models import Model
+from ..learning.processes import ProcessGroup
 from ..settings import Settings
-from ..values.catalogue import find_model
+from ..support.errors import FlipqError
 from . import launcher
 
-MAX_DEFAULT_THREADS = 8  # a round's batches are too small to feed more
+MAX_DEFAULT_THREADS = 8  # a round's batches are too small to keep more busy
 
 
 class Hardware(NamedTuple):
     device: str
-    team: Team
+    processes: ProcessGroup
 
 
 @contextmanager
-def prepared(settings: Settings) -> Iterator[Hardware]:
+def prepared(settings: Settings, model: Model | None) -> Iterator[Hardware]:
     """Leaves torch's thread count and generators as the caller had them."""
-    if find_agent(settings.agent).values == "table":
-        yield Hardware("cpu", Team())
+    if model is None:
+        yield Hardware("cpu", ProcessGroup())
         return
 
     import torch
 
-    hardware = Hardware(accelerator(settings), Team())
+    hardware = Hardware(accelerator(settings, model), ProcessGroup())
     if settings.processes > 1:
-        from .cluster import Cluster
+        from .cluster import FabricGroup
 
-        cluster = Cluster(settings, hardware.device)
+        cluster = FabricGroup(settings, hardware.device)
         hardware = Hardware(cluster.device, cluster)
     threads = torch.get_num_threads()
     with torch.random.fork_rng(devices=[] if hardware.device == "cpu" else [hardware.device]):
@@ -45,7 +44,7 @@ def prepared(settings: Settings) -> Iterator[Hardware]:
             torch.set_num_threads(threads)
 
 
-def accelerator(settings: Settings) -> str:
+def accelerator(settings: Settings, model: Model) -> str:
     import torch
 
     if settings.accelerator == "cuda" and not torch.cuda.is_available():
@@ -53,7 +52,7 @@ def accelerator(settings: Settings) -> str:
     if settings.accelerator != "auto":
         return settings.accelerator
     # The driver can count GPUs that this build of torch is unable to use.
-    usable = find_model(settings.model).suits_gpu and torch.cuda.is_available()
+    usable = model.suits_gpu and torch.cuda.is_available()
     return "cuda" if usable and torch.cuda.device_count() >= settings.devices else "cpu"
 
 

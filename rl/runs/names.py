@@ -1,5 +1,5 @@
-"""`PLAYERS`, at the address where programs have imported it. Its home is the roster."""
+"""`PLAYERS`, for programs that import it from here. It is defined in `roster`."""
 
-from ..roster.registry import PLAYERS
+from ..roster import PLAYERS
 
 __all__ = ["PLAYERS"]

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import usercode
-from ..errors import FlipqError
 from ..games import GAMES, Game
 from ..players.base import Player
-from ..roster.lookup import Entrant, anchored, is_code
+from ..roster.lookup import Entrant, absolute_name, is_code
 from ..settings import PAST, SELF, Flags, flag, parsed
 from ..settings.parsing import NONE
+from ..support import usercode
+from ..support.errors import FlipqError
 
 CLASSES = ("game", "model", "agent")
 PLAYER_LISTS = ("opponent", "eval_opponent")
@@ -22,16 +22,18 @@ class Named(NamedTuple):
     labels: dict[str, str]  # how each player was written, where its name is not that
 
 
-def named(given: Flags) -> Named:
+def named(
+    given: Flags, objects: dict[str, Any] | None = None, labels: dict[str, str] | None = None
+) -> Named:
+    """With `objects` and `labels`, it adds to those."""
     flags = {name: value for name, value in given.items() if not _left_open(name, value)}
-    objects: dict[str, Any] = {}
-    labels: dict[str, str] = {}
+    objects, labels = {} if objects is None else objects, {} if labels is None else labels
 
     def player_name(entrant: Entrant, setting: str) -> str:
         if isinstance(entrant, str) and entrant in (SELF, PAST, NONE):
             return entrant
         if isinstance(entrant, str | Path):
-            name, label = anchored(entrant), str(entrant)
+            name, label = absolute_name(entrant), str(entrant)
             if is_code(entrant):
                 usercode.supply(usercode.split(entrant)[0])
         elif isinstance(entrant, Player | type):
@@ -75,7 +77,7 @@ def _class_name(value: Any) -> Any:
 
 
 def same(stored: Any, given: Any) -> bool:
-    """Whether two values of a setting agree. Code may have moved, and objects are made anew."""
+    """Whether two values of a setting agree. A file may have moved, and an object is a new one."""
     if isinstance(stored, tuple | list) and isinstance(given, tuple | list):
         return len(stored) == len(given) and all(map(same, stored, given))
     if isinstance(stored, str) and isinstance(given, str) and usercode.is_own(stored):

@@ -8,13 +8,13 @@ import psutil
 
 from ..learning.loop import Report, Training
 
-SECONDS = 0.5  # between looks
+SECONDS = 0.5  # between readings
 log = logging.getLogger(__name__)
 
 
 class Reading(NamedTuple):
     clock: float
-    usable: float  # CPU-seconds that this process has had, or that nobody has wanted
+    usable: float  # CPU-seconds that this process has had, or that were idle
 
 
 def read() -> Reading:
@@ -24,7 +24,7 @@ def read() -> Reading:
     return Reading(time.monotonic(), time.process_time() + idle)
 
 
-class Pace:
+class AdjustThreads:
     """Uses as many threads as there are cores free, up to those that the run began with."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Pace:
 
     @staticmethod
     def suits(training: Training) -> bool:
-        """Threads change how sums round, so a run that repeats bit for bit keeps its own."""
+        """The thread count changes how sums round, so a run that must repeat keeps its count."""
         settings, on_network = training.settings, training.agent.q.spec.kind == "network"
         left_open = settings.threads is None and settings.processes == 1
         return on_network and left_open and settings.minutes is not None

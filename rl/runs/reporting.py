@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..games.boards import BLACK
-from ..jobs import Job
 from ..learning.loop import Report, Training
 from ..learning.schedules import crossed
+from ..support.jobs import Job
 from .evaluating import Evaluate
 from .metrics import Metrics
 

@@ -1,17 +1,15 @@
-"""Checkpoints and snapshots, and the agreement of all ranks on when to save and to stop."""
+"""Saving checkpoints and snapshots. All ranks agree here on when to save and when to stop."""
 
 import logging
 
-from ..arrays import unnest
-from ..errors import TrainingError
-from ..learning.catalogue import find_agent
 from ..learning.loop import Report, Training
 from ..learning.schedules import Progress, crossed
-from ..settings import Settings
 from ..storage import exports, tensorfile
 from ..storage.atomic import write_surely
-from ..storage.config import Config
 from ..storage.folder import RunFolder
+from ..support.arrays import unnest
+from ..support.errors import TrainingError
+from .configure import Setup
 from .signals import StopRequest
 from .state import arrays_of
 
@@ -21,12 +19,13 @@ log = logging.getLogger(__name__)
 class Save:
     """It runs on every rank. Rank 0, which alone has a `folder`, decides and writes."""
 
-    def __init__(self, folder: RunFolder | None, config: Config, stop: StopRequest) -> None:
-        self.folder, self.config, self.stop = folder, config, stop
+    def __init__(self, folder: RunFolder | None, setup: Setup, stop: StopRequest) -> None:
+        self.folder, self.config, self.method, self.stop = folder, setup.config, setup.method, stop
         self.games, self.saved_at = 0, 0.0
         self.lost = False  # the checkpoints have gone with their folder
 
-    def mend(self, training: Training, report: Report) -> None:
+    def restore_folder(self, training: Training, report: Report) -> None:
+        """Make the folder again if it has been deleted."""
         if self.folder and not self.folder.is_intact():
             self.folder.relock()
             self.folder.write_config(self.config)
@@ -45,7 +44,7 @@ class Save:
             due = self.lost or progress.seconds - self.saved_at >= settings.checkpoint_seconds
             keep = crossed(before, progress.games, settings.keep_every)
 
-        signals, stops, dues = training.team.share(self.stop.number, training.stopped, due)
+        signals, stops, dues = training.processes.share(self.stop.number, training.stopped, due)
         self.stop.number = self.stop.number or int(max(signals))
         training.stopped = any(signals) or any(stops)
         due = bool(dues[0]) or (report is not None and training.ended)
@@ -63,7 +62,7 @@ class Save:
             training.agent.q.spec,
             progress,
             training.settings.model_dump(),
-            method(training.settings, self.config.labels),
+            self.method,
             self.config.command,
         )
         if snapshot:
@@ -73,15 +72,6 @@ class Save:
             content = tensorfile.encoded(description, arrays)
             write_surely(folder.checkpoint, content, folder.previous)
             self.saved_at, self.lost = progress.seconds, False
-
-
-def method(settings: Settings, labels: dict[str, str]) -> str:
-    """Where a run's values come from."""
-    if find_agent(settings.agent).plans:
-        return "planning"
-    if not settings.fixed_opponents:
-        return "self-play"
-    return "play against " + ", ".join(labels.get(name, name) for name in settings.opponent)
 
 
 def diverged(progress: Progress) -> TrainingError:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..errors import FlipqError, TrainingError
+from ..support.errors import FlipqError, TrainingError
 
 MEETING_FOLDER = "FLIPQ_MEETING_FOLDER"
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import usercode
-from ..errors import FlipqError
-from ..games import make_game
 from ..settings import Flags
 from ..storage.folder import RunFolder, new_folder
+from ..support import usercode
+from ..support.errors import FlipqError
 from . import launcher
 from .callbacks import Callback
 from .configure import Setup, configure, reconfigure
@@ -51,6 +50,5 @@ def start(
 
 
 def _label(setup: Setup) -> str:
-    game = make_game(setup.settings.game, setup.settings.board)
     agent = usercode.short(setup.settings.agent).rpartition(":")[2].removesuffix(".py")
-    return f"{agent}-{game.columns}x{game.rows}"
+    return f"{agent}-{setup.game.columns}x{setup.game.rows}"

@@ -1,18 +1,16 @@
-"""A training from what it starts with, and back: a checkpoint is the union of its parts' arrays."""
+"""Building a `Training`, new or from a checkpoint, and collecting its arrays to save them."""
 
 from pathlib import Path
 from typing import NamedTuple
 
-from ..arrays import State, nest, unnest
-from ..games import Game
-from ..learning.catalogue import build_agent, find_agent
 from ..learning.loop import Training
-from ..learning.opponents import Pool
+from ..learning.opponents import OpponentPool
 from ..learning.schedules import Progress
 from ..settings import CHANGEABLE_ON_RESUME, Settings
 from ..storage import exports, tensorfile
 from ..storage.damage import DamagedFileError, as_damage
 from ..storage.loading import values_from
+from ..support.arrays import State, nest, unnest
 from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
 from ..values.spec import ValuesSpec
@@ -30,10 +28,10 @@ class Origin(NamedTuple):
     path: Path = Path()  # where the arrays are from
 
 
-def first_origin(setup: Setup, game: Game) -> Origin:
+def first_origin(setup: Setup) -> Origin:
     if not setup.settings.init:
         return Origin({}, Progress(), {})
-    source = initial_source(setup.settings.init, setup.objects, game)
+    source = initial_source(setup.settings.init, setup.objects, setup.game)
     if isinstance(source, QFunction):
         return Origin(source.spec.architecture, Progress(), nest("q", source.state()))
     description, arrays = exports.read(source, tensorfile.load)
@@ -48,18 +46,16 @@ def saved_origin(path: Path, settings: Settings) -> Origin:
     return Origin(description.spec.architecture, description.progress, arrays, path)
 
 
-def assemble(
-    settings: Settings, game: Game, origin: Origin, pool: Pool, hardware: Hardware
-) -> Training:
+def assemble(setup: Setup, origin: Origin, pool: OpponentPool, hardware: Hardware) -> Training:
     """A rank that the saved run did not have borrows another's optimiser and replay."""
-    agent = build_agent(_values(settings, game, origin, hardware.device), settings)
-    training = Training(agent, pool, hardware.team)
+    agent = setup.agent.load()(_values(setup, origin, hardware.device), setup.settings)
+    training = Training(agent, pool, hardware.processes)
     training.progress = origin.progress
     if saved := len({name.split("/")[0] for name in unnest("rank", origin.arrays)}):
-        own = unnest(f"rank/{hardware.team.rank % saved}", origin.arrays)
+        own = unnest(f"rank/{hardware.processes.rank % saved}", origin.arrays)
         with as_damage(origin.path):
             agent.restore(own)
-            training.replay.restore(unnest("replay", own))
+            training.replay.restore(own)
             pool.restore(unnest("past", origin.arrays), agent.q)
     else:
         agent.prepare()
@@ -68,23 +64,25 @@ def assemble(
 
 def arrays_of(training: Training) -> State:
     """Every rank's state, on rank 0. All ranks must call this together."""
-    own = training.agent.state() | nest("replay", training.replay.state())
+    own = training.agent.state() | training.replay.state()
     arrays = nest("q", training.agent.q.state()) | nest("past", training.opponents.state())
-    for rank, part in enumerate(training.team.gather(own)):
+    for rank, part in enumerate(training.processes.gather(own)):
         arrays |= nest(f"rank/{rank}", part)
     return arrays
 
 
-def _values(settings: Settings, game: Game, origin: Origin, device: str) -> QFunction:
-    spec = ValuesSpec.of(settings, find_agent(settings.agent).values)
-    spec = spec.replaced(architecture=origin.architecture)
+def _values(setup: Setup, origin: Origin, device: str) -> QFunction:
+    settings, game, model = setup.settings, setup.game, setup.model
+    spec = ValuesSpec.of(settings, setup.agent.values).replaced(architecture=origin.architecture)
     capacity = settings.table_mb * 10**6 // ENTRY_BYTES
     if origin.arrays:
         values = unnest("q", origin.arrays)
-        return values_from(origin.path, game, spec, values, capacity, device=device, learning=True)
+        return values_from(
+            origin.path, game, spec, values, capacity, model, device=device, learning=True
+        )
     if spec.kind == "table":
         return Table(game, spec, capacity)
 
     from ..values.qnetwork import QNetwork  # and with it torch, which takes seconds
 
-    return QNetwork(game, spec, device=device, seed=settings.seed, learning=True)
+    return QNetwork(game, spec, device=device, model=model, seed=settings.seed, learning=True)

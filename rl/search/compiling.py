@@ -1,6 +1,6 @@
-"""The way in to the kernels: whether they can stand in for a Q-function, and loading them.
+"""Loading the kernels, and deciding whether they may stand in for a Q-function.
 
-Importing a kernel's module compiles it, or loads it from the cache, so none is imported until here.
+Importing a kernel's module compiles it or loads it from the cache, so that waits until here.
 """
 
 import logging
@@ -8,27 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Positions
-from ..games import Game, Othello
-from ..jobs import working
+from ..games import Game
+from ..games.boards import random_positions
+from ..games.othello import has_compiled_rules
+from ..support.jobs import working
 from ..values.qfunction import QFunction
-from .meter import Meter
+from .clock import SearchClock
 
 if TYPE_CHECKING:
     from ..values.fixed_point import Weights
-    from .prover import Prover
-    from .thinker import Thinker
+    from .midgame import CompiledSearch
+    from .solver import EndgameSolver
 
 log = logging.getLogger(__name__)
 
 TOLERANCE = 0.001  # rounding to 16 bits moves a value by about a tenth of this
 COMPILING = "Compiling the search, this once"
-
-
-def has_othello_rules(game: Game) -> bool:
-    """Whether the kernels' rules are this game's. A subclass may have changed them."""
-    rules = "legal_bits", "step", "final_margins"
-    return all(getattr(type(game), rule) is getattr(Othello, rule) for rule in rules)
 
 
 def compiled_weights(q: QFunction) -> "Weights | None":
@@ -47,19 +42,21 @@ def compiled_weights(q: QFunction) -> "Weights | None":
         return None
 
 
-def new_thinker(q: QFunction, weights: "Weights") -> "Thinker":
+def new_search(q: QFunction, weights: "Weights") -> "CompiledSearch":
     with working(COMPILING):
-        from .thinker import Thinker
+        from .midgame import CompiledSearch
 
-    return Thinker(q, weights)
+    return CompiledSearch(q, weights)
 
 
-def new_prover(game: Game, helper: "Thinker | Meter") -> "Prover":
-    """A solver that is guided by a thinker, or only counts its steps on a meter."""
+def new_solver(
+    game: Game, guide: "CompiledSearch | None" = None, clock: SearchClock | None = None
+) -> "EndgameSolver":
+    """It counts its nodes on its guide's clock, or else on this one."""
     with working(COMPILING):
-        from .prover import GuidedProver, Prover
+        from .solver import EndgameSolver
 
-        return Prover(game, helper) if isinstance(helper, Meter) else GuidedProver(helper)
+    return EndgameSolver(game, guide.clock if guide else clock or SearchClock(), guide)
 
 
 def _checked_copy(q: QFunction, network: Any) -> "Weights":
@@ -68,25 +65,15 @@ def _checked_copy(q: QFunction, network: Any) -> "Weights":
     from ..values.fixed_point import quantize
 
     game = q.game
-    if not has_othello_rules(game):
+    if not has_compiled_rules(game):
         raise ValueError(f"{game.name} has other rules than Othello")
     if network.outputs != 1:
         raise ValueError("it has an output for each square")
-    weights, positions = quantize(network, game.size), _sample(game)
+    weights, positions = quantize(network, game.size), random_positions(game, games=4)
     with torch.no_grad():
         planes = torch.from_numpy(game.planes(positions)).to(network.table.device)
         expected = network(planes).cpu().numpy()[:, 0]
-    difference = np.abs(new_thinker(q, weights).estimates(positions) - expected).max()
+    difference = np.abs(new_search(q, weights).state_values(positions) - expected).max()
     if not difference <= TOLERANCE:
         raise ValueError(f"its values differ from the compiled ones by {difference:.2g}")
     return weights
-
-
-def _sample(game: Game) -> Positions:
-    """Positions from every stage of a few random games."""
-    rng, positions, found = np.random.default_rng(0), game.start(4), []
-    while len(positions):
-        found.append(positions)
-        step = game.step(positions, game.random_moves(positions, rng))
-        positions = step.positions[step.signs != 0]
-    return np.vstack(found)

@@ -1,6 +1,6 @@
 """Othello's rules for one position, with the four directions side by side in a vector register.
 
-`games/othello.py` gets its speed from taking many positions at once, which a search cannot do.
+`games/othello_kernels.py` is fast because it takes many positions at once, which a search cannot.
 These are the same rules in a third of the instructions. LLVM fits them to any processor.
 """
 
@@ -10,18 +10,18 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from ..arrays import Bits
-from ..compiled import kernel
 from ..games.bitboard import ONE
-from ..games.othello import INNER_COLUMNS
+from ..games.othello_kernels import INNER_COLUMNS
+from ..support.arrays import Bits
+from ..support.compiled import kernel
 from ..values.references import INLINED
 from ..values.simd import operation
 
 WORD = ir.IntType(64)
 VECTOR = ir.VectorType(WORD, 4)
 STRIDES = (1, 7, 8, 9)  # along a row, a rising diagonal, a column and a falling diagonal
-# A run of turned discs never includes the outer columns, so nothing can wrap round a row.
-TURNABLE = tuple(2**64 - 1 if stride == 8 else int(INNER_COLUMNS) for stride in STRIDES)
+# A run of flipped discs never includes the outer columns, so nothing can wrap round a row.
+FLIPPABLE = tuple(2**64 - 1 if stride == 8 else int(INNER_COLUMNS) for stride in STRIDES)
 UP_FROM_FIRST = tuple(sum(1 << far * stride for far in range(1, 8)) for stride in STRIDES)
 DOWN_FROM_LAST = tuple(sum(1 << 63 - far * stride for far in range(1, 8)) for stride in STRIDES)
 
@@ -86,12 +86,12 @@ def _in_every_direction(rule: Callable[[Four, Four, Four], Four]) -> Callable[..
 @_in_every_direction
 def legal_moves(mover: Four, opponent: Four, board: Four) -> Four:
     """The empty squares just past each run of discs that starts beside the mover."""
-    runs, double = opponent & TURNABLE, tuple(2 * stride for stride in STRIDES)
+    runs, double = opponent & FLIPPABLE, tuple(2 * stride for stride in STRIDES)
     up, down = runs & (mover << STRIDES), runs & (mover >> STRIDES)
     up |= runs & (up << STRIDES)
     down |= runs & (down >> STRIDES)
     pairs = runs & (runs << STRIDES)
-    for _ in range(2):  # two discs a stride reaches the longest run, six
+    for _ in range(2):  # two more strides of two discs reach the longest run, of six
         up |= pairs & (up << double)
         down |= (pairs >> STRIDES) & (down >> double)
     return ((up << STRIDES) | (down >> STRIDES)) & board & ~(mover | opponent)
@@ -99,8 +99,8 @@ def legal_moves(mover: Four, opponent: Four, board: Four) -> Four:
 
 @_in_every_direction
 def flips(mover: Four, opponent: Four, bit: Four) -> Four:
-    """The discs that a move turns: on each ray, those before a first stop that is the mover's."""
-    stops = ~(opponent & TURNABLE)
+    """The discs that a move flips: on each ray, the opponent's up to one of the mover's."""
+    stops = ~(opponent & FLIPPABLE)
     up, down = bit.constant(UP_FROM_FIRST) << bit, bit.constant(DOWN_FROM_LAST) >> (bit ^ 63)
     above = (up & stops) & -(up & stops) & mover
     below = (down & stops | 1).highest() & down & mover
@@ -110,5 +110,5 @@ def flips(mover: Four, opponent: Four, bit: Four) -> Four:
 @kernel(**INLINED)
 def play(mover: Bits, opponent: Bits, bit: int) -> tuple[Bits, Bits]:
     """The position after a move, from the opponent's view."""
-    turned = flips(mover, opponent, bit)
-    return opponent ^ turned, mover | turned | (ONE << bit)
+    flipped = flips(mover, opponent, bit)
+    return opponent ^ flipped, mover | flipped | (ONE << bit)

@@ -1,126 +1,62 @@
-"""Exact Othello scores without learned values: for the last dozen empty squares, or a few more.
+"""Exact Othello scores, by null-window search to the end of the game.
 
-Every search here asks only "does the mover get at least `bar`?". Its answer is a lower bound if it
-is `bar` or more, and an upper bound if not.
+A search asks only whether the mover's final margin is at least `beta`. It returns a lower bound of
+`beta` or more if so, and an upper bound below `beta` if not. Learned values may guide the order of
+the moves, which changes the time and never the answer.
 """
 
 from typing import NamedTuple
 
-import numpy as np
 from numba import boolean, float64, int64, uint64, void
 
-from ..arrays import Bits, Floats, Ints, Positions
-from ..compiled import kernel
 from ..games.bitboard import NONE, ONE, count, lowest_bit
-from ..games.othello import INNER_COLUMNS, final_margin
+from ..games.othello_kernels import INNER_COLUMNS, final_margin
+from ..support.arrays import Bits, Floats, Ints, Positions
+from ..support.compiled import kernel
+from ..values.fixed_point import WEIGHTS, Weights
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
-from .directions import flips, legal_moves, play
-from .meter import take_step
-from .root import INFINITY
+from .clock import count_node
+from .directions import legal_moves, play
+from .last_squares import LAST_SQUARES, odd_quadrants, search_last_squares
+from .midgame import SEARCH_STATE, SearchState, search
+from .move_lists import insert_move
+from .root_moves import INFINITY, UNIT
 from .stability import score_ceiling
-from .transpositions import enqueue, recall, remember
+from .transpositions import NO_BIT, probe_table, store_entry
 
-SHALLOW = 6  # with so few empties, sorting moves and remembering them costs more than it saves
-NEAR = 9  # up to here positions go in a table of their own, small enough for the processor's cache
+SMALL_TABLE_EMPTIES = 9  # up to here, positions go in a table that fits the processor's cache
 
-
-def _quadrant(bit: int, half: int) -> int:
-    corner = 8 * half * (bit // 8 >= half) + half * (bit % 8 >= half)
-    return sum(((1 << half) - 1) << (8 * row + corner) for row in range(half))
-
-
-# QUADRANTS[size // 2, bit] is the quarter of the board that the bit lies in.
-QUADRANTS = np.array([[_quadrant(bit, half) for bit in range(64)] for half in range(5)], np.uint64)
+# These only order moves. They were tuned by counting nodes on endings of both boards.
+GUIDED_EMPTIES = 13  # with fewer, a learned value costs more than it saves
+SORT_DEPTH_FROM, EMPTIES_A_PLY = 14, 3  # the guide searches a ply deeper for every 3 empties more
+SAFE_LEAD = 6  # discs above `beta`; a larger lead hardly makes a cutoff more likely
+DISC_WEIGHT, SPARE_DISC_WEIGHT, MOBILITY_WEIGHT = 16, 4, 6
 
 
-class Proofs(NamedTuple):
-    """What one thread's solver works with."""
+class SolverState(NamedTuple):
+    """One thread's working memory."""
 
     board: Bits
     corners: Bits
-    table: Ints
-    near_table: Ints
-    queues: Ints  # (empties, moves): the moves of each position on the path, in order
-    discs: Floats  # (empties, even steps from -1 to 1): what margin a guide's value stands for
-    dial: Ints
+    table: Ints  # the transposition table
+    small_table: Ints
+    move_lists: Ints
+    discs: Floats  # (empties, values from -1 to 1): the margin for a guide's value; empty if none
+    node_counter: Ints
 
 
-PROOFS = reference_type(
-    Proofs,
+SOLVER_STATE = reference_type(
+    SolverState,
     **dict.fromkeys(["board", "corners"], uint64),
-    **dict.fromkeys(["table", "near_table", "queues"], int64[:, ::1]),
+    **dict.fromkeys(["table", "small_table", "move_lists"], int64[:, ::1]),
     discs=float64[:, ::1],
-    dial=int64[::1],
+    node_counter=int64[::1],
 )
 
 
 @kernel(**INLINED)
-def _last_square(mover: Bits, opponent: Bits, board: Bits, bit: int, bar: int) -> int:
-    margin = 2 * count(mover) - count(board)  # if the opponent gets the square and turns nothing
-    turned = count(flips(mover, opponent, bit))
-    if turned:
-        return margin + 2 + 2 * turned
-    unplayed = margin + 2 if margin >= 0 else margin
-    if unplayed < bar:
-        return unplayed
-    turned = count(flips(opponent, mover, bit))
-    return margin - 2 * turned if turned else unplayed
-
-
-@kernel(**INLINED)
-def _last_two(mover: Bits, opponent: Bits, board: Bits, bar: int) -> int:
-    empty = board & ~(mover | opponent)
-    here, there, sign = lowest_bit(empty), lowest_bit(empty & (empty - ONE)), 1
-    for _ in range(2):  # the mover, and after a pass the opponent
-        best = -INFINITY
-        for _ in range(2):
-            turned = flips(mover, opponent, here)
-            if turned:
-                waiter = mover | turned | (ONE << here)
-                best = max(best, -_last_square(opponent ^ turned, waiter, board, there, 1 - bar))
-                if best >= bar:
-                    break
-            here, there = there, here
-        if best > -INFINITY:
-            return sign * best
-        mover, opponent, bar, sign = opponent, mover, 1 - bar, -sign
-    return final_margin(mover, opponent, board)
-
-
-@kernel(int64(uint64, uint64, uint64, uint64, int64), **INNER)
-def _shallow(mover: Bits, opponent: Bits, board: Bits, odd: Bits, bar: int) -> int:
-    """Tries the `odd` quadrants first, where the mover may hope for the last move."""
-    moves = legal_moves(mover, opponent, board)
-    if not moves:
-        if legal_moves(opponent, mover, board):
-            return -_shallow(opponent, mover, board, odd, 1 - bar)
-        return final_margin(mover, opponent, board)
-    empties, half = count(board & ~(mover | opponent)), np.uint64(count(board & np.uint64(0x55)))
-    best = -INFINITY
-    while moves and best < bar:
-        bit = lowest_bit(moves & odd if moves & odd else moves)
-        replier, waiter = play(mover, opponent, bit)
-        if empties == 3:
-            score = -_last_two(replier, waiter, board, 1 - bar)
-        else:
-            score = -_shallow(replier, waiter, board, odd ^ QUADRANTS[half, bit & 63], 1 - bar)
-        best = max(best, score)
-        moves ^= ONE << bit
-    return best
-
-
-@kernel(**INLINED)
-def _odd_quadrants(empty: Bits, board: Bits) -> Bits:
-    """The quarters of the board that have an odd number of empty squares."""
-    half, odd = np.uint64(count(board & np.uint64(0x55))), NONE
-    for corner in (0, 7, 56, 63):
-        odd |= QUADRANTS[half, corner] * np.uint64(count(empty & QUADRANTS[half, corner]) & 1)
-    return odd
-
-
-@kernel(**INLINED)
-def freedom(mover: Bits, opponent: Bits, board: Bits, corners: Bits) -> int:
-    """How much choice the mover has, now and soon. Moves that leave little are refuted fastest."""
+def _mobility(mover: Bits, opponent: Bits, board: Bits, corners: Bits) -> int:
+    """The mover's mobility and potential mobility, with more weight on the corners."""
     moves = legal_moves(mover, opponent, board)
     inner = opponent & INNER_COLUMNS
     wide = opponent | (inner << 1) | (inner >> 1)
@@ -129,68 +65,132 @@ def freedom(mover: Bits, opponent: Bits, board: Bits, corners: Bits) -> int:
     return 4 * count(moves) + at_corners + count(frontier)
 
 
-@kernel(int64(uint64, uint64, int64, PROOFS), **INNER)
-def unguided(mover: Bits, opponent: Bits, bar: int, proofs: Reference[Proofs]) -> int:
-    """Tries first the moves that leave the opponent least freedom."""
-    board, corners, table, near_table, queues, _, dial = proofs[0]
-    take_step(dial)
-    ceiling = score_ceiling(mover, opponent, board, bar)
-    if ceiling < bar:
+@kernel(**INNER)
+def _guides_rank(
+    child: tuple[Bits, Bits],
+    empties: int,
+    beta: int,
+    discs: Floats,
+    weights: Reference[Weights],
+    guide: Reference[SearchState],
+) -> int:
+    """Lower for a move that a shallow search expects to reach `beta` more surely."""
+    depth = max(0, (empties - SORT_DEPTH_FROM) // EMPTIES_A_PLY)
+    score = -search(child[0], child[1], depth, -INFINITY, INFINITY, weights, guide)
+    spare = discs[empties, (UNIT + score) * (discs.shape[1] - 1) // (2 * UNIT)] - beta - SAFE_LEAD
+    return -int(spare * (SPARE_DISC_WEIGHT if spare > 0 else DISC_WEIGHT))
+
+
+@kernel(int64(uint64, uint64, int64, SOLVER_STATE, WEIGHTS, SEARCH_STATE), **INNER)
+def _search(
+    mover: Bits,
+    opponent: Bits,
+    beta: int,
+    state: Reference[SolverState],
+    weights: Reference[Weights],
+    guide: Reference[SearchState],
+) -> int:
+    board, corners, table, small_table, move_lists, discs, node_counter = state[0]
+    count_node(node_counter)
+
+    # 1. Stability cutoff: the opponent's stable discs may already put `beta` out of reach.
+    ceiling = score_ceiling(mover, opponent, board, beta)
+    if ceiling < beta:
         return ceiling
+
+    # 2. The last few squares, a pass, or the end of the game.
     empty = board & ~(mover | opponent)
-    empties, odd = count(empty), _odd_quadrants(empty, board)
-    if empties <= SHALLOW:
-        return _shallow(mover, opponent, board, odd, bar)
+    empties, odd = count(empty), odd_quadrants(empty, board)
+    if empties <= LAST_SQUARES:
+        return search_last_squares(mover, opponent, board, odd, beta)
     moves = legal_moves(mover, opponent, board)
     if not moves:
         if legal_moves(opponent, mover, board):
-            return -unguided(opponent, mover, 1 - bar, proofs)
+            return -_search(opponent, mover, 1 - beta, state, weights, guide)
         return final_margin(mover, opponent, board)
 
-    table = near_table if empties <= NEAR else table
-    lower, upper, best_bit = recall(table, mover, opponent, empties, 0)
-    if lower >= bar:
+    # 3. Transposition table: an earlier search may have the answer, or a move to try first.
+    table = small_table if empties <= SMALL_TABLE_EMPTIES else table
+    lower, upper, first_bit = probe_table(table, mover, opponent, empties, 0)
+    if lower >= beta:
         return lower
-    if upper < bar:
+    if upper < beta:
         return upper
 
-    total = count(moves)
-    for index in range(total):
-        bit = lowest_bit(moves)
-        moves &= moves - ONE
-        replier, waiter = play(mover, opponent, bit)
-        rank = freedom(replier, waiter, board, corners) - 2 * np.int64(odd >> bit & ONE)
-        enqueue(queues, empties, index, -INFINITY if bit == best_bit else rank, bit)  # type: ignore[arg-type]
+    # 4. Enhanced transposition cutoff: the table may show that some move is good enough.
+    guided = empties >= GUIDED_EMPTIES and len(discs) > 0
+    rest = moves if guided else NONE
+    while rest:
+        child = play(mover, opponent, lowest_bit(rest))
+        assured = -probe_table(table, child[0], child[1], empties - 1, 0)[1]
+        if assured >= beta:
+            return assured
+        rest &= rest - ONE
 
-    best = -INFINITY
-    for index in range(total):
-        bit = queues[empties, index] & 63
-        replier, waiter = play(mover, opponent, bit)
-        score = -unguided(replier, waiter, 1 - bar, proofs)
-        if score >= bar:
-            remember(table, mover, opponent, empties, score, upper, bit)
+    # 5. Try the table's move. If it is no cutoff, sort the others fastest first: those that leave
+    # the opponent least mobility, and that the guide or the parity favours.
+    best, move_lists[empties, 0] = -INFINITY, first_bit
+    for index in range(count(moves)):
+        if index == (0 if first_bit == NO_BIT else 1):
+            rest = moves ^ (ONE << first_bit) if index else moves
+            move_lists[empties, 0] = -INFINITY * 64  # so that nothing sorts before a tried move
+            for length in range(index, count(moves)):
+                bit = lowest_bit(rest)
+                rest &= rest - ONE
+                child = play(mover, opponent, bit)
+                rank = _mobility(child[0], child[1], board, corners)
+                if guided:
+                    rank *= MOBILITY_WEIGHT
+                    rank += _guides_rank(child, empties, beta, discs, weights, guide)
+                elif odd >> bit & ONE:
+                    rank -= 2
+                insert_move(move_lists, empties, length, rank, bit)
+        bit = move_lists[empties, index] & 63
+        child = play(mover, opponent, bit)
+        score = -_search(child[0], child[1], 1 - beta, state, weights, guide)
+        if score >= beta:
+            store_entry(table, mover, opponent, empties, score, upper, bit)
             return score
         best = max(best, score)
-    remember(table, mover, opponent, empties, lower, best, best_bit)
+    store_entry(table, mover, opponent, empties, lower, best, first_bit)
     return best
 
 
-@kernel(void(uint64[:, ::1], boolean, PROOFS.dtype, int64[::1], int64[::1]), **BORROWING)
-def solve(positions: Positions, with_moves: bool, proofs: Proofs, scores: Ints, bits: Ints) -> None:
+MEMORY = SOLVER_STATE.dtype, WEIGHTS.dtype, SEARCH_STATE.dtype
+
+
+@kernel(int64(uint64, uint64, int64, *MEMORY), **BORROWING)
+def null_window_search(
+    mover: Bits, opponent: Bits, beta: int, state: SolverState, weights: Weights, guide: SearchState
+) -> int:
+    """The way in from Python. Without `state.discs`, `weights` and `guide` are not read."""
+    return _search(mover, opponent, beta, refer(state), refer(weights), refer(guide))
+
+
+@kernel(void(uint64[:, ::1], boolean, int64[::1], int64[::1], *MEMORY), **BORROWING)
+def solve_positions(
+    positions: Positions,
+    with_moves: bool,
+    scores: Ints,
+    bits: Ints,
+    own_state: SolverState,
+    own_weights: Weights,
+    own_guide: SearchState,
+) -> None:
     """Fill in each mover's final margin, and the first move in reading order that keeps it."""
-    reference = refer(proofs)
+    state, weights, guide = refer(own_state), refer(own_weights), refer(own_guide)
     for index in range(len(positions)):
         mover, opponent = positions[index, 0], positions[index, 1]
         lower, upper, score = -INFINITY, INFINITY, 0
-        while lower < upper:
-            bar = max(score, lower + 1)
-            score = unguided(mover, opponent, bar, reference)
-            lower, upper = (score, upper) if score >= bar else (lower, score)
+        while lower < upper:  # MTD(f)
+            beta = max(score, lower + 1)
+            score = _search(mover, opponent, beta, state, weights, guide)
+            lower, upper = (score, upper) if score >= beta else (lower, score)
         scores[index] = score
-        moves = legal_moves(mover, opponent, proofs.board) if with_moves else NONE
+        moves = legal_moves(mover, opponent, own_state.board) if with_moves else NONE
         while moves:
             bits[index] = lowest_bit(moves)
             moves &= moves - ONE
-            replier, waiter = play(mover, opponent, bits[index])
-            if moves and -unguided(replier, waiter, 1 - score, reference) >= score:
+            child = play(mover, opponent, bits[index])
+            if moves and -_search(child[0], child[1], 1 - score, state, weights, guide) >= score:
                 break

@@ -1,6 +1,6 @@
-"""Principal variation search on the pattern network, with or without selective cuts.
+"""Principal variation search on the pattern network, compiled. `search` is the recursion.
 
-A score is a value in units of 1 / UNIT, from the mover's view, discounted back to the root.
+A score is a value times UNIT, from the mover's view, discounted back to the root.
 """
 
 import math
@@ -9,70 +9,140 @@ from typing import NamedTuple
 import numpy as np
 from numba import float64, int64, uint64, void
 
-from ..arrays import Bits, Floats, Ints, Positions
-from ..compiled import kernel
 from ..games.bitboard import ONE, count, lowest_bit, scramble
-from ..games.othello import final_margin
+from ..games.othello_kernels import final_margin
+from ..support.arrays import Bits, Floats, Ints, Positions
+from ..support.compiled import kernel
 from ..values.fixed_point import WEIGHTS, Weights, logit
+from ..values.qfunction import QFunction
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
+from .clock import SearchClock, count_node
 from .directions import legal_moves, play
-from .meter import take_step
-from .root import BIT, INFINITY, PRECEDENCE, SCORE, UNIT
-from .transpositions import NO_MOVE, enqueue, recall, remember
+from .move_lists import insert_move, new_move_lists
+from .root_moves import BIT, EVERY_MOVE, INFINITY, SCORE, TIE_BREAK, UNIT, RootMoves
+from .transpositions import LARGEST_TABLE, NO_BIT, new_table, probe_table, store_entry
 
-RECENT_BITS = 14
+STAGES = 65  # 0 to 64 empty squares, and as many depths
+SMALLEST_TABLE = 15  # bits: 1 MB
+EVAL_CACHE_BITS = 14
 NEAR_LEAVES = 3  # plies
-SLACK = UNIT // 32  # it only orders moves, so no score depends on it
-LEVELS = 8  # a cut's margin depends on how far from even the game is, in so many steps
-# For each depth, that of the search which predicts it: about half, with the same side last.
-PROBES = np.array([0 if depth < 4 else depth // 4 * 2 + depth % 2 for depth in range(65)])
+ORDERING_MARGIN = UNIT // 32  # it only orders moves, so no score depends on it
+LEADS = 8  # ProbCut's margin depends on how large a lead one side has, in this many steps
+# For each depth, the depth of ProbCut's shallow search: about half, with the same side last.
+SHALLOW_DEPTHS = np.array([0 if d < 4 else d // 4 * 2 + d % 2 for d in range(STAGES)])
 
 
-class Desk(NamedTuple):
-    """What one thread's search works with."""
+class ProbCutMargins(NamedTuple):
+    """A score that is `deviation × threshold` outside the window is not searched further."""
+
+    deviations: Floats  # (empties, LEADS): how far a deeper search tends to move a score
+    thresholds: Floats  # (2, depth): for the static score, and for the shallow search; 0 is off
+
+
+class SearchState(NamedTuple):
+    """One thread's working memory."""
 
     board: Bits
-    rewards: Ints  # by final margin, of which the negative count from the end
+    rewards: Ints  # by final margin; a negative margin counts from the end
     discounts: Floats  # by empties
-    spreads: Floats  # (empties, LEVELS): how far a deeper search tends to move a score
-    widths: Floats  # (2, depth): the spreads past which a value, or a probe, cuts; 0 for never
-    table: Ints
-    oldest: Ints  # (1,): the draft of depth 0. Raising it forgets all that is in the table.
-    recent: Ints  # (2 ** RECENT_BITS, 3): positions just valued, and their values
-    history: Ints  # (empties, bit): a running mean of each move's estimates
-    queues: Ints  # (empties, moves): the moves of each position on the path, in order
-    dial: Ints
+    deviations: Floats  # this and the next are those of `ProbCutMargins`
+    thresholds: Floats
+    table: Ints  # the transposition table
+    base_draft: Ints  # (1,): the draft of depth 0. Raising it makes every entry out of date.
+    eval_cache: Ints  # (2 ** EVAL_CACHE_BITS, 3): positions just evaluated, and their scores
+    history: Ints  # (empties, bit): the history heuristic, a running mean of each move's scores
+    move_lists: Ints
+    node_counter: Ints
 
 
-DESK = reference_type(
-    Desk,
+SEARCH_STATE = reference_type(
+    SearchState,
     board=uint64,
     discounts=float64[::1],
-    **dict.fromkeys(["spreads", "widths"], float64[:, ::1]),
-    **dict.fromkeys(["rewards", "oldest", "dial"], int64[::1]),
-    **dict.fromkeys(["table", "recent", "history", "queues"], int64[:, ::1]),
+    **dict.fromkeys(["deviations", "thresholds"], float64[:, ::1]),
+    **dict.fromkeys(["rewards", "base_draft", "node_counter"], int64[::1]),
+    **dict.fromkeys(["table", "eval_cache", "history", "move_lists"], int64[:, ::1]),
 )
 
 
+class CompiledSearch:
+    """One thread's search. It owns the memory, and calls the kernels below."""
+
+    def __init__(self, q: QFunction, weights: Weights) -> None:
+        self.q, self.game, self.clock = q, q.game, SearchClock()
+        self.weights = weights.for_one_thread()
+        margins = np.arange(-q.game.max_margin, q.game.max_margin + 1)
+        self.state = SearchState(
+            board=q.game.mask,
+            rewards=(np.roll(q.rewards(margins), margins[0]) * UNIT).astype(np.int64),
+            discounts=np.ones(STAGES),
+            deviations=np.zeros((STAGES, LEADS)),
+            thresholds=np.zeros((2, STAGES)),
+            table=new_table(SMALLEST_TABLE),
+            base_draft=np.ones(1, np.int64),
+            eval_cache=np.zeros((1 << EVAL_CACHE_BITS, 3), np.int64),
+            history=np.zeros((STAGES, 64), np.int64),
+            move_lists=new_move_lists(),
+            node_counter=self.clock.node_counter,
+        )
+
+    def begin(
+        self, empties: int = 0, probcut: ProbCutMargins | None = None, table_bits: int = 0
+    ) -> None:
+        """Start on a root with this many empties. Earlier searches cannot change the result."""
+        table_bits = min(max(table_bits, SMALLEST_TABLE), LARGEST_TABLE)
+        if len(self.state.table) != 1 << table_bits:
+            self.state = self.state._replace(table=new_table(table_bits))
+        state = self.state
+        state.history[:] = 0
+        if self.q.gamma < 1:
+            state.discounts[:] = self.q.gamma ** (empties - 1 - np.arange(STAGES)).clip(0)
+        if probcut is not None:
+            state.deviations[:] = probcut.deviations * state.discounts[:, None]
+        state.thresholds[:] = 0 if probcut is None else probcut.thresholds
+        state.base_draft[0] += STAGES
+
+    def widen_margins(self, factor: float) -> None:
+        """Prune less from now on, and forget what was found with the narrower margins."""
+        self.state.thresholds[:] *= factor
+        self.state.base_draft[0] += STAGES
+
+    def score_all(self, root: RootMoves, depth: int) -> None:
+        self._search(root, depth, EVERY_MOVE)
+
+    def deepen(self, root: RootMoves, depth: int) -> None:
+        self._search(root, depth, root.multi_pv)
+
+    def _search(self, root: RootMoves, depth: int, multi_pv: int) -> None:
+        root.depth, memory = depth, (self.weights, self.state)
+        _search_root(root.mover, root.opponent, depth, np.uint64(multi_pv), root.rows, *memory)
+
+    def state_values(self, positions: Positions, depth: int = 0) -> Floats:
+        """The value of each of these positions to its mover, looking this far ahead."""
+        scores = np.zeros(len(positions), np.int64)
+        _search_positions(positions.copy(), depth, scores, self.weights, self.state)
+        return scores / UNIT
+
+
 @kernel(**INNER, fastmath=True)
-def estimate(
-    mover: Bits, opponent: Bits, weights: Reference[Weights], desk: Reference[Desk]
+def evaluate(
+    mover: Bits, opponent: Bits, weights: Reference[Weights], state: Reference[SearchState]
 ) -> int:
-    """The score without looking ahead. As in training, a forced pass is made first."""
-    board, recent = desk[0].board, desk[0].recent
+    """The static score, without looking ahead. As in training, a forced pass is made first."""
+    board, cache = state[0].board, state[0].eval_cache
     empties = count(board & ~(mover | opponent))
-    slot = scramble(mover, opponent) >> (64 - RECENT_BITS)
-    if recent[slot, 0] != np.int64(mover) or recent[slot, 1] != np.int64(opponent):
-        take_step(desk[0].dial)
+    slot = scramble(mover, opponent) >> (64 - EVAL_CACHE_BITS)
+    if cache[slot, 0] != np.int64(mover) or cache[slot, 1] != np.int64(opponent):
+        count_node(state[0].node_counter)
         moves, replies = legal_moves(mover, opponent, board), legal_moves(opponent, mover, board)
         if not moves | replies:
-            reward = desk[0].rewards[final_margin(mover, opponent, board)]
-            return int(desk[0].discounts[empties] * reward)
+            reward = state[0].rewards[final_margin(mover, opponent, board)]
+            return int(state[0].discounts[empties] * reward)
         planes = (mover, opponent, moves, replies) if moves else (opponent, mover, replies, moves)
         tanh = 1 - 2 / (math.exp(2 * min(logit(weights, planes), 20.0)) + 1)
-        recent[slot, 0], recent[slot, 1] = np.int64(mover), np.int64(opponent)
-        recent[slot, 2] = int(tanh * (UNIT if moves else -UNIT))
-    return int(desk[0].discounts[empties] * recent[slot, 2])
+        cache[slot, 0], cache[slot, 1] = np.int64(mover), np.int64(opponent)
+        cache[slot, 2] = int(tanh * (UNIT if moves else -UNIT))
+    return int(state[0].discounts[empties] * cache[slot, 2])
 
 
 @kernel(**INNER)
@@ -80,22 +150,22 @@ def _one_ply(
     mover: Bits,
     opponent: Bits,
     moves: Bits,
-    enough: int,
+    beta: int,
     weights: Reference[Weights],
-    desk: Reference[Desk],
+    state: Reference[SearchState],
 ) -> tuple[int, int]:
-    """(score, bit) of the move with the best estimate, or of the first found to be good enough."""
-    history, empties = desk[0].history, count(desk[0].board & ~(mover | opponent))
+    """(score, bit) of the best move at depth 1, or of the first one that reaches `beta`."""
+    history, empties = state[0].history, count(state[0].board & ~(mover | opponent))
     best, best_bit = -INFINITY, 0
-    while moves and best < enough:
+    while moves and best < beta:
         likeliest, rest = -1 << 62, moves
         while rest:
             likeliest = max(likeliest, history[empties, lowest_bit(rest)] * 64 + lowest_bit(rest))
             rest &= rest - ONE
         bit = likeliest & 63
         moves ^= ONE << bit
-        replier, waiter = play(mover, opponent, bit)
-        score = -estimate(replier, waiter, weights, desk)
+        child = play(mover, opponent, bit)
+        score = -evaluate(child[0], child[1], weights, state)
         history[empties, bit] += (score - history[empties, bit]) >> 2
         if score > best:
             best, best_bit = score, bit
@@ -103,29 +173,29 @@ def _one_ply(
 
 
 @kernel(**INLINED)
-def _queue_moves(
+def _order_moves(
     mover: Bits,
     opponent: Bits,
     first_bit: int,
-    by_value: bool,
+    by_score: bool,
     weights: Reference[Weights],
-    desk: Reference[Desk],
+    state: Reference[SearchState],
 ) -> None:
-    """List the moves in the order to try them, starting with `first_bit`."""
-    board = desk[0].board
+    """Fill this position's move list: `first_bit`, then the rest, by static score if asked."""
+    board = state[0].board
     moves, empties = legal_moves(mover, opponent, board), count(board & ~(mover | opponent))
     for index in range(count(moves)):
         bit, rank = lowest_bit(moves), 0
         moves &= moves - ONE
         if bit == first_bit:
             rank = -INFINITY
-        elif by_value:
-            replier, waiter = play(mover, opponent, bit)
-            rank = estimate(replier, waiter, weights, desk)
-        enqueue(desk[0].queues, empties, index, rank, bit)
+        elif by_score:
+            child = play(mover, opponent, bit)
+            rank = evaluate(child[0], child[1], weights, state)
+        insert_move(state[0].move_lists, empties, index, rank, bit)
 
 
-@kernel(int64(uint64, uint64, int64, int64, int64, WEIGHTS, DESK), **INNER)
+@kernel(int64(uint64, uint64, int64, int64, int64, WEIGHTS, SEARCH_STATE), **INNER)
 def search(
     mover: Bits,
     opponent: Bits,
@@ -133,102 +203,117 @@ def search(
     alpha: int,
     beta: int,
     weights: Reference[Weights],
-    desk: Reference[Desk],
+    state: Reference[SearchState],
 ) -> int:
-    """The score if it lies between `alpha` and `beta`, else a bound on it. A pass uses no depth."""
+    """The score if it lies between `alpha` and `beta`, else a bound on it."""
+    # 1. A leaf, a pass (which uses no depth), or the end of the game.
     if depth == 0:
-        return estimate(mover, opponent, weights, desk)
-    board, table, queues, widths = desk[0].board, desk[0].table, desk[0].queues, desk[0].widths
+        return evaluate(mover, opponent, weights, state)
+    board, table, thresholds = state[0].board, state[0].table, state[0].thresholds
     moves, empties = legal_moves(mover, opponent, board), count(board & ~(mover | opponent))
     if not moves:
         if legal_moves(opponent, mover, board):
-            return -search(opponent, mover, depth, -beta, -alpha, weights, desk)
-        return estimate(mover, opponent, weights, desk)
+            return -search(opponent, mover, depth, -beta, -alpha, weights, state)
+        return evaluate(mover, opponent, weights, state)
 
-    # ProbCut, part one: leave a position whose own value is far outside a null window.
+    # 2. Futility pruning: stop if the static score is far outside a null window.
     null_window = beta == alpha + 1
-    selective, spread, guess = null_window and widths[0, depth] > 0, 0.0, 0
+    selective, deviation, static = null_window and thresholds[0, depth] > 0, 0.0, 0
     if selective:
-        spread = desk[0].spreads[empties, min(abs(beta) * LEVELS // UNIT, LEVELS - 1)]
-        guess, margin = estimate(mover, opponent, weights, desk), int(spread * widths[0, depth])
-        if guess - margin >= beta:
-            return guess - margin
-        if guess + margin <= alpha:
-            return guess + margin
+        deviation = state[0].deviations[empties, min(abs(beta) * LEADS // UNIT, LEADS - 1)]
+        static = evaluate(mover, opponent, weights, state)
+        margin = int(deviation * thresholds[0, depth])
+        if static - margin >= beta:
+            return static - margin
+        if static + margin <= alpha:
+            return static + margin
     if depth == 1:
-        return _one_ply(mover, opponent, moves, beta, weights, desk)[0]
+        return _one_ply(mover, opponent, moves, beta, weights, state)[0]
 
-    oldest = desk[0].oldest[0]
-    lower, upper, first_bit = recall(table, mover, opponent, oldest + depth, oldest)
+    # 3. Transposition table: an earlier search may have the answer, or a move to try first.
+    base_draft = state[0].base_draft[0]
+    lower, upper, first_bit = probe_table(table, mover, opponent, base_draft + depth, base_draft)
     if lower >= beta or lower == upper:
         return lower
     if upper <= alpha:
         return upper
 
-    # Part two: the same for a search of about half the depth, on the side that the value is on.
-    if selective and PROBES[depth]:
-        margin = int(spread * widths[1, depth])
-        bar = beta + margin if guess >= beta else beta - margin
-        probe = search(mover, opponent, PROBES[depth], bar - 1, bar, weights, desk)
-        if (probe >= bar) == (guess >= beta):
-            return beta if guess >= beta else alpha
+    # 4. ProbCut: stop if a shallow search is far outside the window too, on the same side.
+    if selective and SHALLOW_DEPTHS[depth]:
+        margin = int(deviation * thresholds[1, depth])
+        bound = beta + margin if static >= beta else beta - margin
+        shallow = search(mover, opponent, SHALLOW_DEPTHS[depth], bound - 1, bound, weights, state)
+        if (shallow >= bound) == (static >= beta):
+            return beta if static >= beta else alpha
 
-    # Near the leaves, sorting is most of the work. It is wasted where every move will fail, and
-    # elsewhere any move that looks good enough will do to start with.
-    hopeful = True
-    if null_window and depth <= NEAR_LEAVES and first_bit == NO_MOVE:
-        hopeful = estimate(mover, opponent, weights, desk) + SLACK >= beta
-        if hopeful:
-            first_bit = _one_ply(mover, opponent, moves, beta + SLACK, weights, desk)[1]
+    # 5. Near the leaves, sorting the moves is most of the work. Skip it if all are likely to fail
+    # low. Otherwise start with the first move that looks good enough for a cutoff.
+    sort = True
+    if null_window and depth <= NEAR_LEAVES and first_bit == NO_BIT:
+        sort = evaluate(mover, opponent, weights, state) + ORDERING_MARGIN >= beta
+        if sort:
+            first_bit = _one_ply(mover, opponent, moves, beta + ORDERING_MARGIN, weights, state)[1]
 
-    best, best_bit = -INFINITY, first_bit
-    queues[empties, 0] = first_bit
+    # 6. Search the first move with the whole window, and the others with a null window. A move
+    # that proves better is searched again. The others are sorted only if the first is no cutoff.
+    best, best_bit, move_lists = -INFINITY, first_bit, state[0].move_lists
+    move_lists[empties, 0] = first_bit
     for index in range(count(moves)):
-        if index == (0 if first_bit == NO_MOVE else 1):
-            _queue_moves(mover, opponent, first_bit, hopeful, weights, desk)
-        bit, floor = queues[empties, index] & 63, max(alpha, best)
-        replier, waiter = play(mover, opponent, bit)
-        ceiling = floor + 1 if index else beta  # a later move is expected to be no better
-        score = -search(replier, waiter, depth - 1, -ceiling, -floor, weights, desk)
-        if ceiling <= score < beta:
-            score = -search(replier, waiter, depth - 1, -beta, -floor, weights, desk)
-        best, best_bit = max(best, score), bit if score > floor else best_bit
+        if index == (0 if first_bit == NO_BIT else 1):
+            _order_moves(mover, opponent, first_bit, sort, weights, state)
+        bit, low = move_lists[empties, index] & 63, max(alpha, best)
+        child, high = play(mover, opponent, bit), low + 1 if index else beta
+        score = -search(child[0], child[1], depth - 1, -high, -low, weights, state)
+        if high <= score < beta:
+            score = -search(child[0], child[1], depth - 1, -beta, -low, weights, state)
+        best, best_bit = max(best, score), bit if score > low else best_bit
         if best >= beta:
             break
+
+    # 7. Store the bounds and the best move.
     lower, upper = (best if best > alpha else -INFINITY), (best if best < beta else INFINITY)
-    remember(table, mover, opponent, oldest + depth, lower, upper, best_bit)
+    store_entry(table, mover, opponent, base_draft + depth, lower, upper, best_bit)
     return best
 
 
-@kernel(void(uint64, uint64, int64, uint64, int64[:, ::1], WEIGHTS.dtype, DESK.dtype), **BORROWING)
-def search_moves(
-    mover: Bits, opponent: Bits, depth: int, wanted: Bits, rows: Ints, weights: Weights, desk: Desk
+@kernel(
+    void(uint64, uint64, int64, uint64, int64[:, ::1], WEIGHTS.dtype, SEARCH_STATE.dtype),
+    **BORROWING,
+)
+def _search_root(
+    mover: Bits,
+    opponent: Bits,
+    depth: int,
+    multi_pv: Bits,
+    rows: Ints,
+    own_weights: Weights,
+    own_state: SearchState,
 ) -> None:
-    """`Root.score_moves`, on a root's rows, without a return to Python for each move."""
-    network, own_desk = refer(weights), refer(desk)
+    """What `RootMoves.score_moves` does, without a return to Python for each move."""
+    weights, state = refer(own_weights), refer(own_state)
     for row in range(len(rows)):
-        bit, precedence = rows[row, BIT], rows[row, PRECEDENCE]
-        replier, waiter = play(mover, opponent, bit)
-        to_beat = rows[0, SCORE] - (precedence < rows[0, PRECEDENCE]) if row else -INFINITY
-        floor, score = -INFINITY if wanted >> bit & ONE else to_beat, INFINITY
-        if floor > -INFINITY:
-            score = -search(replier, waiter, depth - 1, -floor - 1, -floor, network, own_desk)
-        if score > floor:
-            score = -search(replier, waiter, depth - 1, -INFINITY, -floor, network, own_desk)
+        bit, tie_break = rows[row, BIT], rows[row, TIE_BREAK]
+        child = play(mover, opponent, bit)
+        to_beat = rows[0, SCORE] - (tie_break < rows[0, TIE_BREAK]) if row else -INFINITY
+        alpha, score = -INFINITY if multi_pv >> bit & ONE else to_beat, INFINITY
+        if alpha > -INFINITY:
+            score = -search(child[0], child[1], depth - 1, -alpha - 1, -alpha, weights, state)
+        if score > alpha:
+            score = -search(child[0], child[1], depth - 1, -INFINITY, -alpha, weights, state)
         rows[row, SCORE] = score
         if score > to_beat:
             for later in range(row, 0, -1):
                 for column in range(3):
                     rows[later, column] = rows[later - 1, column]
-            rows[0, BIT], rows[0, PRECEDENCE], rows[0, SCORE] = bit, precedence, score
+            rows[0, BIT], rows[0, TIE_BREAK], rows[0, SCORE] = bit, tie_break, score
 
 
-@kernel(void(uint64[:, ::1], int64, int64[::1], WEIGHTS.dtype, DESK.dtype), **BORROWING)
-def score_positions(
-    positions: Positions, depth: int, scores: Ints, weights: Weights, desk: Desk
+@kernel(void(uint64[:, ::1], int64, int64[::1], WEIGHTS.dtype, SEARCH_STATE.dtype), **BORROWING)
+def _search_positions(
+    positions: Positions, depth: int, scores: Ints, own_weights: Weights, own_state: SearchState
 ) -> None:
     """Fill in each position's score."""
-    network, own_desk = refer(weights), refer(desk)
+    weights, state = refer(own_weights), refer(own_state)
     for index in range(len(positions)):
         mover, opponent = positions[index, 0], positions[index, 1]
-        scores[index] = search(mover, opponent, depth, -INFINITY, INFINITY, network, own_desk)
+        scores[index] = search(mover, opponent, depth, -INFINITY, INFINITY, weights, state)

@@ -1,11 +1,11 @@
-"""Discs that can never be turned, which put a ceiling on the other side's score."""
+"""Discs that can never be flipped, which put a ceiling on the other side's score."""
 
 import numpy as np
 
-from ..arrays import Bits
-from ..compiled import kernel
 from ..games.bitboard import NONE, count
-from ..games.othello import INNER_COLUMNS
+from ..games.othello_kernels import INNER_COLUMNS
+from ..support.arrays import Bits
+from ..support.compiled import kernel
 from ..values.references import INLINED, INNER
 
 ALL = ~NONE
@@ -45,9 +45,9 @@ def stable_discs(own: Bits, other: Bits, board: Bits) -> Bits:
 
 
 @kernel(**INLINED)
-def score_ceiling(mover: Bits, opponent: Bits, board: Bits, bar: int) -> int:
-    """A margin that the mover cannot exceed. It is worked out only if it may be below `bar`."""
+def score_ceiling(mover: Bits, opponent: Bits, board: Bits, beta: int) -> int:
+    """A margin that the mover cannot exceed. It is worked out only if it may be below `beta`."""
     squares = count(board)
-    if squares - 2 * count(opponent) + 8 >= bar:
+    if squares - 2 * count(opponent) + 8 >= beta:
         return squares
     return squares - 2 * count(stable_discs(opponent, mover, board))

@@ -1,19 +1,19 @@
 """The transposition table: bounds on the scores of positions already searched, and best moves.
 
-An entry's *draft* says how good a search it came from. It answers only searches of no greater
-draft, and of the two entries that share a cache line, the lesser draft gives way.
+An entry's *draft* is the depth of the search that it came from. Its bounds hold only for searches
+that are no deeper. A position may go in either of two slots, and replaces the shallower entry.
 """
 
 import numpy as np
 
-from ..arrays import Bits, Ints
-from ..compiled import kernel
 from ..games.bitboard import scramble
+from ..support.arrays import Bits, Ints
+from ..support.compiled import kernel
 from ..values.references import INLINED
 from ..values.simd import aligned
-from .root import INFINITY
+from .root_moves import INFINITY
 
-NO_MOVE = 64
+NO_BIT = 64  # in place of a best move's bit
 LARGEST_TABLE = 22  # bits: 128 MB
 MOVER, OPPONENT, BOUNDS, DRAFT_AND_MOVE = range(4)  # the words of an entry
 
@@ -35,15 +35,15 @@ def _slots(table: Ints, mover: Bits, opponent: Bits) -> tuple[Bits, Bits]:
 
 
 @kernel(**INLINED)
-def recall(
-    table: Ints, mover: Bits, opponent: Bits, draft: int, oldest: int
+def probe_table(
+    table: Ints, mover: Bits, opponent: Bits, draft: int, base_draft: int
 ) -> tuple[int, int, int]:
-    """(lower bound, upper bound, best move's bit). A draft below `oldest` gives not even a move."""
+    """(lower bound, upper bound, best move's bit). Entries below `base_draft` are ignored."""
     slot, other = _slots(table, mover, opponent)
     slot = slot if _holds(table, slot, mover, opponent) else other
     known_draft, move = divmod(table[slot, DRAFT_AND_MOVE], 256)
-    if not _holds(table, slot, mover, opponent) or known_draft < oldest:
-        return -INFINITY, INFINITY, NO_MOVE
+    if not _holds(table, slot, mover, opponent) or known_draft < base_draft:
+        return -INFINITY, INFINITY, NO_BIT
     if known_draft < draft:
         return -INFINITY, INFINITY, move
     bounds = table[slot, BOUNDS]
@@ -51,7 +51,7 @@ def recall(
 
 
 @kernel(**INLINED)
-def remember(
+def store_entry(
     table: Ints, mover: Bits, opponent: Bits, draft: int, lower: int, upper: int, move: int
 ) -> None:
     slot, other = _slots(table, mover, opponent)
@@ -65,13 +65,3 @@ def remember(
     table[slot, MOVER], table[slot, OPPONENT] = np.int64(mover), np.int64(opponent)
     table[slot, BOUNDS] = lower << 32 | upper & 0xFFFFFFFF
     table[slot, DRAFT_AND_MOVE] = draft * 256 + move
-
-
-@kernel(**INLINED)
-def enqueue(queues: Ints, queue: int, length: int, rank: int, bit: int) -> None:
-    """Add a move to a list that is sorted by rank, the lowest first. `entry & 63` is the bit."""
-    entry, row, place = rank * 64 + bit, np.uint64(queue), np.uint64(length)
-    while place and queues[row, place - np.uint64(1)] > entry:
-        queues[row, place] = queues[row, place - np.uint64(1)]
-        place -= np.uint64(1)
-    queues[row, place] = entry

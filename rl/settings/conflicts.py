@@ -1,9 +1,9 @@
-"""Settings that pull against each other: a preset gives way to a flag; two flags are refused."""
+"""Settings that conflict. A preset gives way to a flag, and two conflicting flags are refused."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .fields import Flags, Settings
 
 USUAL_REPLAY_SIZE = Settings.model_fields["replay_size"].default

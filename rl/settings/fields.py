@@ -22,11 +22,13 @@ def setting(default: Any, help_: str, low: float | None = None, high: float | No
 
 
 class Section(BaseModel):
+    """A group of settings. A subclass's docstring is its heading in `train --help-all`."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Task(Section):
-    """what to train"""
+class TaskSettings(Section):
+    """What to train"""
 
     agent: str = setting(
         "dqn", "dqn, tabular, sweep (a table planned from the whole game tree) or FILE.py:Name"
@@ -43,21 +45,21 @@ class Task(Section):
         exclude=True,  # it only picks other values, and those are what a run stores
     )
     opponent: tuple[str, ...] = setting(
-        (), "learn against this player, self or past; repeat it for a pool (self)"
+        (), "play against this player, self or past; repeat it for a pool (self)"
     )
     init: str | None = setting(None, "start from the values in this run or export")
     seed: int = setting(0, "seeds the first weights, every game and every batch", 0, MAX_SEED)
 
 
-class Budget(Section):
-    """how long (one of these)"""
+class BudgetSettings(Section):
+    """How long (give one)"""
 
     games: int | None = setting(None, "train for this many games", 1, MAX_GAMES)
     minutes: float | None = setting(None, "train for this long", 0.0001, 525_600)
 
 
-class Values(Section):
-    """the network or table"""
+class ValueSettings(Section):
+    """The network or table"""
 
     model: str = setting("mlp", f"{', '.join(MODELS)} or FILE.py:Name (pattern in Othello)")
     width: int = setting(32, "numbers in a pattern's row, units in a layer, or channels", 1, 1024)
@@ -69,8 +71,8 @@ class Values(Section):
     table_mb: int = setting(256, "the table's memory cap; when full it stops inserting", 1, 8192)
 
 
-class Exploration(Section):
-    """exploration"""
+class ExplorationSettings(Section):
+    """Exploration"""
 
     epsilon: float = setting(0.01, "the chance of a random move, at the start", 0, 1)
     epsilon_end: float | None = setting(None, "move epsilon in a straight line to this", 0, 1)
@@ -81,20 +83,20 @@ class Exploration(Section):
     opening_plies: int = setting(8, "open each game with 0 to this many random moves", 0, 60)
     greed: float = setting(
         0.0,
-        "in half the games, one side adds up to this to Q a disc flipped (1 in Othello)",
+        "in half the games, one side gets a bonus of up to this a flipped disc (1 in Othello)",
         0,
         100,
     )
 
 
-class Targets(Section):
-    """targets"""
+class TargetSettings(Section):
+    """Targets"""
 
     gamma: float = setting(1.0, "the discount for each step", 0, 1)
     td_lambda: float = setting(0.7, "the trace decay of returns; 0 is one-step Q-learning", 0, 1)
     n_step: int = setting(1, "moves that a target looks along the game, in place of λ", 1, 64)
     bootstrap: Literal["max", "sarsa", "expected-sarsa"] = setting(
-        "max", "a position is worth its best move, the move played, or the mean under exploration"
+        "max", "V(s) is Q of the best move, of the move played, or the mean under exploration"
     )
     traps: bool = setting(
         False, "also learn from moves, played or not, that lose at once; pays in long runs"
@@ -108,8 +110,8 @@ class Targets(Section):
     )
 
 
-class Updates(Section):
-    """replay and updates"""
+class UpdateSettings(Section):
+    """Replay and updates"""
 
     parallel_games: int = setting(
         2048, "the most games that a process plays in lockstep", 1, 32_768
@@ -126,7 +128,7 @@ class Updates(Section):
     lr: float = setting(3e-3, "the learning rate, or the table's alpha", 0, 1)
     lr_decay: float = setting(0.02, "the learning rate falls in a line to this share", 0, 1)
     surprise: float = setting(
-        8.0, "weigh a squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
+        8.0, "weight each squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
     )
     huber: float = setting(0.0, "the loss grows linearly past this error; 0 is off", 0, 2)
     optimiser: Literal["adam", "rmsprop"] = setting(
@@ -135,8 +137,8 @@ class Updates(Section):
     weight_decay: float = setting(0.1, "each update shrinks the weights by this times --lr", 0, 1)
 
 
-class Watching(Section):
-    """evaluation and saving"""
+class EvaluationSettings(Section):
+    """Evaluation and saving"""
 
     eval_opponent: tuple[str, ...] = setting(
         ("random", "minimax:3"), "evaluate against this player; repeatable (the game's choice)"
@@ -150,8 +152,8 @@ class Watching(Section):
     keep_every: int = setting(0, "keep a playable snapshot every this many games", 0, MAX_GAMES)
 
 
-class Hardware(Section):
-    """hardware"""
+class HardwareSettings(Section):
+    """Hardware"""
 
     accelerator: Literal["auto", "cpu", "cuda"] = setting(
         "auto", "auto takes a CUDA GPU for mlp, conv and your own networks"
@@ -163,15 +165,33 @@ class Hardware(Section):
     )
 
 
-SECTIONS = (Task, Budget, Values, Exploration, Targets, Updates, Watching, Hardware)
-BUDGET = set(Budget.model_fields)
-CHANGEABLE_ON_RESUME = {*BUDGET, *Watching.model_fields, *Hardware.model_fields}
+SECTIONS = (
+    TaskSettings,
+    BudgetSettings,
+    ValueSettings,
+    ExplorationSettings,
+    TargetSettings,
+    UpdateSettings,
+    EvaluationSettings,
+    HardwareSettings,
+)
+BUDGET = set(BudgetSettings.model_fields)
+CHANGEABLE_ON_RESUME = {*BUDGET, *EvaluationSettings.model_fields, *HardwareSettings.model_fields}
 
 
-class Settings(Hardware, Watching, Updates, Targets, Exploration, Values, Budget, Task):
+class Settings(
+    HardwareSettings,
+    EvaluationSettings,
+    UpdateSettings,
+    TargetSettings,
+    ExplorationSettings,
+    ValueSettings,
+    BudgetSettings,
+    TaskSettings,
+):
     @property
     def processes(self) -> int:
-        """How many were asked for. A run's team says how many there are."""
+        """How many were asked for. A run's `ProcessGroup` has how many there are."""
         return self.devices * self.nodes
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 from .fields import Flags, Settings, flag
 
 NONE = "none"  # on a command line, for None or for an empty list

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 
 PAUSES = (0.05, 0.25)  # seconds; a virus scanner or an indexer soon lets go of a file
 log = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from ..errors import FlipqError
 from ..settings import Settings, flag
 from ..settings.parsing import command_line
+from ..support.errors import FlipqError
 from .damage import as_damage
-from .migrations import FORMAT_VERSION, steps_from
+from .migrations import FORMAT_VERSION, migrations_from
 
 
 class Config(BaseModel):
@@ -34,7 +34,7 @@ class Config(BaseModel):
     def read(cls, path: Path) -> "Config":
         with as_damage(path):
             fields = json.loads(path.read_bytes())
-            for step in steps_from(int(fields["format_version"]), path):
+            for step in migrations_from(int(fields["format_version"]), path):
                 fields = step.config(fields)
             if unknown := dict(fields["settings"]).keys() - Settings.model_fields.keys():
                 raise FlipqError(

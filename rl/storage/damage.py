@@ -6,7 +6,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 
 
 class DamagedFileError(FlipqError):

@@ -6,9 +6,9 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar
 
-from ..arrays import State, nest, unnest
-from ..errors import FlipqError
 from ..games import Game
+from ..support.arrays import State, nest, unnest
+from ..support.errors import FlipqError
 from . import rounding, tensorfile
 from .atomic import write_atomically
 from .folder import RunFolder

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import filelock
 
-from ..errors import FlipqError
 from ..settings import Settings
+from ..support.errors import FlipqError
 from .atomic import latest, write_surely
 from .config import Config
 from .damage import DamagedFileError

@@ -3,11 +3,12 @@
 import logging
 from pathlib import Path
 
-from ...models import MODELS
-from .. import usercode
-from ..arrays import State, unnest
-from ..errors import FlipqError, MisfitError
+from ...models import MODELS, Model
 from ..games import GAMES, Game, make_game
+from ..support import usercode
+from ..support.arrays import State, unnest
+from ..support.errors import FlipqError, MisfitError
+from ..values.catalogue import find_model
 from ..values.qfunction import QFunction
 from ..values.qtable import Table
 from ..values.spec import ValuesSpec
@@ -28,9 +29,15 @@ def load_values(path: Path, game: Game, network: object = None) -> QFunction:
 
 
 def values_from(
-    path: Path, game: Game, spec: ValuesSpec, values: State, capacity: int = 0, **options: object
+    path: Path,
+    game: Game,
+    spec: ValuesSpec,
+    values: State,
+    capacity: int = 0,
+    model: Model | None = None,
+    **options: object,
 ) -> QFunction:
-    """The arrays, not the metadata, size what is allocated. `options` are `QNetwork`'s."""
+    """`options` go to `QNetwork`. A `spec` that does not fit the arrays allocates nothing."""
     if spec.kind == "table":
         with as_damage(path):
             table = Table(game, spec, capacity or len(values["values"]))
@@ -40,12 +47,13 @@ def values_from(
     from ..values.building import require_shapes, weight_shapes
     from ..values.qnetwork import QNetwork
 
+    model = model or find_model(spec.model)
     try:
         if not usercode.is_own(spec.model):
             with as_damage(path):
-                shapes = weight_shapes(game, spec)
+                shapes = weight_shapes(game, spec, model)
             require_shapes(shapes, {name: values[name] for name in shapes if name in values})
-        return QNetwork(game, spec, values, **options)  # type: ignore[arg-type]
+        return QNetwork(game, spec, values, model=model, **options)  # type: ignore[arg-type]
     except MisfitError as misfit:
         if not usercode.is_own(spec.model):
             why = f"its weights lack the shapes that the {spec.model} model has now ({misfit})"

@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import State
-from ..errors import FlipqError
+from ..support.arrays import State
+from ..support.errors import FlipqError
 
 Json = dict[str, Any]
 Metadata = dict[str, str]
 
 
-class Step(NamedTuple):
+class Migration(NamedTuple):
     config: Callable[[Json], Json]
     metadata: Callable[[Metadata], Metadata]
     arrays: Callable[[State, Json], State]  # given the settings too
 
 
-def steps_from(version: int, path: Path) -> list[Step]:
+def migrations_from(version: int, path: Path) -> list[Migration]:
     """What brings a file of this version up to date."""
     if version > FORMAT_VERSION:
         raise FlipqError(
@@ -29,7 +29,7 @@ def steps_from(version: int, path: Path) -> list[Step]:
         )
     if version < 1:
         raise ValueError(f"there is no format version {version}")
-    return STEPS[version - 1 :]
+    return MIGRATIONS[version - 1 :]
 
 
 # Version 1 described its values by the settings that trained them.
@@ -98,7 +98,7 @@ def _arrays_1(arrays: State, settings: Json) -> State:
 
 
 # Version 3 only adds matrices in 8 bits, and RMSprop's state.
-UNCHANGED = Step(lambda config: config, lambda metadata: metadata, lambda arrays, _: arrays)
+UNCHANGED = Migration(lambda config: config, lambda metadata: metadata, lambda arrays, _: arrays)
 
-STEPS = [Step(_config_1, _metadata_1, _arrays_1), UNCHANGED]
-FORMAT_VERSION = len(STEPS) + 1
+MIGRATIONS = [Migration(_config_1, _metadata_1, _arrays_1), UNCHANGED]
+FORMAT_VERSION = len(MIGRATIONS) + 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import State, nest, unnest
+from ..support.arrays import State, nest, unnest
 
 STEPS = "steps"  # under this, and a matrix's name: what a 1 stands for in each of its rows
 LARGE = 2**16  # numbers; a smaller matrix is not worth the error

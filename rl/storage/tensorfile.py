@@ -12,13 +12,13 @@ import numpy as np
 import safetensors.numpy
 from pydantic import TypeAdapter
 
-from .. import usercode
-from ..arrays import State
-from ..errors import FlipqError
 from ..learning.schedules import Progress
+from ..support import usercode
+from ..support.arrays import State
+from ..support.errors import FlipqError
 from ..values.spec import ValuesSpec
 from .damage import as_damage
-from .migrations import FORMAT_VERSION, Metadata, steps_from
+from .migrations import FORMAT_VERSION, Metadata, migrations_from
 from .rounding import from_bytes
 
 CHECKPOINT, EXPORT = "flipq-checkpoint", "flipq-export"
@@ -74,7 +74,7 @@ def load(path: Path) -> tuple[Description, State]:
         arrays = from_bytes(arrays)
         if not all_finite(arrays):
             raise ValueError("it holds values that are not finite")
-        for step in steps_from(int(metadata["format_version"]), path):
+        for step in migrations_from(int(metadata["format_version"]), path):
             arrays = step.arrays(arrays, description.settings)
         return description, arrays
 
@@ -96,7 +96,7 @@ def _opened(path: Path) -> Iterator[Any]:
 def _description(path: Path, metadata: Metadata) -> Description:
     if metadata.get("format") not in (CHECKPOINT, EXPORT):
         raise ValueError("it does not describe itself as one")
-    for step in steps_from(int(metadata["format_version"]), path):
+    for step in migrations_from(int(metadata["format_version"]), path):
         metadata = step.metadata(metadata)
     spec = json.loads(metadata["values"])
     if isinstance(spec, dict) and (unknown := spec.keys() - ValuesSpec.model_fields.keys()):

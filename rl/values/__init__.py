@@ -1,1 +1,17 @@
-"""Q-functions: the table, any network, and the compiled pattern network."""
+"""Q-functions: what a learner learns, and all that a player needs.
+
+qfunction.py  the contract, and the reward
+qtable.py     the table
+qnetwork.py   any torch network, with or without afterstates
+spec.py       what an export says about its values
+catalogue.py  networks by name
+building.py   a network from its spec
+discs.py      values as final margins in discs
+
+The rest makes the pattern network fast, and computes nothing that `models/pattern.py` does not:
+
+pattern_kernels.py  its values and gradients, for batches
+pattern_check.py    decides whether those kernels may be used
+fixed_point.py      its values for a search, from a 16-bit copy
+simd.py, references.py and threads.py are tools for writing those kernels.
+"""

@@ -1,28 +1,27 @@
 """Building the torch module that a `ValuesSpec` describes."""
 
-import pkgutil
-
 import torch
 from torch import nn
 
+from ...models import Model
 from ...models.heads import Distributional, Dueling
-from .. import usercode
-from ..arrays import State
-from ..errors import FlipqError, MisfitError
 from ..games import Game
-from .catalogue import find_model, own_network, require_fit
+from ..support import usercode
+from ..support.arrays import State
+from ..support.errors import FlipqError, MisfitError
+from .catalogue import OwnModel, network_class, require_fit
 from .spec import ValuesSpec
 
 MAX_WEIGHTS = 200_000_000
 Shapes = dict[str, tuple[int, ...]]
 
 
-def build_network(game: Game, spec: ValuesSpec) -> nn.Module:
+def build_network(game: Game, spec: ValuesSpec, model: Model) -> nn.Module:
     """A network with fresh weights, drawn from torch's generator."""
-    require_fit(spec.model, game)
-    if not usercode.is_own(spec.model):
-        weight_shapes(game, spec)  # refuses one past the limit before it takes any memory
-    body = _body(game, spec)
+    require_fit(spec.model, model, game)
+    if not isinstance(model, OwnModel):
+        weight_shapes(game, spec, model)  # refuses one past the limit before it takes any memory
+    body = _body(game, spec, model)
     with torch.no_grad():  # which also gives lazy layers their shapes
         outputs = body.eval()(torch.from_numpy(game.planes(game.start(2))))
     wanted = 2, _outputs(game, spec)
@@ -33,17 +32,17 @@ def build_network(game: Game, spec: ValuesSpec) -> nn.Module:
 
 
 def architecture_of(network: nn.Module) -> dict[str, object]:
-    """The keyword arguments with which its class asks to be built again."""
+    """The keyword arguments that its class needs to build it again."""
     while isinstance(network, Dueling | Distributional):
         network = network.body
     arguments = getattr(network, "architecture", None)
     return dict(arguments) if isinstance(arguments, dict) else {}
 
 
-def weight_shapes(game: Game, spec: ValuesSpec) -> Shapes:
+def weight_shapes(game: Game, spec: ValuesSpec, model: Model) -> Shapes:
     """The shapes of a listed network's weights, found without allocating them."""
     with torch.device("meta"):
-        weights = _with_heads(_body(game, spec), spec).state_dict()
+        weights = _with_heads(_body(game, spec, model), spec).state_dict()
     known = {name: w for name, w in weights.items() if not nn.parameter.is_lazy(w)}
     if (total := sum(weight.numel() for weight in known.values())) > MAX_WEIGHTS:
         raise FlipqError(
@@ -69,13 +68,13 @@ def _outputs(game: Game, spec: ValuesSpec) -> int:
     return 1 if spec.afterstates else (game.squares + spec.dueling) * max(spec.atoms, 1)
 
 
-def _body(game: Game, spec: ValuesSpec) -> nn.Module:
+def _body(game: Game, spec: ValuesSpec, model: Model) -> nn.Module:
     size = game.size if game.rows == game.columns else (game.rows, game.columns)
     needed, offered = (size, _outputs(game, spec)), (spec.width, spec.depth)
-    if usercode.is_own(spec.model):
-        body = usercode.call(own_network(spec.model), needed, offered, spec.architecture)
+    if isinstance(model, OwnModel):
+        body = usercode.call(network_class(model), needed, offered, spec.architecture)
     else:
-        kind = pkgutil.resolve_name(find_model(spec.model).path)
+        kind = network_class(model)
         body = kind(*needed, *offered, **usercode.accepted(kind, spec.architecture))
     if not isinstance(body, nn.Module):
         raise FlipqError(f"{usercode.short(spec.model)} must build a torch.nn.Module.")

@@ -1,6 +1,6 @@
 """The pattern network for search: one position at a time, from a table of 16-bit integers.
 
-A value waits on the memory for its hundred-odd rows, and 16 bits make a row one cache line.
+Most of an evaluation's time goes to fetching about 120 rows. In 16 bits, a row is one cache line.
 All shapes are read from the torch module, so any width and any set of lines will do.
 """
 
@@ -11,9 +11,9 @@ from llvmlite import ir
 from numba.core import types
 from numpy.typing import NDArray
 
-from ..arrays import Bits, Floats, Ints
-from ..compiled import kernel
 from ..games.bitboard import count
+from ..support.arrays import Bits, Floats, Ints
+from ..support.compiled import kernel
 from .references import INLINED, Reference, reference_type
 from .simd import LANES, Lanes, add, aligned, dot, load, multiply, operation, relu, scale, store
 
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from ...models.pattern import PatternNetwork
 
 CORNERS = PLANES = 4
-BUNCH = 4  # rows that are added in 16 bits; the table's scale leaves room for so many
-LARGEST_ENTRY = np.iinfo(np.int16).max // BUNCH
+GROUP = 4  # rows that are added in 16 bits; the table's scale leaves room for so many
+LARGEST_ENTRY = np.iinfo(np.int16).max // GROUP
 WIDE = ir.VectorType(ir.IntType(32), LANES)
 LARGEST_CODE = np.iinfo(np.uint16).max
 
@@ -64,8 +64,8 @@ WEIGHTS = reference_type(
 
 def quantize(network: "PatternNetwork", size: int) -> Weights:
     """A copy of the module's weights. Raises ValueError, with the reason, if they do not fit."""
-    worths, offsets, _ = network.layout
-    if worths.max(axis=0).sum(axis=0).max() > LARGEST_CODE:
+    place_values, offsets, _ = network.layout
+    if place_values.max(axis=0).sum(axis=0).max() > LARGEST_CODE:
         raise ValueError("a line's code needs more than 16 bits")
     weights = {name: tensor.detach().cpu().numpy() for name, tensor in network.named_parameters()}
     table, hidden = _padded(weights["table"], 1), _padded(weights["hidden.weight"], 0, 1)
@@ -77,7 +77,7 @@ def quantize(network: "PatternNetwork", size: int) -> Weights:
 
     squares, phases = size * size, len(weights["output.bias"])
     return Weights(
-        byte_codes=aligned(_byte_codes(worths, size)),
+        byte_codes=aligned(_byte_codes(place_values, size)),
         offsets=(_padded(offsets - blank_row, 0) + blank_row).astype(np.int32),
         lines=len(offsets),
         count_rows=network.count_rows.cpu().numpy().astype(np.int32),
@@ -94,9 +94,9 @@ def quantize(network: "PatternNetwork", size: int) -> Weights:
     )
 
 
-def _byte_codes(worths: Ints, size: int) -> NDArray[np.uint16]:
+def _byte_codes(place_values: Ints, size: int) -> NDArray[np.uint16]:
     """What each way to fill a row of a plane adds to every line's code, seen from each corner."""
-    board = _padded(worths, 2).reshape(PLANES, size, size, -1, LANES)
+    board = _padded(place_values, 2).reshape(PLANES, size, size, -1, LANES)
     views = np.stack([np.flip(board, axes) for axes in [(), (2,), (1,), (1, 2)]], axis=-2)
     squares = np.pad(views, [(0, 0), (0, 8 - size), (0, 8 - size), (0, 0), (0, 0), (0, 0)])
     occupied = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.uint16)
@@ -132,8 +132,8 @@ def _row_starts(typing: Any, codes: Any, offsets: Any, width: Any) -> Any:
 
 
 @kernel(inline="always")
-def _bunch(table: Ints, starts: Ints, index: int) -> Any:
-    """The sum of the BUNCH rows that `starts` lists from this index on."""
+def _sum_group(table: Ints, starts: Ints, index: int) -> Any:
+    """The sum of the GROUP rows that `starts` lists from this index on."""
     first = np.uint32(index)  # an unsigned index is not checked for counting from the end
     pair = add(load(table, starts[first]), load(table, starts[first + np.uint32(1)]))
     pair = add(pair, load(table, starts[first + np.uint32(2)]))
@@ -186,12 +186,12 @@ def logit(weights: Reference[Weights], planes: tuple[Bits, Bits, Bits, Bits]) ->
             row = net.count_rows[plane] + count(planes[plane])
             counts = add(counts, _in_32_bits(load(table, row * width)))
         top_left = top_right = low_left = low_right = counts
-        for line in range(0, net.lines, BUNCH):
+        for line in range(0, net.lines, GROUP):
             index = line // LANES * CORNERS * LANES + line % LANES
-            top_left = add(top_left, _bunch(table, net.starts, index))
-            top_right = add(top_right, _bunch(table, net.starts, index + LANES))
-            low_left = add(low_left, _bunch(table, net.starts, index + 2 * LANES))
-            low_right = add(low_right, _bunch(table, net.starts, index + 3 * LANES))
+            top_left = add(top_left, _sum_group(table, net.starts, index))
+            top_right = add(top_right, _sum_group(table, net.starts, index + LANES))
+            low_left = add(low_left, _sum_group(table, net.starts, index + 2 * LANES))
+            low_right = add(low_right, _sum_group(table, net.starts, index + 3 * LANES))
         plain = active = scale(_as_floats(counts), 0)
         for corner in (top_left, top_right, low_left, low_right):
             sums = scale(_as_floats(corner), net.step)
@@ -201,7 +201,7 @@ def logit(weights: Reference[Weights], planes: tuple[Bits, Bits, Bits, Bits]) ->
 
     for block in range(len(net.hidden)):
         even = load(net.hidden_bias, block * LANES)
-        odd = scale(even, 0)  # two running sums hide each other's waits
+        odd = scale(even, 0)  # two running sums, which the processor can add to at once
         for pair in range(width // 2):
             start = (block * width + 2 * pair) * LANES
             even = add(even, scale(load(net.hidden, start), net.active[2 * pair]))

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from ...models.pattern import CORNERS, COUNTS, PatternNetwork
-from ..arrays import Positions
 from ..games import Game, Othello
-from ..games.boards import Boards
+from ..games.boards import random_positions
+from ..games.othello import check_rules
 from .pattern_kernels import CompiledPattern
 from .simd import LANES, aligned
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def compile_checked(game: Game, network: PatternNetwork, learning: bool) -> CompiledPattern | None:
     """The kernels for this network, or None, with a line that says why."""
-    why = _misfit(game, network)
+    why = _why_unsupported(game, network)
     if not why and isinstance(game, Othello):
         compiled = CompiledPattern(game, network)
         if not (why := _disagreement(compiled, learning)):
@@ -30,9 +30,9 @@ def compile_checked(game: Game, network: PatternNetwork, learning: bool) -> Comp
     return None
 
 
-def _misfit(game: Game, network: PatternNetwork) -> str:
-    """What would make the kernels read past their arrays."""
-    if not isinstance(game, Othello):
+def _why_unsupported(game: Game, network: PatternNetwork) -> str:
+    """Why the kernels cannot run this network at all, or nothing if they can."""
+    if not (isinstance(game, Othello) and check_rules(game).same_moves):
         return "its kernels know only Othello's moves"
     if network.outputs != 1:
         return "its kernels value only afterstates"
@@ -58,7 +58,7 @@ def _misfit(game: Game, network: PatternNetwork) -> str:
 
 
 def _disagreement(compiled: CompiledPattern, learning: bool) -> str:
-    network, positions = compiled.network, _whole_games(compiled.game)
+    network, positions = compiled.network, random_positions(compiled.game, games=2)
     planes = torch.from_numpy(compiled.game.planes(positions))
 
     def same_values() -> bool:
@@ -67,7 +67,7 @@ def _disagreement(compiled: CompiledPattern, learning: bool) -> str:
 
     if not same_values():
         return "its kernels give other values than its `forward`"
-    with _lively(network):
+    with _with_large_weights(network):
         if not same_values():
             return "its kernels give other values than its `forward`"
         if learning:
@@ -77,20 +77,12 @@ def _disagreement(compiled: CompiledPattern, learning: bool) -> str:
     return ""
 
 
-def _whole_games(game: Game) -> Positions:
-    boards, rng, positions = Boards(game, 2), np.random.default_rng(0), []
-    while len(games := boards.unfinished()):
-        boards.play(games, game.random_moves(boards.positions[games], rng))
-        positions.append(boards.positions[games])
-    return np.concatenate(positions)
-
-
 @contextmanager
-def _lively(network: PatternNetwork) -> Iterator[None]:
-    """Rows as large as trained ones, for a while: at their first size, few edits would show."""
+def _with_large_weights(network: PatternNetwork) -> Iterator[None]:
+    """Fill the table with noise for a while. A new table's numbers are too small to show edits."""
     table, noise = network.table.data, np.random.default_rng(0).normal(0, 0.05, 10_007)
-    lively = np.resize(noise.astype(np.float32), table.shape)
-    network.table.data = torch.from_numpy(aligned(lively))
+    large = np.resize(noise.astype(np.float32), table.shape)
+    network.table.data = torch.from_numpy(aligned(large))
     try:
         yield
     finally:

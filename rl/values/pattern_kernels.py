@@ -8,18 +8,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...models.pattern import CORNERS, COUNTS, PatternNetwork
-from ..arrays import Bits, Floats, Ints, Positions
-from ..compiled import kernel, prange
 from ..games.bitboard import count
-from ..games.othello import Othello, legal_moves
+from ..games.othello import Othello
+from ..games.othello_kernels import legal_moves
+from ..support.arrays import Bits, Floats, Ints, Positions
+from ..support.compiled import kernel, prange
 from .simd import LANES, add, aligned, dot, load, multiply, relu, scale, store, widen
 from .threads import share_threads
 
 CHUNK = 64  # positions that a thread takes at a time
-WORTH_SHARING = 512  # positions; fewer are done before another thread has woken
+FEWEST_TO_SHARE = 512  # positions; one thread finishes fewer before another has woken up
 
 
-class Reader(NamedTuple):
+class LineReader(NamedTuple):
     """What a kernel needs to find a position's table rows."""
 
     byte_codes: NDArray[np.uint16]  # (plane, board row, that row as a byte, line): part of a code
@@ -42,18 +43,18 @@ class Head(NamedTuple):
 
 
 class CompiledPattern:
-    """Build it with `pattern_check.compile_checked`, which holds it to the torch module."""
+    """Build it with `pattern_check.compile_checked`, which checks it against the torch module."""
 
     def __init__(self, game: Othello, network: PatternNetwork) -> None:
         self.game, self.network = game, network
         network.table.data = torch.from_numpy(aligned(network.table.detach().numpy()))
-        worths, offsets, _ = network.layout
-        worths = np.pad(worths, [(0, 0), (0, 0), (0, LANES - len(offsets))])
-        worths = worths.reshape(4, game.size, game.size, LANES)
+        place_values, offsets, _ = network.layout
+        place_values = np.pad(place_values, [(0, 0), (0, 0), (0, LANES - len(offsets))])
+        place_values = place_values.reshape(4, game.size, game.size, LANES)
         occupied = np.arange(256)[:, None] >> np.arange(game.size) & 1
-        self.reader = Reader(
-            byte_codes=aligned((occupied @ worths).astype(np.uint16)),
-            heights=worths.any(axis=(2, 3)).sum(axis=1),
+        self.reader = LineReader(
+            byte_codes=aligned((occupied @ place_values).astype(np.uint16)),
+            heights=place_values.any(axis=(2, 3)).sum(axis=1),
             mirrored=occupied[:, ::-1] @ (1 << np.arange(game.size)),
             offsets=np.pad(offsets, (0, LANES - len(offsets))),
             lines=len(offsets),
@@ -66,7 +67,7 @@ class CompiledPattern:
 
     def values(self, positions: Positions) -> Floats:
         """(batch, 1) values for acting, in one kernel and without gradients."""
-        share_threads(self.threads if len(positions) >= WORTH_SHARING else 1)
+        share_threads(self.threads if len(positions) >= FEWEST_TO_SHARE else 1)
         net = self.network
         weights = [net.table, net.hidden.weight.T, net.hidden.bias]
         weights += [net.output.weight, net.output.bias, net.skip.weight]
@@ -100,7 +101,7 @@ def _line_groups(offsets: Ints, threads: int) -> Ints:
 
 
 @kernel()
-def _find_rows(positions: Positions, reader: Reader, rows: Ints) -> None:
+def _find_rows(positions: Positions, reader: LineReader, rows: Ints) -> None:
     """Fill `rows` as `PatternNetwork.rows` would, with the counts' rows after the corners'."""
     byte_codes, heights, mirrored, offsets, _, count_rows, board = reader
     size, discs = byte_codes.shape[1], positions.ravel()
@@ -136,7 +137,7 @@ def _sum_rows(table: Floats, lines: int, rows: Ints, sums: Floats, pooled: Float
             plain = active = counts = load(pooled, 2 * index * width + first)
             for line in range(COUNTS):
                 counts = add(counts, load(table, rows[index, CORNERS, line] * width + first))
-            for corner in range(0, CORNERS, 2):  # two at once hide each other's waits for memory
+            for corner in range(0, CORNERS, 2):  # two at once, so that their memory reads overlap
                 left = right = counts
                 lefts, rights = rows[index, corner], rows[index, corner + 1]
                 for line in range(lines):
@@ -150,7 +151,7 @@ def _sum_rows(table: Floats, lines: int, rows: Ints, sums: Floats, pooled: Float
 
 
 @kernel()
-def _room(positions: int, width: int) -> tuple[Ints, Floats, Floats]:
+def _allocate(positions: int, width: int) -> tuple[Ints, Floats, Floats]:
     """Arrays for rows, sums and pooled sums."""
     rows = np.empty((positions, CORNERS + 1, LANES), np.int32)
     sums = np.empty((positions, CORNERS, width), np.float32)
@@ -158,8 +159,8 @@ def _room(positions: int, width: int) -> tuple[Ints, Floats, Floats]:
 
 
 @kernel(parallel=True)
-def _read(positions: Positions, reader: Reader, table: Floats) -> tuple[Ints, Floats, Floats]:
-    rows, sums, pooled = _room(len(positions), table.shape[1])
+def _read(positions: Positions, reader: LineReader, table: Floats) -> tuple[Ints, Floats, Floats]:
+    rows, sums, pooled = _allocate(len(positions), table.shape[1])
     for chunk in prange(-(-len(positions) // CHUNK)):
         part = slice(chunk * CHUNK, (chunk + 1) * CHUNK)
         _find_rows(positions[part], reader, rows[part])
@@ -168,14 +169,14 @@ def _read(positions: Positions, reader: Reader, table: Floats) -> tuple[Ints, Fl
 
 
 @kernel(parallel=True, fastmath=True)
-def _logits(positions: Positions, reader: Reader, table: Floats, head: Head) -> Floats:
+def _logits(positions: Positions, reader: LineReader, table: Floats, head: Head) -> Floats:
     """`PatternNetwork.forward`, short of its tanh."""
     logits = np.empty(len(positions), np.float32)
     width, squares = table.shape[1], count(reader.board)
     hidden, hidden_bias, output, output_bias, skip = head
     for chunk in prange(-(-len(positions) // CHUNK)):
         part = positions[chunk * CHUNK : (chunk + 1) * CHUNK]
-        rows, sums, pooled = _room(len(part), width)
+        rows, sums, pooled = _allocate(len(part), width)
         _find_rows(part, reader, rows)
         _sum_rows(table, reader.lines, rows, sums, pooled)
         for index in range(len(part)):

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Positions, State
 from ..games import Game
+from ..support.arrays import Floats, Ints, Positions, State
 from .spec import ValuesSpec
 
 
@@ -16,7 +16,7 @@ class QFunction(ABC):
         self.game, self.spec, self.gamma = game, spec, spec.gamma
 
     def values(self, positions: Positions) -> Floats:
-        """(batch, squares): each move's worth to the mover, and -inf where it is illegal."""
+        """(batch, squares): each move's value to the mover, and -inf where it is illegal."""
         return self._values(self.game.checked(positions))
 
     @abstractmethod

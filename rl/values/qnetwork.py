@@ -1,14 +1,25 @@
-"""A torch network as a Q-function."""
+"""Q-values from a torch network. Read `../../models/pattern.py` next.
+
+By default the network values *afterstates*: it gives one number V for the position that a move
+leads to, from the view of whoever moves there. The rules say what a move flips, so the network need
+not learn that, and it is called once for each legal move:
+
+    Q(s, a) = sign · V(the position after a),  or the reward if a ends the game
+
+With `--no-afterstates` it is a textbook DQN: it sees s, and has an output for each square.
+"""
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ...models import Model
 from ...models.pattern import PatternNetwork
-from ..arrays import Floats, Ints, Positions, State
-from ..errors import NotFiniteError
 from ..games import Game
+from ..support.arrays import Floats, Ints, Positions, State
+from ..support.errors import NotFiniteError
 from .building import architecture_of, build_network, load_weights
+from .catalogue import find_model
 from .pattern_check import compile_checked
 from .qfunction import QFunction
 from .spec import ValuesSpec
@@ -17,10 +28,32 @@ PLANES_AT_ONCE = {"cpu": 1024, "cuda": 65_536}  # bounds the memory that acting 
 
 
 class QNetwork(QFunction):
-    """With afterstates, Q(s, a) = sign · V(the position after a), or the reward if a ends the game.
+    def _values(self, positions: Positions) -> Floats:
+        """For acting: (batch, squares) Q-values without gradients, and -inf for illegal moves."""
+        if not self.spec.afterstates:
+            return np.where(self.game.legal(positions), self._outputs(positions), -np.inf)
+        parents, moves, step = self.game.expand(positions)  # play every legal move
+        q = step.signs * self._outputs(step.positions)[:, 0]
+        if not step.signs.all():
+            q = np.where(step.signs, q, self.rewards(step.margins))
+        return self.game.by_move(len(positions), parents, moves, q)
 
-    Without them, the network has one output for each square.
-    """
+    def taken(self, positions: Positions, moves: Ints) -> Tensor:
+        """For learning: (batch,) Q(s, a) of the moves that were taken, with gradients."""
+        if not self.spec.afterstates:
+            return self._forward(positions).gather(1, self.tensor(moves)[:, None])[:, 0]
+        step = self.game.step(positions, moves)
+        rewards, signs = self.tensor(self.rewards(step.margins)), self.tensor(step.signs)
+        return rewards + signs * self._forward(step.positions)[:, 0]
+
+    def _forward(self, positions: Positions) -> Tensor:
+        """The network's outputs. `compiled` gives the same numbers faster, and is checked to."""
+        if self.compiled:
+            return self.compiled.forward(positions)
+        outputs: Tensor = self.network(self.planes(positions))
+        return outputs.reshape(len(positions), -1)
+
+    # The rest is bookkeeping.
 
     def __init__(
         self,
@@ -29,14 +62,19 @@ class QNetwork(QFunction):
         weights: State | None = None,
         device: str = "cpu",
         *,
+        model: Model | None = None,
         seed: int = 0,
         learning: bool = False,
         plain: bool = False,
     ) -> None:
-        """Fresh weights come from `seed`. With `plain`, it does not look for a compiled path."""
+        """`model` is what `spec.model` names. Fresh weights come from `seed`.
+
+        With `plain`, it does not look for a compiled path.
+        """
+        self.model = model or find_model(spec.model)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            network = build_network(game, spec)
+            network = build_network(game, spec, self.model)
         super().__init__(game, spec.replaced(architecture=architecture_of(network)))
         if weights is not None:
             load_weights(network, weights)
@@ -46,37 +84,15 @@ class QNetwork(QFunction):
         if isinstance(network, PatternNetwork) and self.device.type == "cpu" and not plain:
             self.compiled = compile_checked(game, network, learning)
 
-    def _values(self, positions: Positions) -> Floats:
-        if not self.spec.afterstates:
-            return np.where(self.game.legal(positions), self._outputs(positions), -np.inf)
-        parents, moves, step = self.game.expand(positions)
-        q = step.signs * self._outputs(step.positions)[:, 0]
-        if not step.signs.all():
-            q = np.where(step.signs, q, self.rewards(step.margins))
-        return self.game.by_move(len(positions), parents, moves, q)
-
-    def taken(self, positions: Positions, moves: Ints) -> Tensor:
-        """(batch,) Q(s, a), with gradients."""
-        if not self.spec.afterstates:
-            return self._forward(positions).gather(1, self.tensor(moves)[:, None])[:, 0]
-        step = self.game.step(positions, moves)
-        rewards, signs = self.tensor(self.rewards(step.margins)), self.tensor(step.signs)
-        return rewards + signs * self._forward(step.positions)[:, 0]
-
     def tensor(self, array: Floats | Ints) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
     def planes(self, positions: Positions) -> Tensor:
         return self.tensor(self.game.planes(positions))
 
-    def _forward(self, positions: Positions) -> Tensor:
-        if self.compiled:
-            return self.compiled.forward(positions)
-        outputs: Tensor = self.network(self.planes(positions))
-        return outputs.reshape(len(positions), -1)
-
     def _outputs(self, positions: Positions) -> Floats:
-        if not len(positions):  # which many layers refuse
+        """`_forward` without gradients, as an array."""
+        if not len(positions):  # many layers refuse an empty batch
             return np.zeros((0, 1), np.float32)
         if self.compiled:
             outputs = self.compiled.values(positions)
@@ -99,5 +115,6 @@ class QNetwork(QFunction):
         load_weights(self.network, state)
 
     def rebuilt(self, state: State) -> "QNetwork":
-        """Built anew from its class, as not every layer can be deep-copied."""
-        return QNetwork(self.game, self.spec, state, str(self.device), plain=not self.compiled)
+        """A copy that is built again from its class, as not every layer can be deep-copied."""
+        device, plain = str(self.device), not self.compiled
+        return QNetwork(self.game, self.spec, state, device, model=self.model, plain=plain)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask, Positions, State
-from ..compiled import kernel
-from ..errors import FlipqError
 from ..games import Game
 from ..games.bitboard import scramble
+from ..support.arrays import Floats, Ints, Mask, Positions, State
+from ..support.compiled import kernel
+from ..support.errors import FlipqError
 from .qfunction import QFunction
 from .spec import ValuesSpec
 

@@ -1,11 +1,12 @@
 """Passing a tuple of arrays from kernel to kernel by its address.
 
-Numba copies seven words for each array at every call, which a recursive search cannot afford.
+Numba copies seven machine words for each array at every call, which is too slow for a search.
 """
 
 from typing import Any, Protocol, TypeVar
 
-from numba.core import cgutils
+import numpy as np
+from numba.core import cgutils, types
 from numba.core.types.containers import NamedTuple
 from numba.core.types.misc import CPointer
 
@@ -13,7 +14,8 @@ from .simd import operation
 
 T_co = TypeVar("T_co", covariant=True)
 
-# Options for a kernel that owns no arrays, and for one that only other kernels may call.
+# Options for `kernel`. A BORROWING kernel allocates no arrays, so it needs no reference counts.
+# An INNER one is also called only by other kernels, and an INLINED one is compiled into them.
 BORROWING = {"_nrt": False, "no_cfunc_wrapper": True}
 INNER = BORROWING | {"no_cpython_wrapper": True}
 INLINED = INNER | {"forceinline": True}
@@ -39,3 +41,13 @@ def refer(typing: Any, value: Any) -> Any:
 def reference_type(kind: type, **fields: Any) -> Any:
     """Numba's type for a `Reference` to this kind of named tuple, given its fields' types."""
     return CPointer(NamedTuple([fields[name] for name in kind.__annotations__], kind))
+
+
+def placeholder(reference: Any) -> Any:
+    """A tuple of empty arrays and zeros, for an argument of this type that will not be read."""
+    return reference.dtype.instance_class._make(
+        np.zeros((0,) * field.ndim, field.dtype.name)
+        if isinstance(field, types.Array)
+        else np.dtype(field.name).type(0)
+        for field in reference.dtype.types
+    )

@@ -21,18 +21,19 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..errors import FlipqError
 from ..records.textfile import MAX_BYTES
+from ..support.errors import FlipqError
+from ..support.threads import Task
 from . import files
+from .answers import PendingAnswers
 from .questions import ForPlayer, Numbered, Question, Reviewing, Saving
-from .thinking import Thought, Unclaimed
 from .views import Json, Views
 
 Q = TypeVar("Q", bound=Question)
 
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 4096
-SECONDS_A_TURN = 0.4  # after which a request with a ticket is told to ask again
+SECONDS_TO_HOLD = 0.4  # after which a request with a ticket is told to ask again
 HUNG_UP = 499
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -90,10 +91,10 @@ def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
 
 
 @asynccontextmanager
-async def _lifespan(app: Starlette) -> AsyncIterator[dict[str, Unclaimed]]:
-    unclaimed = Unclaimed()
-    yield {"unclaimed": unclaimed}
-    unclaimed.close()
+async def _lifespan(app: Starlette) -> AsyncIterator[dict[str, PendingAnswers]]:
+    pending = PendingAnswers()
+    yield {"pending": pending}
+    pending.close()
 
 
 def _route(name: str, kind: type[Q], answer: Callable[[Q], Json]) -> Route:
@@ -104,29 +105,31 @@ def _route(name: str, kind: type[Q], answer: Callable[[Q], Json]) -> Route:
             asked = kind.model_validate_json(await request.body())
         except ValidationError:
             raise FlipqError(kind.usage) from None
-        return await _think(request, partial(answer, asked))
+        return await _answer_in_thread(request, partial(answer, asked))
 
     return Route(f"/api/{name}", endpoint, methods=["POST"])
 
 
-async def _think(request: Request, work: Callable[[], Json]) -> Response:
+async def _answer_in_thread(request: Request, work: Callable[[], Json]) -> Response:
     """Work in a thread, for as long as the browser waits or comes back with its ticket."""
-    unclaimed: Unclaimed = request.state.unclaimed
+    pending: PendingAnswers = request.state.pending
     ticket = request.headers.get("Flipq-Ticket", "")
-    thought = unclaimed.claim(ticket) or Thought(work)
+    task = pending.claim(ticket) or Task(work)
+    answer = asyncio.wrap_future(task.future)
     hang_up = asyncio.ensure_future(request.receive())  # nothing else follows the body
     await asyncio.wait(
-        [thought.answer, hang_up],
-        timeout=SECONDS_A_TURN if ticket else None,
+        [answer, hang_up],
+        timeout=SECONDS_TO_HOLD if ticket else None,
         return_when=asyncio.FIRST_COMPLETED,
     )
     still_there = hang_up.cancel()
-    if thought.answer.done():
-        return JSONResponse(thought.answer.result())
+    if answer.done():
+        return JSONResponse(answer.result())
+    answer.cancel()  # this only stops waiting for the task
     if still_there:
-        unclaimed.keep(ticket, thought)
+        pending.keep(ticket, task)
         return JSONResponse({}, 202)
-    thought.stop()
+    task.cancel()
     raise ClientDisconnect
 
 

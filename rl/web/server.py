@@ -6,7 +6,7 @@ import sys
 import uvicorn
 from starlette.applications import Starlette
 
-from ..errors import FlipqError
+from ..support.errors import FlipqError
 
 SWITCH_SECONDS = 0.0005
 

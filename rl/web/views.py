@@ -1,16 +1,17 @@
 """What the page is told about a game. Any of it may be asked from several threads at once."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from ..errors import FlipqError
 from ..evaluation.review import Remark, Review, Reviewer
-from ..games import Game, Othello
+from ..games import Game
 from ..games.boards import RESIGN
+from ..games.othello import has_compiled_rules
 from ..players.advice import Advice, advise
 from ..players.base import Player, ValuePlayer, next_move
 from ..players.learned import Learned
@@ -20,10 +21,12 @@ from ..records.record import Record
 from ..records.textfile import MAX_BYTES, content_lines
 from ..records.transcript import parse_game
 from ..roster.lookup import make_player
-from .thinking import Team
+from ..support.errors import FlipqError
+from ..support.pool import WorkerPool
 
 Json = dict[str, Any]
 REMEMBERED_POSITIONS = 4096
+MOST_TWINS = 8  # of one player, each answering a request of its own
 
 
 class Views:
@@ -36,25 +39,25 @@ class Views:
         self.rng = np.random.default_rng(seed)
         self.setup = _setup(game, players)
         levels = [level["name"] for level in self.setup["levels"]]
-        self._teams = {name: Team(partial(make_player, name, game)) for name in levels}
-        self._teams |= {player.name: _team_of(player) for player in players}
-        self._reviewers = Team(partial(Reviewer, game))
+        self._pools = {name: _pool(partial(make_player, name, game)) for name in levels}
+        self._pools |= {player.name: _pool_of(player) for player in players}
+        self._reviewers = WorkerPool(partial(Reviewer, game), Reviewer.twin, MOST_TWINS)
         self._values = lru_cache(REMEMBERED_POSITIONS)(self._fresh_values)
         self._remark = lru_cache(REMEMBERED_POSITIONS)(self._fresh_remark)
 
     def close(self) -> None:
         """Close the players that were made here."""
-        for team in self._teams.values():
-            for member in team.members:
-                if not any(member is player for player in self.players):
-                    member.close()
+        for pool in self._pools.values():
+            for worker in pool.workers:
+                if not any(worker is player for player in self.players):
+                    worker.close()
 
     def read(self, transcript: str) -> Record:
         # A pasted game is often wrapped over lines, and the page shows one game at a time.
         return parse_game(self.game, " ".join(content for _, content in content_lines(transcript)))
 
     def positions(self, transcript: str) -> Json:
-        """Every position of a game. Nobody thinks for this, so it is always quick."""
+        """Every position of a game. No player is asked for this, so it is always quick."""
         return _describe(self.read(transcript))
 
     def line(self, transcript: str) -> Json:
@@ -76,9 +79,9 @@ class Views:
         """What a player makes of each move in the last position; the reviewer, without a name."""
         record = self._unfinished(transcript)
         if name is None:
-            with self._reviewers.member() as reviewer:
+            with self._reviewers.borrow() as reviewer:
                 return self._advice(reviewer.advice(record))
-        with self._team(name).member() as player:
+        with self._borrow(name) as player:
             advice = advise(player, record.positions[-1])
         if advice is None:
             return {"values": self._values(name, *record.positions[-1][0].tolist()), "discs": None}
@@ -97,13 +100,13 @@ class Views:
             raise FlipqError("The game is over.")
         return record
 
-    def _team(self, name: str | None) -> Team[Player]:
-        if name is None or name not in self._teams:
+    def _borrow(self, name: str | None) -> AbstractContextManager[Player]:
+        if name is None or name not in self._pools:
             raise FlipqError("There is no such player.")
-        return self._teams[name]
+        return self._pools[name].borrow()
 
     def _choose(self, record: Record, name: str | None) -> int:
-        with self._team(name).member() as player:
+        with self._borrow(name) as player:
             move = next_move(player, record, self.rng)
         if move == RESIGN:
             raise FlipqError(f"{name} resigns.")
@@ -130,7 +133,7 @@ class Views:
         return line
 
     def _fresh_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
-        with self._team(name).member() as player:
+        with self._borrow(name) as player:
             if not isinstance(player, ValuePlayer):
                 return None
             try:
@@ -142,16 +145,20 @@ class Views:
     def _fresh_remark(self, transcript: str, opening: int) -> Remark:
         """On the last move of this game."""
         record = self.read(transcript)
-        with self._reviewers.member() as reviewer:
+        with self._reviewers.borrow() as reviewer:
             return reviewer.remark(record, len(record.moves) - 1, opening)
 
 
-def _team_of(player: Player) -> Team[Player]:
-    return Team(lambda: player)
+def _pool(make: Callable[[], Player]) -> WorkerPool[Player]:
+    return WorkerPool(make, lambda player: player.twin(), MOST_TWINS)
+
+
+def _pool_of(player: Player) -> WorkerPool[Player]:
+    return _pool(lambda: player)
 
 
 def _setup(game: Game, players: Sequence[Player]) -> Json:
-    othello = isinstance(game, Othello)
+    othello = has_compiled_rules(game)
     levels = [{"name": f"level:{level}", "title": title} for level, title in LEVEL_NAMES.items()]
     return {
         "game": game.name,

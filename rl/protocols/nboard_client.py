@@ -1,0 +1,87 @@
+"""An outside engine that speaks the NBoard protocol, version 2, as a player."""
+
+import re
+
+import numpy as np
+
+from ..games import Game, require_othello
+from ..games.boards import BLACK, NO_MOVE, WHITE
+from ..players.base import Turn
+from ..records.notation import colours, parse_square, square_name, square_names
+from ..records.record import Record
+from ..support.arrays import Ints, Positions
+from .outside import OutsidePlayer
+from .process import answer_limit, split_command
+
+MAX_DEPTH = 60
+DISCS = {BLACK: "*", WHITE: "O", 0: "-"}
+ANSWER = re.compile(r"===\s*([^\s/]*)")  # NTest goes on with /eval/time, and Edax with spaces
+
+
+class NBoardPlayer(OutsidePlayer):
+    """Within a game it sends only the new moves, so that the engine keeps what it worked out."""
+
+    deterministic = True  # assumed; a match still counts the games that really differ
+    one_at_a_time = True
+
+    def __init__(self, game: Game, depth: int, command: str) -> None:
+        self.depth, self.limit = depth, answer_limit()
+        name = f"nboard:{depth}:{command}"
+        super().__init__(require_othello(game, "nboard"), name, split_command(name, command))
+        self.get_ready()
+
+    def _initialise(self) -> None:
+        self.engines_game: Record | None = None  # the game as the engine knows it
+        self.pings = 0
+        self.engine.tell("nboard 2", f"set depth {self.depth}")
+        self._synchronise()
+
+    def _choose(self, turn: Turn) -> Ints:
+        moves = []
+        for index, position in enumerate(turn.positions):
+            if turn.history is None:
+                self._set_position(position, BLACK)
+            else:
+                self._set_game([move for move in turn.history[index].tolist() if move != NO_MOVE])
+            moves.append(self._go(position))
+        return np.array(moves)
+
+    def _set_game(self, moves: list[int]) -> None:
+        if (
+            self.engines_game is None
+            or moves[: len(self.engines_game.moves)] != self.engines_game.moves
+        ):
+            record = Record(self.game, moves)
+            self._set_position(record.positions[-1][0], record.turn)
+            self.engines_game = record
+        for move in moves[len(self.engines_game.moves) :]:
+            self.engines_game.play(move)
+            self.engine.tell(f"move {square_name(self.game, move).upper()}")
+            if self.engines_game.passed:
+                self.engine.tell("move PA")
+
+    def _set_position(self, position: Positions, mover: int) -> None:
+        cells = "".join(DISCS[cell] for cell in colours(self.game, position, mover))
+        size, self.engines_game = self.game.size, None
+        self.engine.tell(f"set game (;GM[Othello]TY[{size}]BO[{size} {cells} {DISCS[mover]}];)")
+
+    def _synchronise(self) -> None:
+        """Pass over all that the engine has said about earlier positions."""
+        self.pings += 1
+        self.engine.tell(f"ping {self.pings}")
+        for line in self.engine.lines("`ping`", *self.limit):
+            if line.split() == ["pong", str(self.pings)]:
+                return
+
+    def _go(self, position: Positions) -> int:
+        self._synchronise()
+        self.engine.tell("go")
+        answer = next(filter(None, map(ANSWER.match, self.engine.lines("`go`", *self.limit))))[1]
+        move = parse_square(self.game, answer)
+        legal = np.flatnonzero(self.game.legal(position[None])).tolist()
+        if move is None or move not in legal:
+            raise self.engine.failure(
+                f"moved illegally: {answer[:20]!a} on {self.game}, "
+                f"where the legal moves are {square_names(self.game, legal)}"
+            )
+        return move

@@ -1,0 +1,82 @@
+"""What is wrong with a run's settings, and what the user should be told about them."""
+
+from collections.abc import Iterator
+
+from ...models import Model
+from ..games import Game
+from ..games.symmetry import false_symmetry
+from ..learning import overrides
+from ..learning.catalogue import AgentEntry
+from ..settings import Flags, Settings, flag
+from ..settings.conflicts import refuse_conflicts
+from ..settings.parsing import as_words
+from ..settings.presets import SHORT_BUDGETS
+from ..support.errors import FlipqError
+from ..values.catalogue import require_fit
+
+
+def refuse_impossible(
+    settings: Settings, game: Game, agent: AgentEntry, model: Model | None
+) -> None:
+    refuse_conflicts(settings)
+    agent.check(settings, game)
+    if model:
+        require_fit(settings.model, model, game)
+    elif settings.processes > 1 or settings.accelerator == "cuda":
+        raise FlipqError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
+
+
+def ignored(settings: Settings, game: Game, agent: AgentEntry) -> Iterator[str]:
+    """A message for each setting that the user's own agent or game would keep from working."""
+    if agent.own_class:
+        yield from overrides.conflicts(agent.own_class, settings)
+    if settings.symmetry and (untrue := _untrue_symmetry(game)):
+        yield f"{untrue} Correct its `symmetries`, or pass --no-symmetry."
+
+
+def refuse_ignored(settings: Settings, game: Game, agent: AgentEntry) -> None:
+    for message in ignored(settings, game, agent):
+        raise FlipqError(message)
+
+
+def notes(
+    settings: Settings,
+    given: Flags,
+    sources: dict[str, str],
+    length: str,
+    game: Game,
+    agent: AgentEntry,
+    model: Model | None,
+) -> Iterator[str]:
+    """`length` is the preset that the budget or `--preset` has picked."""
+    chosen = [name for name, source in sources.items() if source == f"preset {length}"]
+    if chosen and settings.preset == "auto":
+        words = [word for name in chosen for word in as_words(name, getattr(settings, name))]
+        yield (
+            f"For a budget this short, the preset `{length}` sets {' '.join(words)}. "
+            "--preset long keeps the settings of a longer run."
+        )
+    if model and model.symmetric and (untrue := _untrue_symmetry(game)):
+        yield f"{untrue} --model {settings.model} cannot tell such positions apart."
+    if agent.own_class:
+        yield from overrides.doubts(agent.own_class, given)
+
+    idle = {*agent.unused, *(model.unused if model else ())}
+    when_idle = {
+        "preset": settings.preset in SHORT_BUDGETS and not chosen,
+        "replay_ratio": not settings.replay_size,
+        "greed": settings.greed and game.gains(game.start(1)) is None,
+        "symmetry": settings.symmetry and not game.symmetries,
+        "surprise": settings.surprise and (settings.huber or settings.atoms),
+        "eval_points": settings.eval_every is not None,
+    }
+    if unused := [flag(name) for name in given if name in idle or when_idle.get(name)]:
+        yield f"This run has no use for {', '.join(unused)}."
+
+
+def _untrue_symmetry(game: Game) -> str | None:
+    """A subclass inherits its symmetries, though its own rules may lack them."""
+    built_in = type(game).__module__.startswith("flipq.rl.")
+    if built_in or (symmetry := false_symmetry(game)) is None:
+        return None
+    return f"{game.name} declares the symmetry {symmetry.name}, but its legal moves do not have it."

@@ -1,0 +1,69 @@
+"""Long work reports its progress here, and checks here whether it has been cancelled."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+
+@dataclass(eq=False)
+class Job:
+    label: str  # such as "Playing games"
+    total: float | None = None  # None where it is not known
+    done: float = 0
+    note: str = ""  # anything more, such as "score between -6 and -2"
+    started: float = field(default_factory=time.monotonic)
+
+
+RUNNING: list[Job] = []  # the outermost first
+
+
+@contextmanager
+def working(label: str, total: float | None = None) -> Iterator[Job]:
+    """Announce a job. Add to its `done`, or set its `note`, as the work goes on."""
+    job = Job(label, total)
+    RUNNING.append(job)
+    try:
+        with interruptions_unwrapped():
+            yield job
+    finally:
+        RUNNING.remove(job)
+
+
+@contextmanager
+def interruptions_unwrapped() -> Iterator[None]:
+    """Numba wraps a Ctrl-C or a SIGTERM that comes as a kernel returns in SystemErrors."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt | SystemExit):
+            raise cause from None
+        raise
+
+
+class Cancelled(BaseException):
+    """Raised in work that another thread has cancelled. Like Ctrl-C, it is not an `Exception`."""
+
+
+_events: ContextVar[tuple[threading.Event, ...]] = ContextVar("events", default=())
+
+
+@contextmanager
+def cancelled_by(event: threading.Event) -> Iterator[None]:
+    """Within this, `check` raises `Cancelled` once the event is set."""
+    token = _events.set((*_events.get(), event))
+    try:
+        yield
+    finally:
+        _events.reset(token)
+
+
+def check() -> None:
+    """Raise `Cancelled` if the work that this thread is doing has been cancelled."""
+    if any(event.is_set() for event in _events.get()):
+        raise Cancelled

@@ -1,0 +1,105 @@
+"""Running work in other threads, so that it can be cancelled."""
+
+import contextvars
+import ctypes
+import math
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
+
+from . import jobs
+
+T = TypeVar("T")
+POLL_SECONDS = 0.05  # Windows cannot interrupt a wait, so every wait is made of short ones
+SECONDS_TO_STOP = 0.4  # that a cancelled thread is waited for
+
+
+class Task(Generic[T]):
+    """Work that starts at once, in a daemon thread, which cannot keep the program from ending."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self.future: Future[T] = Future()
+        self.future.set_running_or_notify_cancel()
+        self._cancelled = threading.Event()
+        context = contextvars.copy_context()  # so that cancelling the caller cancels this too
+        self._thread = threading.Thread(target=context.run, args=[self._run, work], daemon=True)
+        self._thread.start()
+
+    def wait(self, seconds: float = math.inf) -> bool:
+        """Whether it has ended within this time."""
+        deadline = time.monotonic() + seconds
+        while not self.future.done() and (left := deadline - time.monotonic()) > 0:
+            wait([self.future], timeout=min(left, POLL_SECONDS))
+        return self.future.done()
+
+    def result(self) -> T:
+        """Wait for what the work returns. What it raises is raised here, with its traceback."""
+        self.wait()
+        return self.future.result()
+
+    def cancel(self) -> None:
+        """Make the work's next `jobs.check()` raise `Cancelled`."""
+        self._cancelled.set()
+
+    def interrupt(self) -> None:
+        """Raise `Cancelled` in the thread, wherever it is. This is for code that never checks."""
+        if not self.future.done():
+            thread = ctypes.c_ulong(self._thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(jobs.Cancelled))
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            with jobs.cancelled_by(self._cancelled):
+                self.future.set_result(work())
+        except BaseException as error:
+            if not self.future.done():
+                self.future.set_exception(error)
+
+
+def cancel_and_wait(*tasks: Task[T]) -> None:
+    """Cancel those that are still running, and give them a moment to stop."""
+    deadline = time.monotonic() + SECONDS_TO_STOP
+    for task in tasks:
+        task.cancel()
+    for task in tasks:
+        task.wait(deadline - time.monotonic())
+
+
+def for_each(items: Iterable[T], work: Callable[[T], None], threads: int) -> None:
+    """Call `work` on every item, in this many threads. The first failure cancels the rest."""
+    waiting: queue.SimpleQueue[T] = queue.SimpleQueue()
+    for item in items:
+        waiting.put(item)
+
+    def take_items() -> None:
+        while True:
+            jobs.check()
+            try:
+                item = waiting.get_nowait()
+            except queue.Empty:
+                return
+            work(item)
+
+    if threads == 1:
+        take_items()
+        return
+    tasks: list[Task[None]] = []
+    try:
+        for _ in range(threads):
+            tasks.append(Task(take_items))
+        _wait_for_all(tasks)
+    finally:
+        cancel_and_wait(*tasks)
+
+
+def _wait_for_all(tasks: Sequence[Task[None]]) -> None:
+    """A failure in any of them is raised as soon as it happens."""
+    while tasks:
+        tasks[0].wait(POLL_SECONDS)
+        ended = [task for task in tasks if task.future.done()]
+        for task in ended:
+            task.result()
+        tasks = [task for task in tasks if task not in ended]

@@ -1,0 +1,188 @@
+"""Users' own games, networks, agents and players, named as FILE.py:Name.
+
+A file is imported only when the user names it. A name that was read from a run or an export goes
+through `supplied` first, which imports nothing.
+"""
+
+import importlib.util
+import inspect
+import re
+import sys
+import traceback
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path, PureWindowsPath
+from types import ModuleType
+from typing import Any, TypeVar
+
+from .errors import FlipqError
+
+T = TypeVar("T")
+REFERENCE = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
+
+_modules: dict[Path, tuple[bytes, ModuleType]] = {}  # each with the source that it came from
+_classes: dict[str, Any] = {}  # those passed as objects, by the names that they were given
+
+
+def is_reference(name: object) -> bool:
+    return isinstance(name, str | Path) and bool(REFERENCE.fullmatch(str(name)))
+
+
+def is_object_name(name: str) -> bool:
+    return name.startswith("<") and name.endswith(">")
+
+
+def is_own(name: str) -> bool:
+    """Whether a name stands for a user's code, in a file or in memory."""
+    return is_reference(name) or is_object_name(name)
+
+
+def split(reference: str | Path) -> tuple[Path, str]:
+    """(the file, the name in it or "")."""
+    parts = REFERENCE.fullmatch(str(reference))
+    assert parts
+    return Path(parts[1]).expanduser(), parts[2] or ""
+
+
+def absolute(reference: str | Path) -> str:
+    file, name = split(reference)
+    return f"{file.resolve()}:{name}".removesuffix(":")
+
+
+def short(name: str) -> str:
+    """A name without what may differ from one machine or launch to the next."""
+    if is_object_name(name):
+        return name[1:-1].partition(" #")[0]
+    if not is_reference(name):
+        return name
+    file, inner = split(name)
+    return f"{PureWindowsPath(file).name}:{inner}".removesuffix(":")  # either kind of slash
+
+
+def name_object(thing: object, label: str, known: dict[str, Any]) -> str:
+    """Enter it in `known` as <label>, or as <label #2> if that is another's name."""
+    name, number = f"<{label}>", 1
+    while known.setdefault(name, thing) is not thing:
+        number += 1
+        name = f"<{label} #{number}>"
+    return name
+
+
+def name_class(kind: object) -> str:
+    """A name that stands for this class, or function, for as long as the process lives."""
+    return name_object(kind, getattr(kind, "__name__", type(kind).__name__), _classes)
+
+
+def supply(file: str | Path) -> ModuleType:
+    """Import a file that the user has named; again, if it has been edited."""
+    path = Path(file).expanduser().resolve()
+    if path.suffix.lower() != ".py" or not path.is_file():
+        raise FlipqError(f"There is no Python file {file}.")
+    source = path.read_bytes()
+    if path not in _modules or _modules[path][0] != source:
+        name = f"flipq_user_{zlib.crc32(bytes(path)):08x}"
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__, module.__spec__ = str(path), importlib.util.spec_from_loader(name, None)
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # last, so that a `random.py` there hides nothing
+        exec(compile(source, path, "exec"), vars(module))
+        _modules[path] = source, module
+    return _modules[path][1]
+
+
+def supplied_files() -> list[Path]:
+    return list(_modules)
+
+
+def load(reference: str | Path, base: type) -> Any:
+    """What the user's name stands for. A bare FILE.py is the one subclass of `base` in it."""
+    if is_object_name(str(reference)):
+        return _classes[supplied(str(reference))]
+    file, name = split(reference)
+    module = supply(file)
+    if name:
+        if not hasattr(module, name):
+            raise FlipqError(f"{file} defines no {name}.")
+        return getattr(module, name)
+    defined = {
+        kind
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, base) and kind.__module__ == module.__name__
+    }
+    leaves = [kind for kind in defined if not defined.intersection(kind.__subclasses__())]
+    if len(leaves) != 1:
+        found = " and ".join(sorted(kind.__name__ for kind in leaves)) or "none"
+        raise FlipqError(
+            f"{file} must define one subclass of {base.__name__}, and has {found}. "
+            f"Or name one, as {file.name}:Name."
+        )
+    return leaves[0]
+
+
+def load_class(reference: str, base: type[T]) -> type[T]:
+    kind = load(reference, base)
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise FlipqError(f"{reference} must be a subclass of {base.__name__}.")
+    return kind
+
+
+def inherited(kind: object, entries: dict[str, T]) -> T | None:
+    """Of these entries, by "module:Class", the one for the nearest class that `kind` extends."""
+    paths = (f"{base.__module__}:{base.__name__}" for base in getattr(kind, "__mro__", ()))
+    return next((entries[path] for path in paths if path in entries), None)
+
+
+def call(
+    function: Callable[..., T],
+    needed: Sequence[object],
+    offered: Sequence[object],
+    keywords: dict[str, Any] | None = None,
+) -> T:
+    """Call a user's class, with the `offered` arguments too if it cannot do without them."""
+    if missing := sorted(getattr(function, "__abstractmethods__", ())):
+        raise FlipqError(f"{function.__name__} must define {' and '.join(missing)}.")
+    signature = inspect.signature(function)
+    for arguments in (needed, [*needed, *offered]):
+        try:
+            signature.bind(*arguments)
+        except TypeError:
+            continue
+        return function(*arguments, **accepted(function, keywords or {}))
+    raise FlipqError(
+        f"{getattr(function, '__name__', function)}{signature} cannot be built from "
+        f"the arguments {tuple(needed)} or {(*needed, *offered)}."
+    )
+
+
+def accepted(function: Callable[..., object], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Those that it has a parameter for: a subclass may set the others itself."""
+    parameters = inspect.signature(function).parameters
+    return {name: value for name, value in keywords.items() if name in parameters}
+
+
+def supplied(name: str, holder: object = "This") -> str:
+    """A stored name, pointed at the code of that name that the user has supplied."""
+    if not is_own(name) or name in _classes:
+        return name
+    if is_object_name(name):
+        inner, wanted = short(name), "FILE.py"
+        files = [path for path, (_, module) in _modules.items() if hasattr(module, inner)]
+    else:
+        file, inner = split(name)
+        wanted = PureWindowsPath(file).name
+        files = [file] if file in _modules else [path for path in _modules if path.name == wanted]
+    if len(files) == 1:
+        return f"{files[0]}:{inner}".removesuffix(":")
+    if f"<{inner}>" in _classes:
+        return f"<{inner}>"
+    what = f"the custom network, game or agent {inner!r}" if is_object_name(name) else short(name)
+    raise FlipqError(
+        f"{holder} needs {what}, and a stored file never imports code. If you trust that code, "
+        f"supply it with --code {wanted}; in Python, with code= or as a class, such as network=."
+    )
+
+
+def raised_in_own_code(error: BaseException) -> bool:
+    """Whether a user's file is in the traceback, which they should then see."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__", "").startswith("flipq_user_") for frame, _ in frames)
