@@ -1,4 +1,4 @@
-"""A network of your own: one small layer reads every row and column, and two more judge them.
+"""A network of your own: one small layer reads every row and column, and two more give the value.
 
 flipq train --board 6 --model examples/network.py:RowsAndColumns --games 20000
 """
@@ -11,7 +11,7 @@ class RowsAndColumns(nn.Module):
     def __init__(self, size, outputs):
         super().__init__()
         self.read = nn.Linear(4 * size, 24)
-        self.judge = nn.Sequential(
+        self.judge = nn.Sequential(  # stored weights are named after this attribute
             nn.ReLU(), nn.Flatten(), nn.Linear(2 * size * 24, 64), nn.ReLU(), nn.Linear(64, outputs)
         )
 

@@ -18,5 +18,5 @@ class Cramping(Player):
         replies = game.legal(after.positions).sum(axis=1)
         replies[after.signs != -1] = 0  # the opponent must pass, or the game is over
         corners = [0, game.columns - 1, game.squares - game.columns, game.squares - 1]
-        worth = 10 * np.isin(moves, corners) - replies
-        return game.by_move(len(turn.positions), parents, moves, worth).argmax(axis=1)
+        scores = 10 * np.isin(moves, corners) - replies
+        return game.by_move(len(turn.positions), parents, moves, scores).argmax(axis=1)

@@ -27,19 +27,19 @@ class Model:
 
     path: str  # "module:Class"
     defaults: dict[str, Any] = field(default_factory=ON_PLANES.copy)
-    brief: dict[str, Any] = field(default_factory=dict)  # on top, for a run of seconds
+    brief: dict[str, Any] = field(default_factory=dict)  # more defaults, for a run of seconds
     unused: tuple[str, ...] = ()  # settings that it ignores
     smallest_side: int = 1
-    symmetric: bool = False  # it takes every turn and mirror image of a board to be worth the same
+    symmetric: bool = False  # it gives every rotation and reflection of a board the same value
     suits_gpu: bool = True
-    medium: dict[str, Any] = field(default_factory=dict)  # on top, for a minute or two
+    medium: dict[str, Any] = field(default_factory=dict)  # more defaults, for a minute or two
 
 
-MODELS: dict[str, Model | str] = {  # a path alone stands for Model(path)
+MODELS: dict[str, Model | str] = {  # a path alone means Model(path)
     "pattern": Model(
         "flipq.models.pattern:PatternNetwork",
         defaults={},
-        # Many small steps on fresh games, and results that travel back fast.
+        # Many small steps on recent games, and a high λ, so that results reach the opening fast.
         brief={
             "parallel_games": 256,
             "replay_size": 20_000,

@@ -17,7 +17,7 @@ DISCS_AND_MOVES: Digits = (4, 5, 1, 2)  # also who may play on an empty square: 
 class Layout(NamedTuple):
     """A line's squares are the digits of a code, which is therefore linear in the planes."""
 
-    place_values: Integers  # (planes, squares, lines): what a set square adds to each code
+    place_values: Integers  # (planes, squares, lines): what a square adds to each line's code
     offsets: Integers  # (lines,): a line's row is its offset plus its code
     rows: int
 
@@ -25,10 +25,10 @@ class Layout(NamedTuple):
 def shapes(size: int) -> list[Line]:
     """The lines at the top left. A stored network keeps those that it was trained with."""
     grid = np.arange(size * size).reshape(size, size)
-    edge = np.array([*grid[0], grid[1, 1], grid[1, -2]])  # with the squares that open its corners
+    edge = np.array([*grid[0], grid[1, 1], grid[1, -2]])  # with its two X-squares
     diagonals = [grid.diagonal(offset) for offset in range(size - 3)]
     long = [edge, *grid[1 : size // 2], *diagonals, grid[:3, :3], grid[:2, :4]]
-    # Whether a move is there to be played depends on discs far away, which no line can see.
+    # Whether a move is legal depends on discs outside a line, so short lines also read the moves.
     corner = np.array([*grid[0, :3], *grid[1, :2]])
     short = [corner, grid[0, 1:-1], *grid[1:3, :4]]
     kinds = [(long, DISCS), (short, DISCS_AND_MOVES)]
@@ -36,7 +36,7 @@ def shapes(size: int) -> list[Line]:
 
 
 def layout(size: int, lines: Sequence[Line], symmetric: bool) -> Layout:
-    """Each shape along the top and down the side. If `symmetric`, the two share their rows."""
+    """Each line is read along the top, and again down the side. If `symmetric`, both share rows."""
     place_values, offsets, rows = [], [], 0
     for numbers, digits in lines:
         line = np.array(numbers)

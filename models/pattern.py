@@ -1,4 +1,12 @@
-"""The pattern network: a learned vector for every way to fill each line of squares."""
+"""The pattern network, which is the default. Read `../rl/learning/dqn.py` next.
+
+A *line* is a few squares, such as an edge, a diagonal or the block at a corner (`lines.py` lists
+them). Each way to fill a line has its own learned vector, which is one row of a large table. A
+position's value comes from the sum of the rows that it selects. This is an n-tuple network, with
+vectors in place of numbers and a small layer on top.
+
+The input is four planes: the mover's discs, the opponent's discs, and each side's legal moves.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,19 +17,20 @@ from torch import Tensor, nn
 from .lines import Line, layout, shapes
 
 CORNERS = 4
-COUNTS = 5  # the squares set in each of the four planes, and all discs
+COUNTS = 5  # these select rows too: the squares set in each of the four planes, and all discs
 HIDDEN = 32
 PHASES = 8  # the last layer differs with how full the board is
 
 
 class PatternNetwork(nn.Module):
-    """Looks at the board from each corner in turn, and sums a `width`-wide table row for each line
-    and count.
+    """Reads the same lines from each of the four corners, and sums their rows for each corner.
 
-    Each corner's sum goes through a squared ReLU before the four meet, so the network can tell
-    which lines lie together. With one output they are then added, and a position and its mirror
-    images have the same value. With an output for each square they are kept side by side.
-    `depth` is not used. A stored network is built again with the arguments in `architecture`.
+    Each sum goes through a squared ReLU before the four are combined, so the network can tell which
+    lines lie together. With one output the four are added, and a position and its mirror images
+    have the same value. With an output for each square they are kept side by side.
+
+    `width` is the length of a row, and `depth` is not used. A stored network is built again from
+    the arguments in `architecture`.
     """
 
     place_values: Tensor
@@ -44,12 +53,10 @@ class PatternNetwork(nn.Module):
         self.architecture = {"lines": lines, "hidden": hidden, "phases": phases}
         self.squares, self.outputs, self.phases = size * size, outputs, phases
         self.layout = layout(size, lines, symmetric=outputs == 1)
-        self.register_buffer(
-            "place_values", torch.tensor(self.layout.place_values), persistent=False
-        )
-        self.register_buffer("offsets", torch.tensor(self.layout.offsets), persistent=False)
         count_rows = [self.layout.rows + (self.squares + 1) * i for i in range(COUNTS)]
-        self.register_buffer("count_rows", torch.tensor(count_rows), persistent=False)
+        constants = {"place_values": self.layout.place_values, "offsets": self.layout.offsets}
+        for name, constant in (constants | {"count_rows": count_rows}).items():
+            self.register_buffer(name, torch.tensor(constant), persistent=False)
 
         rows = self.layout.rows + (self.squares + 1) * COUNTS
         features = width * (1 if outputs == 1 else CORNERS)
@@ -58,12 +65,8 @@ class PatternNetwork(nn.Module):
         self.output = nn.Linear(hidden, phases * outputs)
         self.skip = nn.Linear(features, phases * outputs, bias=False)
 
-    @property
-    def worths(self) -> Tensor:
-        """The former name of `place_values`, which subclasses may use."""
-        return self.place_values
-
     def forward(self, planes: Tensor) -> Tensor:
+        """(batch, 4, size, size) planes to (batch, outputs) values from -1 to 1."""
         counts = planes.long().sum((2, 3))
         counts = torch.column_stack([counts, counts[:, 0] + counts[:, 1]])
         bag = partial(nn.functional.embedding_bag, weight=self.table, mode="sum")
@@ -74,7 +77,10 @@ class PatternNetwork(nn.Module):
         return self.head(plain, active, discs=counts[:, -1])
 
     def rows(self, planes: Tensor) -> Tensor:
-        """(batch, CORNERS, lines) table rows. In float64: bf16 and TF32 would round a code."""
+        """(batch, CORNERS, lines): the table row that each line selects, seen from each corner.
+
+        A line's squares are the digits of a number, its code. In bf16 or TF32 it would be rounded.
+        """
         views = torch.stack([planes, planes.flip(3), planes.flip(2), planes.flip(2, 3)], dim=1)
         codes = views.flatten(2).double() @ self.place_values.flatten(0, 1).double()
         return self.offsets + codes.long()
@@ -85,3 +91,8 @@ class PatternNetwork(nn.Module):
         phase = discs * self.phases // (self.squares + 1)
         chosen = phase[:, None, None].expand(-1, 1, self.outputs)
         return by_phase.view(-1, self.phases, self.outputs).gather(1, chosen).squeeze(1).tanh()
+
+    @property
+    def worths(self) -> Tensor:
+        """The former name of `place_values`, which subclasses may use."""
+        return self.place_values

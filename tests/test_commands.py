@@ -1,9 +1,12 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from support import FLIPQ, WIPE_OUT, posix_only
+
+from flipq.rl.settings import Settings, flag
 
 POSITIONS = """\
 -----OX--XO----- X
@@ -140,3 +143,15 @@ def test_the_classic_experiments_print_ours_beside_theirs(flipq):
     assert "642 / 283 / 75" in lines[1]
     ours = lines[1].split("0.68", 1)[1].split()[:5:2]
     assert sum(map(int, ours)) == 20
+
+
+def test_train_help_lists_a_dozen_flags_and_help_all_every_one(flipq):
+    def listed(option):
+        ran = flipq("train", option)
+        assert ran.status == 0
+        return set(re.findall(r"^  (--[\w-]+)", ran.out, re.MULTILINE))
+
+    usual, every = listed("--help"), listed("--help-all")
+    assert {"--minutes", "--out", "--agent", "--help-all"} <= usual <= every
+    assert len(usual - {"--help-all"}) == 12
+    assert every >= {*map(flag, Settings.model_fields), "--code", "--json"}

@@ -1,4 +1,4 @@
-"""OutsidePlayer engines as players, against a scripted one."""
+"""Outside engines as players, against a scripted one."""
 
 import os
 import runpy

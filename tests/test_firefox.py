@@ -25,7 +25,7 @@ def test_copying_and_pasting_by_button_and_by_keys(tmp_path):
         tab.control("v")
         shows("#paste", "b1 a1", "value")
 
-        # OutsidePlayer the box, the keys copy the game and open one.
+        # Outside the box, the keys copy the game and open one.
         tab.click("[data-square=a2]")
         shows("#transcript", "b1 a1 a2 c1")
         tab.control("c")

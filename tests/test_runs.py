@@ -15,8 +15,7 @@ import torch
 from support import LAST, QUIET, checkpoint, logged, positions_throughout, same_arrays
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from flipq.rl import DQNAgent, FlipqError, Player, load_player, match, train
-from flipq.rl.learning.parts import NStep
+from flipq.rl import FlipqError, Player, load_player, match, train
 
 KINDS = [
     {"agent": "tabular"},
@@ -172,13 +171,8 @@ class Counting(Player):
 def test_one_step_is_the_same_run_however_it_is_asked_for(tmp_path):
     flags = QUIET | {"board": 4, "games": 300, "model": "mlp"}
     plain = checkpoint(train(tmp_path / "plain", td_lambda=0, **flags))[1]
-    for name, asked in {"flag": {"n_step": 1}, "part": {"agent": OneStep, "td_lambda": 0}}.items():
-        assert same_arrays(checkpoint(train(tmp_path / name, **asked, **flags))[1], plain)
+    assert same_arrays(checkpoint(train(tmp_path / "flag", n_step=1, **flags))[1], plain)
     assert not same_arrays(checkpoint(train(tmp_path / "two", n_step=2, **flags))[1], plain)
-
-
-class OneStep(NStep, DQNAgent):
-    pass
 
 
 def test_evaluations_fall_at_even_tenths_from_zero(tmp_path):

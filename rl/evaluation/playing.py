@@ -1,7 +1,7 @@
 """Playing a match's games to the end, with the same results on any number of cores.
 
 Players that take batches play many games in lockstep, and each ply is shared among the cores.
-OutsidePlayer engines take one game at a time, so there each core plays whole games.
+Outside engines take one game at a time, so there each core plays whole games.
 """
 
 from collections.abc import Callable, Sequence

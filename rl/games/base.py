@@ -42,7 +42,7 @@ MOST_DRAWN = 8  # boards of a batch, in a notebook
 
 
 class Game(ABC):
-    """A game for two in which every move fills one empty square: which, the rules decide.
+    """A game for two in which every move fills one empty square.
 
     A move is `columns * row + column`, from the top left. A subclass declares what follows.
     """
@@ -127,7 +127,7 @@ class Game(ABC):
         return bitboard.unpack(bitboards, self.columns, self.rows)
 
     def checked(self, positions: Positions) -> Positions:
-        """A caller's positions as a batch, unless they cannot be on this board."""
+        """A caller's positions as a batch. Refuses those that cannot be on this board."""
         batch = as_batch(positions)
         if not self.fits(batch):
             raise FlipqError(f"These positions are not from {self}. Were they on another board?")
@@ -212,7 +212,7 @@ def swap(positions: Positions) -> Positions:
 
 
 def distinct(positions: Positions) -> tuple[Ints, Ints]:
-    """(where each distinct position first stands, which of those each position is)."""
+    """(the index of each distinct position's first copy, which of those each position is)."""
     keys = np.ascontiguousarray(positions).view("V16").ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return first, inverse

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from ..support.arrays import Bitboards, Bits, Floats, Ints, Mask
 from ..support.compiled import kernel
 
-# Numba leaves unsigned arithmetic as soon as a plain integer takes part.
+# In Numba, mixing a plain integer with an unsigned one gives a signed or floating result.
 NONE, ONE = np.uint64(0), np.uint64(1)
 MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 
@@ -92,7 +92,7 @@ def pick_moves(bitboards: Bitboards, draws: Floats, size: int) -> Ints:
     for index, bits in enumerate(bitboards):
         skip = int(draws[index] * count(bits))
         row = 0
-        for half in (4, 2, 1):  # bisect the rows: a loop over members mispredicts its end
+        for half in (4, 2, 1):  # a binary search over the rows, which has no branches to mispredict
             above = count((bits >> (8 * row)) & ((ONE << (8 * half)) - ONE))
             beyond = skip >= above
             row += half * beyond

@@ -64,7 +64,7 @@ def _batches(positions: Positions) -> list[Positions]:
 
 
 def _unique(positions: Positions) -> Positions:
-    """In 256 buckets, as Ctrl-C could not stop one sort of millions."""
+    """The distinct ones. It sorts 256 buckets, as Ctrl-C could not stop one sort of millions."""
     buckets = (positions @ HASH >> 56).astype(np.uint8)
     parts = (positions[buckets == bucket] for bucket in range(256))
     return np.vstack([part[distinct(part)[0]] for part in parts])

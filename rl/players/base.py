@@ -54,18 +54,18 @@ class Player(ABC):
         """One move for each position: `columns * row + column`, or −2 to resign that game."""
 
     def twin(self) -> "Player | None":
-        """A player that moves as this one does, and may think in another thread meanwhile.
+        """A player that moves as this one does, and may be used in another thread at the same time.
 
-        A player that changes nothing as it thinks can return itself. Whoever asks for a copy
+        A player that changes nothing as it chooses can return itself. Whoever asks for a copy
         closes it. None, the default, keeps a match on one core.
         """
         return None
 
     def game_ended(self, record: Record) -> None:  # noqa: B027
-        """Told to a player that takes one game at a time, after each game of a match."""
+        """Called after each game of a match, for a player that is `one_at_a_time`."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of anything outside this process."""
+        """Release anything outside this process, such as an engine."""
 
     def __enter__(self) -> Self:
         return self

@@ -17,8 +17,8 @@ from ..support.errors import FlipqError
 from .base import Player, Turn
 
 QUIT = ("quit", "q", "exit")
-# From the fixed part of the 256 colours, which a terminal's theme leaves alone.
-BAIZE, INK, LABEL = 28, {BLACK: 16, WHITE: 231}, 226
+# From the fixed part of the 256 colours, which a terminal's theme does not change.
+GREEN, INK, LABEL = 28, {BLACK: 16, WHITE: 231}, 226
 
 
 class Human(Player):
@@ -53,7 +53,7 @@ def board_text(record: Record, labels: dict[int, str], out: TextIO) -> str:
 
 def _painted(cell: int, text: str) -> str:
     ink = INK.get(cell, INK[BLACK] if text.strip() == "." else LABEL)
-    return click.style(text, fg=ink, bg=BAIZE, bold=bool(cell))
+    return click.style(text, fg=ink, bg=GREEN, bold=bool(cell))
 
 
 def show(record: Record, out: TextIO, values: Floats | None = None) -> None:

@@ -57,9 +57,8 @@ class Search(ValuePlayer):
         if isinstance(self.solver, Solver):
             self.solver.guide_by(q, weights)
         if solve_from is None:
-            quickly_solved = (
-                12 if isinstance(self.solver, Solver) else 6
-            )  # solved within a millisecond
+            # These many empty squares are solved within a millisecond.
+            quickly_solved = 12 if isinstance(self.solver, Solver) else 6
             solve_from = min(2 * self.depth + 4, 18 if seconds is None else quickly_solved)
             solve_from = min(solve_from, max_empties(q.game))
         self.solve_from = solve_from

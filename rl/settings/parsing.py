@@ -31,7 +31,7 @@ def parsed(flags: Flags) -> Flags:
 
 
 def _meant(name: str, value: Any) -> Any:
-    """What can only mean one thing: `none`, 1e6 for a whole number, or a name for a list."""
+    """Accept slips that have one meaning: `none`, 1e6 for an int, or a name for a list."""
     kind = Settings.model_fields[name].annotation
     kinds = get_args(kind) or [kind]
     if get_origin(kind) is tuple:

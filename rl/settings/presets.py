@@ -9,7 +9,7 @@ from .fields import Flags
 class Preset:
     name: str
     values: Flags
-    small: Flags = field(default_factory=dict)  # on top, in a game small enough to learn whole
+    small: Flags = field(default_factory=dict)  # more values, for a game as small as 4x4
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ EPSILON_GREEDY = Preset(
 COVERAGE = Preset(
     "coverage", {}, small={"epsilon": 1.0, "epsilon_end": None, "greed": 0.0, "opening_plies": 0}
 )
-# What beats a given player is found by playing well against it.
+# The best response to a fixed player is found by playing well against it, so explore less.
 FIXED_OPPONENT = Preset(
     "fixed-opponent", {"greed": 0.0}, small={"epsilon": 0.2, "epsilon_end": 0.05}
 )
@@ -92,7 +92,7 @@ RECIPES = {
     "textbook": Recipe("dqn", "mlp", before_game=(TEXTBOOK,), exploration=EPSILON_GREEDY),
     "classic": Recipe("tabular", smallest_board=True, last=(CLASSIC,)),
 }
-# `--preset auto` is the first of these that holds the budget, or else long.
+# `--preset auto` picks the first of these that the budget does not exceed, or else long.
 SHORT_BUDGETS: dict[str, dict[str, float]] = {
     "brief": {"minutes": 0.5, "games": 40_000},
     "medium": {"minutes": 2, "games": 120_000},

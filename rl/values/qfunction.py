@@ -24,7 +24,7 @@ class QFunction(ABC):
         """`values` of a batch that is known to be from this board."""
 
     def rewards(self, margins: Ints) -> Floats:
-        """A blend of who won and by how much. A draw is 0."""
+        """The reward at the end of a game: part for who won, and part for the margin. A draw is 0."""
         weight = self.spec.margin_weight
         share = margins / self.game.max_margin
         return ((1 - weight) * np.sign(margins) + weight * share).astype(np.float32)
@@ -35,7 +35,7 @@ class QFunction(ABC):
 
     @abstractmethod
     def restore(self, state: State) -> None:
-        """Take over what `state` returned."""
+        """Load what `state` returned."""
 
     @abstractmethod
     def rebuilt(self, state: State) -> "QFunction":

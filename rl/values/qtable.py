@@ -17,7 +17,7 @@ ENTRY_BYTES = 16 + 1 + 4 + 4 + 4  # one of each array below
 
 
 class Entries(NamedTuple):
-    """Entries stand in order of arrival. Those whose positions hash alike form a chain."""
+    """A hash table with chaining. Entries are stored in the order in which they were inserted."""
 
     positions: Positions
     moves: Ints

@@ -1,6 +1,6 @@
 """Vector registers for kernels: `load` 32 numbers at once, work on them, `store` them.
 
-Numba keeps a short running sum in memory, which makes a sum of table rows three times slower.
+Numba would keep a running sum of 32 numbers in memory, which is three times slower.
 LLVM turns these 32-lane operations into whatever the processor has. Nothing checks bounds.
 """
 

@@ -11,7 +11,7 @@ NETWORK_SHAPE = ("model", "width", "depth", "afterstates", "dueling", "atoms")
 
 
 class ValuesSpec(BaseModel):
-    """An export stores this. The settings that trained it are only a record."""
+    """An export stores this. Playing never reads the settings that trained it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
