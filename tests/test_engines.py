@@ -159,7 +159,7 @@ def test_a_bad_name_is_refused_and_no_shell_sees_it(flipq, name, cause):
 
 
 def test_engines_start_out_of_the_reach_of_ctrl_c(fake):
-    assert engine.apart_from_terminal("nt") == {"creationflags": 0x200}  # a new process group
+    assert engine.detached_process_options("nt") == {"creationflags": 0x200}  # a new process group
     with load_player(fake("gtp", "resigns")) as player:
         assert os.name == "nt" or os.getsid(player.engine.process.pid) != os.getsid(0)
 

@@ -66,12 +66,12 @@ def test_a_difference_worked_by_hand():
 
 def test_holms_method_stops_at_the_first_miss():
     # The limits are 0.0125, 0.0167, 0.025 and 0.05.
-    assert seeds.beyond_noise([0.04, 0.012, 0.03, 0.016]) == [False, True, False, True]
+    assert seeds.significant([0.04, 0.012, 0.03, 0.016]) == [False, True, False, True]
 
 
 def test_three_seeds_cover_the_truth_19_times_in_20():
     samples = np.random.default_rng(0).normal(size=(1500, 3)).tolist()
-    covered = [abs(each.mean) <= each.reach for each in map(seeds.estimate, samples)]
+    covered = [abs(each.mean) <= each.half_width for each in map(seeds.estimate, samples)]
     assert np.mean(covered) == pytest.approx(0.95, abs=0.015)
 
 

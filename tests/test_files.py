@@ -46,9 +46,9 @@ def test_bytes_are_whole_steps_of_each_rows_own_size():
     matrix = np.zeros((2**14, 4), np.float32)
     matrix[0], matrix[1] = [127, -63.2, 0.4, 0.7], [-0.00127, 0.0005, 0, 0.00001]
     others = {"few": matrix[:2], "whole": np.ones((2**14, 4), np.int64)}
-    stored = rounding.in_bytes({"large": matrix} | others)
+    stored = rounding.quantised({"large": matrix} | others)
     assert stored["large"][:3].tolist() == [[127, -63, 0, 1], [-126, 50, 0, 1], [0, 0, 0, 0]]
-    restored = rounding.from_bytes(stored)
+    restored = rounding.dequantised(stored)
     assert (abs(restored.pop("large") - matrix) <= abs(matrix).max(1, keepdims=True) / 250).all()
     assert same_arrays(restored, others)
 

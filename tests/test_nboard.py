@@ -111,7 +111,7 @@ def test_each_side_has_its_own_clock():
     timed = ggf("f5//10 d6/1.5/2", tags="TI[1:00/5/2:00]TW[0:31]")
     state = NBoardGame.from_ggf(timed, othello_boards())
     assert state.clocks == {1: 60 - 10 + 5, -1: 31 - 2}
-    assert state.fair_share() == 55 / (58 / 2 + 2)
+    assert state.seconds_for_move() == 55 / (58 / 2 + 2)
     state.play("c3/0/20")
     assert state.clocks[1] == 40
 

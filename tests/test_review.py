@@ -12,7 +12,7 @@ from support import FLIPQ, PERFECT_4, PERFECT_8, WIPE_OUT, posix_only
 
 from flipq.rl import make_game
 from flipq.rl.evaluation import review_many
-from flipq.rl.evaluation.review import Remark, Review, Reviewer
+from flipq.rl.evaluation.review import MoveReview, Review, Reviewer
 from flipq.rl.games.boards import random_games
 from flipq.rl.records.entry import Entry
 from flipq.rl.records.record import Record
@@ -47,7 +47,7 @@ def plain_margins(game, position):
 
 def test_exact_losses_agree_with_plain_minimax_and_add_up_to_the_result(reviewer):
     for record in random_records(reviewer.game, 3):
-        remarks = reviewer.review(record).remarks
+        remarks = reviewer.review(record).move_reviews
         assert [remark.exact for remark in remarks] == [False] * 43 + [True] * 17
         for index in range(53, 60):
             margins = plain_margins(record.game, record.positions[index])
@@ -60,7 +60,7 @@ def test_exact_losses_agree_with_plain_minimax_and_add_up_to_the_result(reviewer
 
 def test_a_better_line_is_legal_and_an_exact_one_ends_as_it_promises(reviewer):
     (record,) = random_records(reviewer.game, 1)
-    mistakes = [remark for remark in reviewer.review(record).remarks if remark.is_mistake]
+    mistakes = [remark for remark in reviewer.review(record).move_reviews if remark.is_mistake]
     assert {remark.exact for remark in mistakes} == {False, True}
     for remark in mistakes:
         played = record.before(remark.ply - 1).transcript()
@@ -81,7 +81,7 @@ def test_a_perfect_game_has_a_flawless_ending_and_a_wipe_out_is_blamed_on_its_lo
 def turning_ply(*moves, exact=True):
     """From each move's (best margin, margin played), with Black first."""
     remarks = [
-        Remark(ply, ["white", "black"][ply % 2], "", "", 0, best - played, exact, played, best)
+        MoveReview(ply, ["white", "black"][ply % 2], "", "", 0, best - played, exact, played, best)
         for ply, (best, played) in enumerate(moves, 1)
     ]
     turning = Review(remarks).turning

@@ -1,6 +1,6 @@
-"""The Python API's measures of players: names and objects in, results out.
+"""The Python API for measuring players, which may be given as names or as objects.
 
-Numbers may come as 100, 1e2 or "100". With `seed=None` a seed is drawn afresh.
+Numbers may be given as 100, 1e2 or "100". With `seed=None` a random seed is chosen.
 """
 
 import logging
@@ -14,10 +14,10 @@ from typing import Any
 
 from ..evaluation import grade as grading
 from ..evaluation import hold as holding
-from ..evaluation.entrants import names_a_file, seated, snapshots_of
+from ..evaluation.entrants import names_a_file, open_entrants, snapshots_of
 from ..evaluation.match import MatchResult, check_match, play_match
 from ..evaluation.openings import OpeningFile
-from ..evaluation.tournament import TournamentResult, check_field, play_tournament
+from ..evaluation.tournament import TournamentResult, check_player_count, play_tournament
 from ..games import Game, GameName
 from ..players.base import Player
 from ..records.reading import load_openings
@@ -60,20 +60,20 @@ def tournament(
 ) -> TournamentResult:
     """Play a match of `games` games between every two players, and rate them.
 
-    A player that raises, moves illegally or takes over `move_seconds` forfeits that game.
-    The snapshots of each run in `snapshots` play too, and stand after the players.
+    A player that raises, moves illegally or takes over `move_seconds` forfeits that game. The
+    snapshots of each run in `snapshots` play too, and are listed after the players.
     """
     if isinstance(players, str | Path | Player) or not isinstance(players, Iterable):
         raise FlipqError('A tournament takes a list of players, such as ["random", "greedy"].')
     runs = [snapshots] if isinstance(snapshots, str | Path) else snapshots
     kept = [snapshot for run in runs for snapshot in snapshots_of(run)]
     entrants = [*players, *(snapshot.path for snapshot in kept)]
-    check_field(len(entrants))
+    check_player_count(len(entrants))
     chosen = common_game([each for each in entrants if not names_a_file(each)], game, board)
     games, plies, seed = _match_numbers(chosen, games, opening_plies, seed)
     given, limit = _opening_file(chosen, openings, plies), _seconds(move_seconds)
 
-    with seated(entrants, chosen) as ready:
+    with open_entrants(entrants, chosen) as ready:
         places = dict(enumerate(kept, len(entrants) - len(kept)))
         for place, snapshot in places.items():
             ready[place].name = snapshot.name
@@ -124,7 +124,7 @@ def hold(
 
 
 def _match_numbers(game: Game, games: Any, plies: Any, seed: Any) -> tuple[int, int | None, int]:
-    """Checked before any player is loaded, which can take a while."""
+    """Check a match's numbers. This comes before loading the players, which can be slow."""
     plies = None if plies is None else whole("--opening-plies", plies)
     numbers = whole("--games", games), plies, _seed(seed)
     check_match(game, *numbers)

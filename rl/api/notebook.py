@@ -1,4 +1,4 @@
-"""What a Jupyter notebook sees: a position with a player's values, and a run's progress."""
+"""Display in a Jupyter notebook: a position with a player's values, and a run's progress."""
 
 import sys
 import time

@@ -30,7 +30,7 @@ def train(
 ) -> Path:
     """Train into a folder, and return it. Settings are the flags of `flipq train`.
 
-    Players and classes may stand where their names do; `network=` is another name for `model=`.
+    A player or a class may be passed in place of its name. `network=` is an alias of `model=`.
     Ctrl-C saves the run and then raises `KeyboardInterrupt`.
     """
     _supply(code)
@@ -59,7 +59,8 @@ def load_player(
 ) -> Player:
     """The player with this name, or from this run or export.
 
-    A stored file holds no code, so one that names yours needs `code=`, `network=` or `game=`.
+    A stored file holds no code. If it was trained with your own code, supply that with `code=`,
+    `network=` or `game=`.
     """
     if not isinstance(name, str | Path):
         raise FlipqError(f"load_player takes a name or a path, not {name!r}.")

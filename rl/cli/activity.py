@@ -12,13 +12,13 @@ from rich.text import Text
 
 from ..support.jobs import RUNNING, Job
 
-PATIENCE = 1.0  # seconds; a shorter job is never shown on a terminal
+SECONDS_BEFORE_SHOWING = 1.0  # seconds; a shorter job is never shown on a terminal
 SECONDS_BETWEEN_LINES = 10  # in a log
 
 
 @contextmanager
 def shown() -> Iterator[None]:
-    """Show jobs on standard error, from a thread, so that it goes on while a kernel runs."""
+    """Show jobs on standard error. A thread does this, so that it updates while a kernel runs."""
     over = threading.Event()
     show = _on_terminal if sys.stderr.isatty() else _in_log
     thread = threading.Thread(target=show, args=[over], daemon=True)
@@ -43,14 +43,14 @@ def _lines(older_than: float) -> list[str]:
 
 
 def _on_terminal(over: threading.Event) -> None:
-    # While it is live, rich keeps what the command prints above the line.
+    # While the live line is shown, rich prints the command's own output above it.
     console = Console(file=sys.stderr)
     live = Live(
         console=console, auto_refresh=False, transient=True, redirect_stdout=sys.stdout.isatty()
     )
-    with suppress(OSError):  # a terminal that has closed must not cost the work
+    with suppress(OSError):  # the work must go on if the terminal has closed
         while not over.wait(0.2):
-            if lines := _lines(PATIENCE):
+            if lines := _lines(SECONDS_BEFORE_SHOWING):
                 live.start()
                 live.update(Text("\n".join(lines)), refresh=True)
             else:

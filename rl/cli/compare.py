@@ -97,7 +97,7 @@ def _budget(games: int | None, minutes: float | None, seconds: float | None) -> 
 def _named_arms(texts: tuple[str, ...]) -> dict[str, Flags]:
     arms: dict[str, Flags] = {}
     for text in texts:
-        # A name may hold an = of its own, so the flags start at the first that a dash follows.
+        # A name may contain "=", so the flags start at the first "=" that is followed by a dash.
         parts = re.fullmatch(r"(.+?)=\s*(-.*|)", text, re.DOTALL)
         if not parts or parts[1].lower() in map(str.lower, arms):
             raise FlipqError(f"--arm {text!r} must be NAME='FLAGS', with a name of its own.")

@@ -48,44 +48,44 @@ def command(
     if holding and source != "random":
         raise FlipqError("--hold starts from random openings, so it takes no --source.")
     chosen = common_game([name], game, board)
-    marks: Grade | Hold
+    graded: Grade | Hold
     with make_player(name, chosen) as player:
         if holding:
-            marks = hold(chosen, player, positions, empties, seed)
+            graded = hold(chosen, player, positions, empties, seed)
         else:
-            marks = grade(chosen, player, positions, empties, seed, source)
+            graded = grade(chosen, player, positions, empties, seed, source)
     if as_json:
         about = {"player": player.name, "game": chosen.name, "board": chosen.size}
-        print(json.dumps(about | asdict(marks) | {"uses_search": player.uses_search}))
+        print(json.dumps(about | asdict(graded) | {"uses_search": player.uses_search}))
         return
 
     sample = f"from {SOURCES[source]}, {empties} empties, seed {seed}"
-    if isinstance(marks, Hold):
-        print(f"{player.name} on {chosen}: {marks.won + marks.drawn:,} openings {sample}")
-        _print_hold(marks)
+    if isinstance(graded, Hold):
+        print(f"{player.name} on {chosen}: {graded.won + graded.drawn:,} openings {sample}")
+        _print_hold(graded)
     else:
         which = "positions, which is all of them" if chosen.is_small else f"endgames {sample}"
-        print(f"{player.name} on {chosen}: {marks.positions:,} {which}")
-        _print_grade(marks)
+        print(f"{player.name} on {chosen}: {graded.positions:,} {which}")
+        _print_grade(graded)
         if not player.deterministic:
             print("This player is random: the grade is for one draw of its move in each position.")
     if player.uses_search:
         print(report.SEARCH_NOTE)
 
 
-def _print_grade(marks: "Grade") -> None:
-    print(f"Right in {marks.accuracy:.2%} of the {marks.decisive:,} decisive positions")
-    print(f"Margin lost a move: {marks.discs_lost:.4f}")
-    for colour, worst in [("Black", marks.worst_as_black), ("White", marks.worst_as_white)]:
+def _print_grade(graded: "Grade") -> None:
+    print(f"Right in {graded.accuracy:.2%} of the {graded.decisive:,} decisive positions")
+    print(f"Margin lost a move: {graded.discs_lost:.4f}")
+    for colour, worst in [("Black", graded.worst_as_black), ("White", graded.worst_as_white)]:
         if worst:
             print(
                 f"Worst margin as {colour}, over every line: {worst.margin:+} ({worst.transcript})"
             )
 
 
-def _print_hold(marks: "Hold") -> None:
-    low, high = marks.ci95
-    print(f"Held {marks.share:.1%} against perfect (95% interval {low:.1%} to {high:.1%})")
-    print(f"  won {marks.won_held:,} of the {marks.won:,} that were won")
-    print(f"  drew {marks.drawn_held:,} of the {marks.drawn:,} that were drawn")
-    print(f"Margin lost a game: {marks.discs_lost:.2f}")
+def _print_hold(graded: "Hold") -> None:
+    low, high = graded.ci95
+    print(f"Held {graded.share:.1%} against perfect (95% interval {low:.1%} to {high:.1%})")
+    print(f"  won {graded.won_held:,} of the {graded.won:,} that were won")
+    print(f"  drew {graded.drawn_held:,} of the {graded.drawn:,} that were drawn")
+    print(f"Margin lost a game: {graded.discs_lost:.2f}")

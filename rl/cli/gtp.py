@@ -21,7 +21,7 @@ def command(player: str, board: int | None, seed: int) -> None:
     if player == "human":
         raise FlipqError("human cannot be an engine: standard input carries the protocol.")
     protocol = sys.stdout
-    with redirect_stdout(sys.stderr):  # whatever a user's player prints is not for the controller
+    with redirect_stdout(sys.stderr):  # a user's player must not print into the protocol
         games = playable_games(player, "othello", board)
         server = GtpServer(games, lambda game: make_player(player, game), seed)
         server.serve(sys.stdin, protocol)

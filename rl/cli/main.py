@@ -53,7 +53,7 @@ def main(argv: list[str] | None = None) -> int:
         return _fail(f"{error.format_message()} See `{command} --help`.", 2)
     except FlipqError as error:
         return _fail(str(error), error.exit_status)
-    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+    except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         streams.discard(sys.stdout)
         return BROKEN_PIPE
     except (OSError, MemoryError, EOFError) as error:
@@ -74,7 +74,8 @@ def _explain(error: OSError | MemoryError | EOFError) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 2)
     if isinstance(error, MemoryError):
         return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
-    print("\nLeft before the end, so there is no result.", file=sys.stderr)  # a human has left
+    # EOFError: a human player has quit.
+    print("\nLeft before the end, so there is no result.", file=sys.stderr)
     return 0
 
 
@@ -89,7 +90,7 @@ def _run(arguments: list[str]) -> int | None:
 
 
 class _ToStandardError(logging.Handler):
-    """Whatever that is at the moment: while a job is shown, it is what keeps lines above it."""
+    """Looks up `sys.stderr` each time: rich replaces it to keep messages above the live line."""
 
     def emit(self, record: logging.LogRecord) -> None:
         streams.say(record.getMessage(), sys.stderr)

@@ -13,7 +13,7 @@ from .options import F, board_option, game_option, json_option, seed_option, sub
 
 
 def match_options(games: int) -> Callable[[F], F]:
-    """The flags of a match. All but `save` and `as_json` arrive under the API's keywords."""
+    """The flags of a match. All but `save` and `as_json` have the names of the API's arguments."""
     options = [
         board_option,
         game_option,

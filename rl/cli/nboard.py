@@ -39,6 +39,6 @@ def command(name: str | None, search: bool, board: int | None, seed: int) -> Non
         return Search(player.q, USUAL_DEPTH, selective=True)
 
     protocol = sys.stdout
-    with redirect_stdout(sys.stderr):  # whatever a user's player prints is not for the board
+    with redirect_stdout(sys.stderr):  # a user's player must not print into the protocol
         server = NBoardServer(playable_games(named, "othello", board), open_player, deepens, seed)
         server.serve(sys.stdin, protocol)

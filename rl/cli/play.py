@@ -39,7 +39,7 @@ def command(
     from ..games.boards import BLACK, WHITE
     from ..records.writing import check_destination, save_games
     from ..roster.lookup import common_game, make_player
-    from .sitting import Sitting
+    from .terminal_game import TerminalGame
 
     if name and level:
         raise FlipqError(f"Give either --level {level} or {name}, not both.")
@@ -54,16 +54,18 @@ def command(
         print(
             "Type a square marked *, or hint, values, undo or quit. The last move is in brackets."
         )
-        sitting = Sitting(chosen, player, BLACK if colour == "black" else WHITE, values, seed)
+        terminal_game = TerminalGame(
+            chosen, player, BLACK if colour == "black" else WHITE, values, seed
+        )
         try:
             with suppress(EOFError):
-                sitting.play()
-        finally:  # the file comes first, since the terminal may have gone
+                terminal_game.play()
+        finally:  # save before printing, since the terminal may have closed
             try:
-                if save and sitting.record.moves:
-                    save_games(save, [sitting.entry()], append=True)
+                if save and terminal_game.record.moves:
+                    save_games(save, [terminal_game.entry()], append=True)
                     print(f"\nSaved in {save}. To go over it: flipq review {save}", end="")
             finally:
-                print(f"\nTranscript: {sitting.record.transcript()}")
+                print(f"\nTranscript: {terminal_game.record.transcript()}")
         if player.uses_search:
             print(report.SEARCH_NOTE)

@@ -28,7 +28,7 @@ def openings(result: "MatchResult") -> str:
 
 
 def exit_status(result: "MatchResult") -> int:
-    """As for bad input, if some of the openings in a file had to be left out."""
+    """The exit status for bad input if some openings in the file were skipped, and otherwise 0."""
     return FlipqError.exit_status if result.openings and result.openings.skipped else 0
 
 

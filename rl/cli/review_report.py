@@ -4,7 +4,7 @@ import sys
 import textwrap
 from typing import Any
 
-from ..evaluation.review import Remark, Review
+from ..evaluation.review import MoveReview, Review
 from ..evaluation.review_many import Reviewed
 from ..players.base import Player
 from ..players.human import board_text
@@ -40,7 +40,9 @@ def as_json(reviewed: Reviewed) -> dict[str, Any]:
 
 
 def _is_opinion(review: Review, player: Player) -> bool:
-    return not player.uses_search and not any(remark.exact for remark in review.remarks)
+    return not player.uses_search and not any(
+        move_review.exact for move_review in review.move_reviews
+    )
 
 
 def footnote(player: Player) -> str:
@@ -57,12 +59,12 @@ def footnote(player: Player) -> str:
 def as_text(reviewed: Reviewed, every_move: bool) -> str:
     entry, review, player = reviewed
     lines = _about(entry)
-    if not review.remarks:
+    if not review.move_reviews:
         return _block(entry, [*lines, "It has no move to review. For a position, use analyze."])
     if _is_opinion(review, player):
         lines.append(f"In {player.name}'s own opinion:")
-    marked = review.remarks if every_move else sorted(review.costliest(), key=lambda r: r.ply)
-    lines += [_remark(remark, player) for remark in marked]
+    marked = review.move_reviews if every_move else sorted(review.costliest(), key=lambda r: r.ply)
+    lines += [_move_text(move_review, player) for move_review in marked]
     if not marked:
         lines.append(f"{player.name} finds no better move.")
     if turning := review.turning:
@@ -95,45 +97,45 @@ def _about(entry: Entry) -> list[str]:
     return list(filter(None, lines))
 
 
-def _remark(remark: Remark, player: Player) -> str:
-    move = f"ply {remark.ply}: {remark.colour.title()}'s {remark.move}"
-    standing = "" if remark.discs is None else f" ({_margin(remark, remark.discs)})"
-    if remark.given or remark.move == remark.best:
-        return f"{move} {'was given' if remark.given else 'is best'}{standing}"
-    if remark.discs_lost is None:
-        cost = "" if remark.cost is None else f" costs {remark.cost:.3g}"
-        return f"{move}{cost}; {player.name} prefers {remark.best}"
-    lost = f"{remark.discs_lost:g}" if remark.exact else f"about {remark.discs_lost:.1f}"
-    better = f"{remark.best} is best" if remark.exact else f"{player.name} prefers {remark.best}"
-    return f"{move} costs {lost} discs{standing}; {better} ({_margin(remark, remark.best_discs)})"
+def _move_text(review: MoveReview, player: Player) -> str:
+    move = f"ply {review.ply}: {review.colour.title()}'s {review.move}"
+    standing = "" if review.discs is None else f" ({_margin(review, review.discs)})"
+    if review.given or review.move == review.best:
+        return f"{move} {'was given' if review.given else 'is best'}{standing}"
+    if review.discs_lost is None:
+        cost = "" if review.cost is None else f" costs {review.cost:.3g}"
+        return f"{move}{cost}; {player.name} prefers {review.best}"
+    lost = f"{review.discs_lost:g}" if review.exact else f"about {review.discs_lost:.1f}"
+    better = f"{review.best} is best" if review.exact else f"{player.name} prefers {review.best}"
+    return f"{move} costs {lost} discs{standing}; {better} ({_margin(review, review.best_discs)})"
 
 
-def _margin(remark: Remark, discs: float | None) -> str:
-    if not remark.exact:
+def _margin(review: MoveReview, discs: float | None) -> str:
+    if not review.exact:
         return f"{discs:+.1f}"
     return f"{discs:+.0f}" if discs else "a draw"
 
 
-def _turning(record: Record, remark: Remark) -> list[str]:
-    before = record.before(remark.ply - 1)
+def _turning(record: Record, review: MoveReview) -> list[str]:
+    before = record.before(review.ply - 1)
     marks = {
-        parse_square(record.game, remark.move): "?",
-        parse_square(record.game, remark.best): "!",
+        parse_square(record.game, review.move): "?",
+        parse_square(record.game, review.best): "!",
     }
     labels = {square: mark for square, mark in marks.items() if square is not None}
-    played, best = (_margin(remark, discs) for discs in (remark.discs, remark.best_discs))
+    played, best = (_margin(review, discs) for discs in (review.discs, review.best_discs))
     return [
-        f"The result turned at ply {remark.ply}{'' if remark.exact else ', by estimate'}: "
-        f"{remark.colour.title()}'s {remark.move} (?) gives {played}, "
-        f"and {remark.best} (!) {best}.",
+        f"The result turned at ply {review.ply}{'' if review.exact else ', by estimate'}: "
+        f"{review.colour.title()}'s {review.move} (?) gives {played}, "
+        f"and {review.best} (!) {best}.",
         board_text(before, labels, sys.stdout),
-        f"{remark.colour.title()} ({DISCS[before.turn]}) to move. Better: {' '.join(remark.line)}",
+        f"{review.colour.title()} ({DISCS[before.turn]}) to move. Better: {' '.join(review.line)}",
     ]
 
 
 def _sum(review: Review, colour: str) -> str:
     total, proved = review.lost(colour) or 0, review.lost(colour, exact_only=True)
-    exact = [remark.exact for remark in review.remarks]
+    exact = [move_review.exact for move_review in review.move_reviews]
     if all(exact):
         return f"{total:g}"
     return f"about {total:.0f}" + (f", of which {proved:g} are proved" if any(exact) else "")

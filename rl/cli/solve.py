@@ -39,7 +39,7 @@ def command(file: Path, board: int | None, as_json: bool) -> None:
 
 
 def raise_if_any(refused: list[str], total: int) -> None:
-    """After the rest are done, end as for bad input if some positions were past the limit."""
+    """Raise if some positions were past the solver's limit. Called after the rest are printed."""
     if refused:
         tally = f"{len(refused):,} of {total:,} positions not solved. " if total > 1 else ""
         raise FlipqError(tally + refused[0])

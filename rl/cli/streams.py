@@ -1,4 +1,4 @@
-"""Standard streams that may be closed, full or gone with their terminal."""
+"""Coping with standard streams that are closed or full, or whose terminal has closed."""
 
 import contextlib
 import io
@@ -10,7 +10,8 @@ from typing import TextIO
 
 def prepare() -> None:
     for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
-        if getattr(sys, name) is None:  # closed before the start; a file must not take its place
+        # A stream that was closed at the start is reopened, or a file would take its descriptor.
+        if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
@@ -19,7 +20,7 @@ def prepare() -> None:
 
 
 def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
-    """Print a remark on work whose result is elsewhere, and which must not fail for its sake."""
+    """Print a status message, and ignore a failure to print: that must not stop the work."""
     try:
         print(text, end=end, file=stream or sys.stdout, flush=True)
     except OSError:
@@ -27,5 +28,5 @@ def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
 
 
 def discard(stream: TextIO) -> None:
-    """Drop what it holds and all that follows, or Python would fail on it again at exit."""
+    """Discard the stream's pending and later output, or Python would fail on it again at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

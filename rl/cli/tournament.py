@@ -75,9 +75,10 @@ def _conditions(result: "TournamentResult") -> str:
 def _print_result(result: "TournamentResult") -> None:
     print(f"{_conditions(result)}\n")
     print(report.table(_rows(result.standings)))
-    unspoiled = not any(standing.forfeits for standing in result.standings)  # they cut games short
+    # Forfeits cut games short.
+    no_forfeits = not any(standing.forfeits for standing in result.standings)
     narrowest = min(result.matches, key=lambda match: match.distinct_games)
-    if unspoiled and (shortfall := report.shortfall(narrowest)):
+    if no_forfeits and (shortfall := report.shortfall(narrowest)):
         print(f"\nIn the narrowest match: {shortfall}")
     if any(match.uses_search for match in result.matches):
         print(report.SEARCH_NOTE)

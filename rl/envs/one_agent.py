@@ -98,7 +98,7 @@ class AgainstOpponent(gymnasium.Env[Floats, np.int64]):
         return record
 
     def _let_opponent_move(self) -> None:
-        """Until it is your turn, the game is over, or the opponent resigns."""
+        """Play the opponent's moves until it is your turn, the game ends, or it resigns."""
         while self.record.turn == -self.colour:
             move = next_move(self.opponent, self.record, self.np_random)
             if move == RESIGN:

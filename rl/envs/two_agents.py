@@ -18,7 +18,7 @@ Environment: TypeAlias = AECEnv
 
 
 def wrapped(game: Game, render_mode: str | None) -> Environment:
-    """As PettingZoo's own board games are: an illegal move ends the game, with a reward of −1."""
+    """Add PettingZoo's usual board-game wrappers: an illegal move ends the game, with reward −1."""
     env = wrappers.TerminateIllegalWrapper(TakingTurns(game, render_mode), illegal_reward=-1)
     return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(env))
 
@@ -43,7 +43,7 @@ class TakingTurns(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """The rules have no chance in them, so there is nothing to seed."""
+        """The rules are deterministic, so `seed` is not used."""
         self.record = Record(self.game)
         self.agents = list(COLOURS)
         self.agent_selection = AGENTS[self.record.turn]
@@ -79,7 +79,7 @@ class TakingTurns(AECEnv):  # type: ignore[misc]
         return views.rendered(self.record, self.render_mode)
 
     def close(self) -> None:
-        """There is nothing to let go of."""
+        """The environment holds no resources."""
 
 
 def _observation_space(game: Game) -> Dict:

@@ -21,7 +21,7 @@ def planes_space(game: Game) -> Box:
 
 
 def planes(record: Record, colour: int) -> Floats:
-    """What flipq's own networks are shown, from this colour's side."""
+    """The input planes that flipq's own networks get, from this colour's view."""
     position = record.positions[-1]
     return np.array(record.game.planes(position if colour == record.viewer else swap(position))[0])
 

@@ -1,4 +1,4 @@
-"""What a player makes of given positions, and what the solver knows of them."""
+"""Analysing given positions: a player's move and values, or the solver's exact score."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ from ..support.arrays import Floats, Ints, Positions
 from ..support.jobs import working
 
 AT_ONCE = 8192
-SLOW_FROM = 14  # empties at which a search's answer takes long enough to be shown by itself
+SLOW_FROM = 14  # from this many empties a search is slow, so each answer is shown at once
 
 
 class Analysis(NamedTuple):

@@ -1,4 +1,4 @@
-"""Who plays in a tournament: a class's files, each in its own process, and a run's snapshots."""
+"""Loading a tournament's players: users' files, each in its own process, and a run's snapshots."""
 
 import logging
 from collections import Counter
@@ -38,7 +38,7 @@ class Snapshot(NamedTuple):
 def snapshots_of(run: str | Path) -> list[Snapshot]:
     """A run's snapshots and its present player, oldest first."""
     folder = RunFolder(Path(run).expanduser())
-    folder.read_settings()  # which refuses what is no run
+    folder.read_settings()  # raises if the folder holds no run
     files = list(folder.snapshot(0).parent.glob("*.safetensors"))
     if not files:
         raise FlipqError(f"{run} has no snapshots. Train with --keep-every N to keep them.")
@@ -58,8 +58,8 @@ def names_a_file(entrant: Entrant) -> bool:
 
 
 @contextmanager
-def seated(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
-    """These players, ready to move. A user's file is never imported into this process."""
+def open_entrants(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
+    """Load these players, and close them afterwards. Users' files run in their own processes."""
     for file, _ in (usercode.split(str(entrant)) for entrant in filter(names_a_file, entrants)):
         if not file.is_file():
             raise FlipqError(f"There is no Python file {file}.")
@@ -81,7 +81,7 @@ def seated(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
 
 
 def _names(entrants: Sequence[Entrant]) -> list[str]:
-    """A file's player is named after the file; by its path, where another has that name."""
+    """A file's player is named after the file, or by its path if two would have the same name."""
     names = [str(entrant) for entrant in entrants]
     for index, entrant in enumerate(entrants):
         if names_a_file(entrant):

@@ -1,4 +1,4 @@
-"""Grading a player against exact truth. Nothing here is ever shown to a learner."""
+"""Grading a player against the exact solver. Nothing here is ever shown to a learner."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from ..settings import MAX_SEED
 from ..support.arrays import Floats, Ints
 from ..support.errors import FlipqError, require_range
 from . import truth
-from .sides import Side, announced
+from .sides import Side, progress_job
 
 MAX_SAMPLE = 100_000
 SOURCES = ("random", "own")  # whose games the endgames come from
@@ -59,7 +59,7 @@ def grade(
     if isinstance(player, Human):
         raise FlipqError("human plays one game at a time. Use `flipq play` or `flipq match`.")
     positions, history, values = _solved(game, player, sample, empties, seed, source)
-    with Side(player) as side, announced("Grading", len(positions)) as job:
+    with Side(player) as side, progress_job("Grading", len(positions)) as job:
         moves = side.moves(Turn(game, positions.copy(), np.random.default_rng(seed), history), job)
     if (moves == RESIGN).any():
         raise FlipqError(f"{player.name} resigned, and a grade needs a move in every position.")
@@ -97,7 +97,8 @@ def _worst_case(game: Game, policy: Ints, colour: int) -> WorstCase:
     # The player's margin from each position one level down, if it or its opponent is to move.
     mine: Floats = np.zeros(0)
     theirs = mine
-    choices: list[dict[bool, Ints]] = []  # by level and by "is it the player's turn": an edge
+    # For each level, the edges chosen: True for the player's turn, False for the opponent's.
+    choices: list[dict[bool, Ints]] = []
     for level, moves in reversed(list(zip(tree, policies, strict=False))):
         signs, margins = level.step.signs, level.step.margins.astype(np.float32)
         own, other = level.child_values(mine), level.child_values(theirs)

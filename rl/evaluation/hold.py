@@ -29,7 +29,7 @@ class Hold:
     drawn_held: int
     share: float  # held, of all
     ci95: tuple[float, float]
-    discs_lost: float  # a game: the margin under perfect play, less the one that it gets
+    discs_lost: float  # mean per game: the margin under perfect play, minus the player's margin
     empties: int
     seed: int
 
@@ -48,8 +48,8 @@ def hold(game: Game, player: Player, count: int, empties: int, seed: int) -> Hol
         with Side(player) as side, Side(perfect) as opponent:
             play_out(boards, seats, side, opponent, rng)
 
-    due, got = np.abs(scores), boards.margins * seats
-    won, held = due > 0, np.sign(got) == np.sign(due)
+    optimal, achieved = np.abs(scores), boards.margins * seats
+    won, held = optimal > 0, np.sign(achieved) == np.sign(optimal)
     return Hold(
         won=int(won.sum()),
         won_held=int(held[won].sum()),
@@ -57,7 +57,7 @@ def hold(game: Game, player: Player, count: int, empties: int, seed: int) -> Hol
         drawn_held=int(held[~won].sum()),
         share=float(held.mean()),
         ci95=wilson(float(held.mean()), len(held)),
-        discs_lost=float((due - got).mean()),
+        discs_lost=float((optimal - achieved).mean()),
         empties=empties,
         seed=seed,
     )

@@ -1,4 +1,4 @@
-"""How sure a score is, given that an opening's two games are not independent."""
+"""Confidence intervals for a score, given that an opening's two games are not independent."""
 
 import numpy as np
 
@@ -8,10 +8,10 @@ Z95 = 1.959964
 
 
 def effective_games(pair_scores: Floats) -> float:
-    """How many independent won-or-lost games would pin the mean score down as well as these pairs.
+    """The number of independent won-or-lost games whose mean is as precise as that of these pairs.
 
-    One imagined pair won and one lost keep a clean sweep, or a run of split pairs, from
-    claiming to have no variance.
+    One won pair and one lost pair are added as a prior. Without them, a clean sweep or a run of
+    split pairs would have a variance of zero.
     """
     padded = np.append(pair_scores, [0.0, 1.0])
     mean = padded.mean()
@@ -20,7 +20,9 @@ def effective_games(pair_scores: Floats) -> float:
 
 def wilson(score: float, games: float) -> tuple[float, float]:
     """The 95% Wilson interval of a score."""
-    pull = Z95**2 / games
-    centre = (score + pull / 2) / (1 + pull)
-    reach = float(np.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull))
-    return max(0.0, min(score, centre - reach)), min(1.0, max(score, centre + reach))
+    shrinkage = Z95**2 / games
+    centre = (score + shrinkage / 2) / (1 + shrinkage)
+    half_width = float(
+        np.sqrt(shrinkage * score * (1 - score) + shrinkage**2 / 4) / (1 + shrinkage)
+    )
+    return max(0.0, min(score, centre - half_width)), min(1.0, max(score, centre + half_width))

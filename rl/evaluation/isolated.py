@@ -1,4 +1,4 @@
-"""A user's player in a process of its own, where it can print, hang, crash or exit in safety.
+"""A user's player in its own process, where it can print, hang, crash or exit without harm.
 
 That guards against accidents, not against malice: the code runs with the user's full rights.
 """
@@ -33,7 +33,7 @@ PACKAGE = str(Path(__file__).parents[1])
 
 
 class IsolatedPlayer(OutsidePlayer):
-    """A file that fails to load is not tried again: it fails in the same words at every move."""
+    """A file that fails to load is not tried again: every move raises the same error."""
 
     def __init__(self, game: Game, reference: str, name: str, game_name: str) -> None:
         # -P keeps a `random.py` in the working folder from hiding Python's own.
@@ -44,7 +44,7 @@ class IsolatedPlayer(OutsidePlayer):
             self.get_ready()
 
     def twin(self) -> None:
-        """None: a class of thirty has enough processes already."""
+        """No copies: a class of thirty students already needs thirty processes."""
 
     def get_ready(self) -> None:
         if self._load_error:
@@ -143,7 +143,10 @@ def _serve(reference: str, name: str, game_name: str, board: str) -> None:
 
 
 def _take_over_streams() -> tuple[TextIO, TextIO]:
-    """Keep both for ourselves. The player reads nothing, and prints to standard error."""
+    """Reserve standard input and output for messages to and from the tournament.
+
+    The player's own input is empty, and what it prints goes to standard error.
+    """
     source, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -151,7 +154,7 @@ def _take_over_streams() -> tuple[TextIO, TextIO]:
 
 
 def _listen(source: TextIO, requests: queue.SimpleQueue[str]) -> None:
-    """End the process once the tournament has gone, even if the player is in an endless loop."""
+    """Queue requests. Exit when the tournament ends, even if the player is in an endless loop."""
     for line in source:
         if line.strip() == "quit":
             break
@@ -160,7 +163,7 @@ def _listen(source: TextIO, requests: queue.SimpleQueue[str]) -> None:
 
 
 def _load_kernels(game: Game) -> None:
-    """Now, so that the player's first move is not charged for it."""
+    """Load the game's kernels now, so that the time is not counted in the player's first move."""
     start = game.start(1)
     game.step(start, game.random_moves(start, np.random.default_rng(0)))
     game.expand(start)

@@ -1,4 +1,4 @@
-"""The yardstick match: distinct openings, each played twice with colours swapped."""
+"""The standard match: distinct openings, each played twice with colours swapped."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

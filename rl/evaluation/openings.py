@@ -17,8 +17,9 @@ MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are want
 @dataclass(frozen=True)
 class OpeningFile:
     name: str
-    lines: Ints = field(repr=False, compare=False)  # padded moves, to distinct positions
-    skipped: tuple[str, ...] = ()  # what is wrong with each of the others
+    # Padded lists of moves, each leading to a different position.
+    lines: Ints = field(repr=False, compare=False)
+    skipped: tuple[str, ...] = ()  # the error for each opening that was left out
 
     @classmethod
     def of(
@@ -32,7 +33,7 @@ class OpeningFile:
         return cls(name, lines[firsts], tuple(skipped))
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
-        """`count` of them at random, or all; in the file's order."""
+        """`count` openings at random, or all if there are fewer, in the file's order."""
         return self.lines[np.sort(rng.permutation(len(self.lines))[:count])]
 
 
@@ -41,10 +42,11 @@ def yardstick_plies(game: Game) -> int:
 
 
 def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generator) -> Ints:
-    """The moves of `count` openings that lead to different, unfinished positions; or of all.
+    """The moves of `count` openings that lead to different, unfinished positions, or all there are.
 
-    Positions are drawn with the chance that random play reaches them, without replacement.
-    Following that chance down the tree, unlike drawing games, shows when there are no more.
+    Positions are drawn without replacement, each with the probability that random play reaches it.
+    The probabilities are computed down the game tree because, unlike sampling games, that shows
+    when no more positions exist.
     """
     positions, history = game.first_position(), Boards(game, 1).history
     chances: Floats = np.ones(1)
@@ -66,7 +68,7 @@ def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generat
 
 
 def _thin(chances: Floats, limit: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Priority sampling: at most `limit` lines, reweighted so that each keeps its mean chance."""
+    """Priority sampling: keep at most `limit` lines, reweighted to keep each expected weight."""
     if len(chances) <= limit:
         return np.arange(len(chances)), chances
     priorities = chances / (1 - rng.random(len(chances)))

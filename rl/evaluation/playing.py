@@ -1,7 +1,7 @@
 """Playing a match's games to the end, with the same results on any number of cores.
 
 Players that take batches play many games in lockstep, and each ply is shared among the cores.
-OutsidePlayer engines take one game at a time, so there each core plays whole games.
+Outside engines take one game at a time, so with them each core plays whole games.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.jobs import Job, check
 from ..support.threads import for_each
-from .sides import Side, announced
+from .sides import Side, progress_job
 
 GAMES_AT_ONCE = 2048
 
@@ -24,9 +24,9 @@ Mover = Callable[[Turn], Ints]
 
 
 def play_out(boards: Boards, seats: Ints, a: Side, b: Side, rng: np.random.Generator) -> None:
-    """Finish every game, with `a` in these seats."""
+    """Finish every game. `seats` holds the colour that `a` plays in each."""
     label = f"{a.player.name} against {b.player.name}"
-    with announced(label, len(seats), a.player, b.player) as job:
+    with progress_job(label, len(seats), a.player, b.player) as job:
         if a.player.one_at_a_time or b.player.one_at_a_time:
             _one_at_a_time(boards, seats, (a, b), rng, job)
         else:
@@ -46,7 +46,7 @@ def _in_lockstep(
 def _one_at_a_time(
     boards: Boards, seats: Ints, sides: Sequence[Side], rng: np.random.Generator, job: Job
 ) -> None:
-    # An opening's two games go to one twin, as an engine may remember the first in the second.
+    # One copy of a player plays both games of an opening, as an engine may remember the first.
     pairs = np.split(np.arange(len(seats)), range(2, len(seats), 2))
     seed, progress = int(rng.integers(2**63)), _share_of_a_game(boards)
 
@@ -60,7 +60,9 @@ def _one_at_a_time(
             play_with([first, second], pair)
 
     def play_with(players: Sequence[Player], pair: Ints) -> None:
-        movers = [partial(move, *seated) for seated in zip(sides, players, strict=True)]
+        movers = [
+            partial(move, *side_and_player) for side_and_player in zip(sides, players, strict=True)
+        ]
         own_rng = np.random.default_rng([seed, int(pair[0])])
         for game in pair:
             _take_turns(boards, np.array([game]), seats, movers, own_rng)
@@ -68,9 +70,9 @@ def _one_at_a_time(
                 if player.one_at_a_time:
                     player.game_ended(Record(boards.game, boards.history[game]))
 
-    # Two players that think in this process at once could not be timed apart.
+    # If two players ran in this process at once, their CPU times could not be told apart.
     outside = any(isinstance(side.player, OutsidePlayer) for side in sides)
-    wanted = len(pairs) if outside and all(side.can_spread for side in sides) else 1
+    wanted = len(pairs) if outside and all(side.can_use_threads for side in sides) else 1
     for_each(pairs, play, sides[0].threads_for(wanted))
 
 

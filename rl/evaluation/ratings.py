@@ -11,13 +11,13 @@ ELO = 400 / np.log(10)  # Elo points for one unit of log-odds
 def bradley_terry(scores: Floats, games: Floats) -> tuple[Floats, Floats]:
     """(ratings with mean 0, the half-widths of their 95% intervals).
 
-    `scores[i, j]` is i's share of the points against j, from `games[i, j]` independent games.
-    Each player also draws one imagined game, split among its opponents, which keeps a rating
+    `scores[i, j]` is i's share of the points against j, from `games[i, j]` independent games. As a
+    prior, each player also gets one drawn game, split among its opponents. That keeps a rating
     finite after a clean sweep.
     """
     players = len(scores)
-    imagined = (1 - np.eye(players)) / (players - 1)
-    points, games = scores * games + imagined / 2, games + imagined
+    prior_games = (1 - np.eye(players)) / (players - 1)
+    points, games = scores * games + prior_games / 2, games + prior_games
     strengths = np.zeros(players)
     for _ in range(500):  # Newton's method, with steps short enough not to overshoot
         expected = 1 / (1 + np.exp(strengths[None, :] - strengths[:, None]))

@@ -30,13 +30,13 @@ class ForfeitError(Exception):
 
 
 class Referee:
-    """Asks one player for its moves. Where it fails, the move is a resignation."""
+    """Asks one player for its moves. If the player fails, its move becomes a resignation."""
 
     def __init__(self, move_seconds: float | None) -> None:
         self.move_seconds = move_seconds
         self.forfeits = 0
-        self.reasons: list[str] = []  # the first few that differ
-        self._in_batches = True  # which is much faster; after a fault, it is asked move by move
+        self.reasons: list[str] = []  # the first few distinct reasons for a forfeit
+        self._in_batches = True  # much faster; after a fault the player is asked move by move
         self._has_moved = False
         self._stalls = 0
         self._lock = threading.Lock()
@@ -45,7 +45,8 @@ class Referee:
         if not self._in_batches or len(turn.positions) == 1:
             return self._ask_singly(player, turn)
         try:
-            return self._attempt(player, turn)  # a batch within one move's time is in time
+            # If a whole batch meets one move's time limit, so does each move in it.
+            return self._attempt(player, turn)
         except ForfeitError as fault:
             self._in_batches = False
             moves = self._ask_singly(player, turn)
@@ -87,7 +88,7 @@ class Referee:
             in_time = task.wait(self.move_seconds + extra)
         finally:
             if not (is_built_in(player) or isinstance(player, OutsidePlayer)):
-                task.interrupt()  # a user's code need not call `jobs.check()`
+                task.interrupt()  # a user's code may never call `jobs.check()`
             cancel_and_wait(task)
         self._has_moved = True
         if not in_time:
@@ -108,7 +109,11 @@ def is_built_in(player: Player) -> bool:
 
 
 def _faults_of(player: Player) -> tuple[type[BaseException], ...]:
-    """A built-in player fails only on bad input, such as `perfect` on 8x8. That ends the job."""
+    """The errors for which this player forfeits a game. Any other error ends the tournament.
+
+    A built-in player fails only on bad input, such as `perfect` on 8x8, so it forfeits only on
+    time.
+    """
     if is_built_in(player):
         return (TooSlowError,)
     return (FlipqError,) if isinstance(player, OutsidePlayer) else (Exception, SystemExit)

@@ -1,4 +1,4 @@
-"""Going over a game: what each move lost, what was better, and where the result turned."""
+"""Reviewing a game: what each move lost, what was better, and where the result turned."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -20,15 +20,18 @@ from .analysis import move_name, moves_and_values
 
 THOROUGH = SearchLimits(depth=16, solve_from=22)
 FAST = SearchLimits(depth=6, solve_from=17)
-MARKED = 3  # of each game's costliest moves
-DOUBT = 2.0  # discs; an estimated lead smaller than this leaves the game open
-NOTICEABLE = 1.0  # discs; an estimated loss smaller than this is not held against a move
+MARKED = 3  # how many of a game's costliest moves are listed
+MIN_LEAD = 2.0  # discs; with a smaller estimated lead the game counts as undecided
+MIN_MISTAKE = 1.0  # discs; a smaller estimated loss does not count as a mistake
 NEARBY = 3  # plies
 
 
 @dataclass(frozen=True)
-class Remark:
-    """One move. Discs are final margins from the mover's view; not every player estimates them."""
+class MoveReview:
+    """The review of one move.
+
+    Discs are final margins from the mover's view, or None if the player does not estimate them.
+    """
 
     ply: int  # counts moves from 1, and not passes
     colour: str
@@ -44,7 +47,7 @@ class Remark:
 
     @property
     def is_mistake(self) -> bool:
-        return (self.discs_lost or 0) >= NOTICEABLE
+        return (self.discs_lost or 0) >= MIN_MISTAKE
 
     def for_black(self, discs: float | None) -> float:
         return (discs or 0) * (1 if self.colour == "black" else -1)
@@ -52,66 +55,66 @@ class Remark:
 
 @dataclass(frozen=True)
 class Review:
-    remarks: Sequence[Remark]
+    move_reviews: Sequence[MoveReview]
 
     @property
     def in_discs(self) -> bool:
-        return bool(self.remarks) and self.remarks[0].discs is not None
+        return bool(self.move_reviews) and self.move_reviews[0].discs is not None
 
     def lost(self, colour: str, exact_only: bool = False) -> float | None:
         """The discs that one side's moves lost in all."""
         if not self.in_discs:
             return None
-        own = (r for r in self.remarks if r.colour == colour and (r.exact or not exact_only))
-        return round(sum(remark.discs_lost or 0 for remark in own), 1)
+        own = (r for r in self.move_reviews if r.colour == colour and (r.exact or not exact_only))
+        return round(sum(r.discs_lost or 0 for r in own), 1)
 
-    def costliest(self, count: int = MARKED) -> list[Remark]:
-        """From a player without values, these are the first moves that it disagrees with."""
-        differing = [r for r in self.remarks if r.move != r.best and not r.given]
-        if any(remark.exact for remark in self.remarks):
-            mistakes = [remark for remark in differing if remark.is_mistake]
-            return sorted(mistakes, key=lambda remark: -(remark.discs_lost or 0))[:count]
-        return sorted(differing, key=lambda remark: -(remark.cost or 0))[:count]
+    def costliest(self, count: int = MARKED) -> list[MoveReview]:
+        """The worst moves. For a player without values, the first moves that it disagrees with."""
+        differing = [r for r in self.move_reviews if r.move != r.best and not r.given]
+        if any(r.exact for r in self.move_reviews):
+            mistakes = [r for r in differing if r.is_mistake]
+            return sorted(mistakes, key=lambda r: -(r.discs_lost or 0))[:count]
+        return sorted(differing, key=lambda r: -(r.cost or 0))[:count]
 
     @property
-    def turning(self) -> Remark | None:
-        """The move after which the result stayed as it ended, if one move can be blamed."""
+    def turning(self) -> MoveReview | None:
+        """The move after which the result no longer changed, if a single move can be blamed."""
         if not self.in_discs:
             return None
-        last = self.remarks[-1]
+        last = self.move_reviews[-1]
         outcome = _outcome(last, last.discs)
-        unsettled = [r for r in self.remarks if _outcome(r, r.best_discs) != outcome]
-        if not unsettled or (move := unsettled[-1]).given:
+        other_result = [r for r in self.move_reviews if _outcome(r, r.best_discs) != outcome]
+        if not other_result or (move := other_result[-1]).given:
             return None
         if move.exact or (outcome and move.is_mistake and _outcome(move, move.discs) == outcome):
             return move
         # An estimate may shift a move or two before or after the mistake that it comes from.
-        suspects = [
-            remark
-            for remark in self.remarks
-            if abs(remark.ply - move.ply) <= NEARBY and not remark.exact and remark.is_mistake
-            if outcome * remark.for_black(1) < 0  # the loser's
-            if (remark.discs or 0) < 0 and (remark.best_discs or 0) > -DOUBT
+        candidates = [
+            r
+            for r in self.move_reviews
+            if abs(r.ply - move.ply) <= NEARBY and not r.exact and r.is_mistake
+            if outcome * r.for_black(1) < 0  # the loser's
+            if (r.discs or 0) < 0 and (r.best_discs or 0) > -MIN_LEAD
         ]
-        return max(suspects, key=lambda remark: remark.discs_lost or 0, default=None)
+        return max(candidates, key=lambda r: r.discs_lost or 0, default=None)
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "moves": [asdict(remark) for remark in self.remarks],
-            "costliest": [remark.ply for remark in self.costliest()],
+            "moves": [asdict(r) for r in self.move_reviews],
+            "costliest": [r.ply for r in self.costliest()],
             "turning_ply": self.turning.ply if self.turning else None,
             "discs_lost": {colour: self.lost(colour) for colour in ("black", "white")},
         }
 
 
-def _outcome(remark: Remark, discs: float | None) -> int:
+def _outcome(move_review: MoveReview, discs: float | None) -> int:
     """1 if Black wins, -1 if White does, and 0 for a draw or a game that is still open."""
-    lead = remark.for_black(discs)
-    return int(np.sign(lead)) if remark.exact or abs(lead) >= DOUBT else 0
+    lead = move_review.for_black(discs)
+    return int(np.sign(lead)) if move_review.exact or abs(lead) >= MIN_LEAD else 0
 
 
 def usual_reviewer(game: Game, fast: bool = False) -> Player:
-    """The shipped values under a search that solves the ending; on a small board, the solver."""
+    """A search on the pretrained values that solves the endgame; on a small board, the solver."""
     player: Player
     if game.is_small:
         player = perfect(game)
@@ -134,7 +137,7 @@ class Reviewer:
         self.rng = np.random.default_rng(seed)
 
     def twin(self) -> "Reviewer | None":
-        """One for another thread, if the player offers that."""
+        """A reviewer for another thread, or None if the player cannot be copied."""
         player = self.player.twin()
         return Reviewer(self.game, player, seed=self.seed) if player else None
 
@@ -148,49 +151,60 @@ class Reviewer:
         self.close()
 
     def advice(self, record: Record) -> Advice | None:
-        """On the present position of an unfinished game."""
+        """The player's advice on the current position of an unfinished game."""
         advice = advise(self.player, record.positions[-1])
         return advice[0] if advice else None
 
     def review(self, record: Record, opening: int = 0) -> Review:
-        """The first `opening` plies were given to the players, and are not held against them."""
-        return Review(self._remarks(record, range(len(record.moves)), opening))
+        """Review every move. The first `opening` plies were given, so they are not blamed."""
+        return Review(self._review_moves(record, range(len(record.moves)), opening))
 
-    def remark(self, record: Record, index: int, opening: int = 0) -> Remark:
-        """On `record.moves[index]` alone."""
-        return self._remarks(record, [index], opening)[0]
+    def review_move(self, record: Record, index: int, opening: int = 0) -> MoveReview:
+        """Review only `record.moves[index]`."""
+        return self._review_moves(record, [index], opening)[0]
 
-    def _remarks(self, record: Record, indices: Sequence[int], opening: int) -> list[Remark]:
+    def _review_moves(
+        self, record: Record, indices: Sequence[int], opening: int
+    ) -> list[MoveReview]:
         if not indices:
             return []
         positions = np.vstack([record.positions[index] for index in indices])
         played = np.array([record.moves[index] for index in indices])
         if advice := advise(self.player, positions, also=played):
-            remarks = [_in_discs(record, *pair) for pair in zip(indices, advice, strict=True)]
+            move_reviews = [_in_discs(record, *pair) for pair in zip(indices, advice, strict=True)]
         else:
             history = None if record.start else record.histories()[list(indices)]
-            remarks = self._without_discs(
+            move_reviews = self._without_discs(
                 record, indices, Turn(self.game, positions, self.rng, history)
             )
-        return [_excused(remark) if remark.ply <= opening else remark for remark in remarks]
+        return [
+            _as_given(move_review) if move_review.ply <= opening else move_review
+            for move_review in move_reviews
+        ]
 
-    def _without_discs(self, record: Record, indices: Sequence[int], turn: Turn) -> list[Remark]:
+    def _without_discs(
+        self, record: Record, indices: Sequence[int], turn: Turn
+    ) -> list[MoveReview]:
         choices, values = moves_and_values(self.player, turn)
-        remarks = []
+        move_reviews = []
         for row, (index, best) in enumerate(zip(indices, choices.tolist(), strict=True)):
             move, cost = record.moves[index], None
             if values is not None:
                 cost = round(float(values[row, best] - values[row, move]), 4)
-            remarks.append(replace(_plain(record, index, move if cost == 0 else best), cost=cost))
-        return remarks
+            move_reviews.append(
+                replace(_plain(record, index, move if cost == 0 else best), cost=cost)
+            )
+        return move_reviews
 
 
-def _plain(record: Record, index: int, best: int) -> Remark:
+def _plain(record: Record, index: int, best: int) -> MoveReview:
     colour, game = COLOUR_NAMES[record.turns[index]].lower(), record.game
-    return Remark(index + 1, colour, move_name(game, record.moves[index]), move_name(game, best))
+    return MoveReview(
+        index + 1, colour, move_name(game, record.moves[index]), move_name(game, best)
+    )
 
 
-def _in_discs(record: Record, index: int, advice: Advice) -> Remark:
+def _in_discs(record: Record, index: int, advice: Advice) -> MoveReview:
     move, best = record.moves[index], advice.line[0]
     cost = max(0.0, round(float(advice.values[best] - advice.values[move]), 4))
     most, played = (_rounded(advice.discs[square], advice.exact) for square in (best, move))
@@ -211,13 +225,13 @@ def _rounded(discs: float, exact: bool) -> float:
     return round(float(discs)) if exact else round(float(discs), 1) + 0.0  # never -0.0
 
 
-def _excused(remark: Remark) -> Remark:
+def _as_given(move_review: MoveReview) -> MoveReview:
     return replace(
-        remark,
-        best=remark.move,
-        cost=None if remark.cost is None else 0.0,
-        discs_lost=None if remark.discs_lost is None else 0,
-        best_discs=remark.discs,
-        line=remark.line and (remark.move,),
+        move_review,
+        best=move_review.move,
+        cost=None if move_review.cost is None else 0.0,
+        discs_lost=None if move_review.discs_lost is None else 0,
+        best_discs=move_review.discs,
+        line=move_review.line and (move_review.move,),
         given=True,
     )

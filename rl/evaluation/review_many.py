@@ -29,7 +29,7 @@ Answer = Reviewed | BadGame
 def review_games(
     entries: Iterable[Entry | BadGame], reviewer_for: Callable[[Game], Reviewer]
 ) -> Generator[Answer, None, None]:
-    """`reviewer_for` is asked once for each board, and what it gives is closed at the end."""
+    """`reviewer_for` is called once for each board. Its reviewers are closed at the end."""
     cores = allotted_cores()
     pools: dict[Game, WorkerPool[Reviewer]] = {}
     begun: deque[Task[Answer] | Answer] = deque()
@@ -60,7 +60,7 @@ def review_games(
 
 
 def _reviewers(reviewer: Reviewer, cores: int) -> WorkerPool[Reviewer]:
-    """This reviewer, and a twin for each further core if it offers them."""
+    """A pool of this reviewer and, if it can be copied, a copy for each further core."""
     # A player that moves at random keeps to one thread, so that a seed repeats its review.
     repeatable = reviewer.player.deterministic or reviewer.player.uses_search
     pool = WorkerPool(lambda: reviewer, Reviewer.twin, limit=cores if repeatable else 1)

@@ -1,4 +1,4 @@
-"""One side of a match: a player, its twins on the other cores, and the CPU time that they use."""
+"""One side of a match: a player, its copies (twins) on other cores, and the CPU time they use."""
 
 import threading
 import time
@@ -21,7 +21,8 @@ from ..support.threads import for_each
 from .referee import Referee, is_built_in
 
 PIECES = 64  # a batch is cut into the same pieces, whatever the number of cores
-FASTEST_WHOLE = (Learned, Random, Naive, Greedy)  # one call on a batch beats many on its pieces
+# These players are faster on a whole batch than on its pieces.
+BATCH_PLAYERS = (Learned, Random, Naive, Greedy)
 
 
 class Side:
@@ -31,15 +32,15 @@ class Side:
         self.player, self.cores = player, cores
         self._ask = referee.ask if referee else ask
         self.pool = WorkerPool(lambda: player, self._twin_or_itself)
-        self._has_twins = not isinstance(player, FASTEST_WHOLE)
+        self._has_twins = not isinstance(player, BATCH_PLAYERS)
         self.pool.grow()
-        self.pool.grow()  # which finds out whether it offers twins
+        self.pool.grow()  # the second call finds out whether the player has twins
         self._one_by_one = nullcontext() if self._has_twins else threading.Lock()
         self._clock = _CpuClock()
         self._outside_before = self._outside_seconds()
 
     def _twin_or_itself(self, player: Player) -> Player:
-        """Threads share a player that has no twins, and take turns at it in `moves_by`."""
+        """A twin, or else the player itself. Threads then share it, under a lock in `moves_by`."""
         twin = player.twin() if self._has_twins else None
         if len(self.pool.workers) == 1:
             self._has_twins = twin is not None
@@ -50,11 +51,11 @@ class Side:
 
     def __exit__(self, *exception: object) -> None:
         twins = [twin for twin in self.pool.workers if twin is not self.player]
-        # All at once, as each engine may take half a second to leave.
+        # Close them in parallel, as each engine may take half a second to exit.
         for_each(twins, lambda twin: twin.close(), threads=len(twins))
 
     @property
-    def can_spread(self) -> bool:
+    def can_use_threads(self) -> bool:
         """Whether it can play in several threads: as twins, or as one player that they share."""
         shareable = is_built_in(self.player) and not self.player.one_at_a_time
         return self._has_twins or shareable
@@ -127,7 +128,7 @@ class _CpuClock:
             self._running, self._since = self._running + change, now
 
 
-def announced(label: str, total: float, *players: Player) -> AbstractContextManager[Job]:
+def progress_job(label: str, total: float, *players: Player) -> AbstractContextManager[Job]:
     """A job that shows its progress, unless that would write over a person's prompt."""
     if any(isinstance(player, Human) for player in players):
         return nullcontext(Job(label, total))

@@ -16,7 +16,7 @@ from .match import SEARCH_NOTE, MatchResult, check_match, play_match
 from .openings import OpeningFile
 from .ratings import bradley_terry
 from .referee import Referee
-from .sides import announced
+from .sides import progress_job
 
 MAX_PLAYERS = 64
 
@@ -28,7 +28,7 @@ class Standing:
     ci95: tuple[float, float]
     scores: list[float | None]  # against each player, in the order given
     forfeits: int = 0  # games lost by a fault
-    faults: list[str] = field(default_factory=list)  # the first few that differ
+    faults: list[str] = field(default_factory=list)  # the first few distinct reasons
     run: str | None = None  # this and the rest are for a run's snapshot
     training_games: int | None = None
     training_seconds: float | None = None
@@ -63,11 +63,11 @@ def play_tournament(
     move_seconds: float | None = None,
 ) -> TournamentResult:
     """A player that raises, moves illegally or passes `move_seconds` forfeits that game."""
-    check_field(len(players))
+    check_player_count(len(players))
     check_match(game, games, opening_plies, seed)
     referees = [Referee(move_seconds) for _ in players]
     matches: dict[tuple[int, int], MatchResult] = {}
-    with announced("Tournament", math.comb(len(players), 2), *players) as job:
+    with progress_job("Tournament", math.comb(len(players), 2), *players) as job:
         for i, j in itertools.combinations(range(len(players)), 2):
             job.note = f"match {len(matches) + 1} of {job.total}"
             # Each match has its own openings, as the intervals take matches to be independent.
@@ -86,7 +86,7 @@ def play_tournament(
     return TournamentResult(_standings(players, referees, matches), list(matches.values()), seed)
 
 
-def check_field(players: int) -> None:
+def check_player_count(players: int) -> None:
     require_range("The number of players", players, 2, MAX_PLAYERS)
 
 
@@ -99,12 +99,12 @@ def _standings(
     for (i, j), result in matches.items():
         scores[i, j], scores[j, i] = result.score, 1 - result.score
         weights[i, j] = weights[j, i] = result.effective_games()
-    ratings, reaches = (array.tolist() for array in bradley_terry(scores, weights))
+    ratings, half_widths = (array.tolist() for array in bradley_terry(scores, weights))
     return [
         Standing(
             player.name,
             ratings[i],
-            (ratings[i] - reaches[i], ratings[i] + reaches[i]),
+            (ratings[i] - half_widths[i], ratings[i] + half_widths[i]),
             [None if i == j else score for j, score in enumerate(scores[i].tolist())],
             referees[i].forfeits,
             referees[i].reasons,

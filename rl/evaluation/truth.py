@@ -20,7 +20,7 @@ from ..support.errors import FlipqError
 from ..support.jobs import working
 from ..support.threads import for_each
 from .openings import distinct_openings, yardstick_plies
-from .sides import Side, announced
+from .sides import Side, progress_job
 
 MAX_EMPTIES = {6: 22, 8: 18}  # by Othello's board
 MAX_PLAIN_EMPTIES = 12  # in other games, which have no compiled solver
@@ -45,22 +45,23 @@ def whole_game(game: Game) -> Solved:
     return Solved(positions, history, perfect(game).values(positions))
 
 
-@lru_cache(maxsize=8, typed=True)  # a comparison grades every run on the same ones
+@lru_cache(maxsize=8, typed=True)  # a comparison grades every run on the same endgames
 def random_endgames(game: Game, count: int, empties: int, seed: int) -> Solved:
     rng, plies = np.random.default_rng([seed, 1]), plies_until(game, empties)
     return _endgames(game, count, lambda games: random_games(game, games, plies, rng))
 
 
 def own_endgames(game: Game, player: Player, count: int, empties: int, seed: int) -> Solved:
-    """Those that the player reaches against itself, from the yardstick's random openings."""
+    """Endgames that the player reaches against itself, from a match's usual random openings."""
     rng, plies = np.random.default_rng([seed, 1]), plies_until(game, empties)
     given = min(plies, yardstick_plies(game))
 
     def play(games: int) -> Boards:
         boards = Boards.after(game, distinct_openings(game, games, given, rng))
         moves = len(boards.turns) * (plies - given)
-        with Side(player) as side, announced("Playing own games", moves, player) as job:
-            # An engine is told a game's moves as they come, and all of them again after another's.
+        with Side(player) as side, progress_job("Playing own games", moves, player) as job:
+            # An engine is sent only a game's new moves, but switching games means sending them all
+            # again. So it plays one game at a time.
             at_once = 1 if player.one_at_a_time else len(boards.turns)
             for group in np.arange(len(boards.turns)).reshape(-1, at_once):
                 for _ in range(plies - given):

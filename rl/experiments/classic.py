@@ -1,7 +1,7 @@
 """The 4x4 experiments of harada4atsushi/reversi, the table learner that flipq extends.
 
-Each is measured twice: as its author did, by counting results while the table learns, and then
-frozen, in a yardstick match. They use the loop of every other run.
+Each is measured twice: as its author did, by counting results while the table learns, and then with
+the table frozen, in a standard match. They use the same training loop as every other run.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from ..values.qtable import Table
 from ..values.spec import ValuesSpec
 
 FROZEN_GAMES = 600
-TABLE_ENTRIES = 150_000  # more than 4x4 has
+TABLE_ENTRIES = 150_000  # more than 4x4 Othello needs
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Experiment:
     title: str
     opponent: str | None  # None is self-play
     published: Tally
-    goes_on: bool = False  # from the self-play table, with ε = 0
+    from_self_play: bool = False  # start from the self-play table, with ε = 0
 
 
 SELF_PLAY = Experiment(
@@ -42,9 +42,14 @@ EXPERIMENTS = (
     Experiment("learning against random", "random", Tally(wins=5381, draws=781, losses=3838)),
     SELF_PLAY,
     Experiment(
-        "then against minimax:3", "minimax:3", Tally(wins=499, draws=15, losses=86), goes_on=True
+        "then against minimax:3",
+        "minimax:3",
+        Tally(wins=499, draws=15, losses=86),
+        from_self_play=True,
     ),
-    Experiment("then against random", "random", Tally(wins=600, draws=0, losses=0), goes_on=True),
+    Experiment(
+        "then against random", "random", Tally(wins=600, draws=0, losses=0), from_self_play=True
+    ),
 )
 
 
@@ -58,18 +63,18 @@ class ClassicResult:
 def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, ClassicResult]:
     """Every experiment on one seed, with `scale` times its published number of games."""
     game, outcomes = make_game("othello", 4), {}
-    self_taught: State = {}
+    self_play_state: State = {}
     for number, experiment in enumerate(EXPERIMENTS):
         settings = _settings(experiment, len(EXPERIMENTS) * seed + number, scale)
         table = Table(game, ValuesSpec.of(settings, "table"), TABLE_ENTRIES)
-        if experiment.goes_on:
-            table.restore(self_taught)
+        if experiment.from_self_play:
+            table.restore(self_play_state)
         opponents = [make_player(experiment.opponent, game)] if experiment.opponent else []
         learning, distinct = _learn(
             Training(TabularAgent(table, settings), OpponentPool(opponents))
         )
         if experiment is SELF_PLAY:
-            self_taught, frozen = table.state(), None
+            self_play_state, frozen = table.state(), None
         else:
             frozen = play_match(game, Learned(table), opponents[0], FROZEN_GAMES, seed=seed)
         outcomes[experiment] = ClassicResult(learning, frozen, distinct)
@@ -79,9 +84,9 @@ def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, ClassicResult]:
 def _settings(experiment: Experiment, seed: int, scale: float) -> Settings:
     games = max(2, round(scale * experiment.published.games))
     flags: Flags = {"recipe": "classic", "games": games, "seed": seed}
-    if experiment.goes_on:
+    if experiment.from_self_play:
         flags["epsilon"] = 0
-    if experiment is SELF_PLAY:  # one table stands for two, each of which counted its own moves
+    if experiment is SELF_PLAY:  # the original had two tables, each counting only its own moves
         flags["epsilon_step"] = 2 * CLASSIC.values["epsilon_step"]
     return configure(flags).settings
 

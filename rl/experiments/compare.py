@@ -22,7 +22,7 @@ from ..support.errors import FlipqError, TrainingError, require_range
 from ..support.jobs import Job, working
 from . import figure, results, summary
 from .curves import Axis, Groups, RunLog, differing
-from .plan import Comparison, claim
+from .plan import Comparison, save_plan
 from .workers import Workers
 
 MAX_ARMS, MAX_SEEDS, MAX_NAME = 32, 100, 80
@@ -35,7 +35,7 @@ def compare(plan: Comparison, say: Callable[[str], None], jobs: int | None = Non
     """Train what is not finished yet, and write the figures and tables. Returns `results.md`."""
     setups = _checked(plan)
     with RunFolder(plan.folder).locked():
-        claim(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
+        save_plan(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
         _announce(plan, setups)
         with closing(Workers(_processes(plan, jobs))) as workers:
             _train_all(plan, workers, say)
@@ -52,7 +52,7 @@ def compare(plan: Comparison, say: Callable[[str], None], jobs: int | None = Non
 
 
 def _checked(plan: Comparison) -> dict[str, Setup]:
-    """Refuse a bad arm now, not after the others have trained."""
+    """Check every arm's settings, so that a bad arm fails before any training."""
     require_range("The number of arms", len(plan.arms), 1, MAX_ARMS)
     require_range("--seeds", len(plan.seeds), 1, MAX_SEEDS)
     require_range("--match-games", plan.match_games, 2, 100_000)
@@ -71,14 +71,14 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
 
 
 def _checksum_of_code(setup: Setup) -> int:
-    """Of the user's files that name the arm's game, network or agent; 0 if there are none."""
+    """A checksum of the user's files that define the arm's game, network or agent; 0 if none."""
     names = setup.settings.game, setup.settings.model, setup.settings.agent
     files = [usercode.split(name)[0] for name in names if usercode.is_reference(name)]
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 
 def _announce(plan: Comparison, setups: dict[str, Setup]) -> None:
-    """What each new run would say of its settings, once for all the arms that it is true of."""
+    """Log the new runs' notes on their settings: each note once, with the arms it applies to."""
     arms_of = defaultdict(list)
     for arm, setup in setups.items():
         if not all(RunFolder(plan.run_path(arm, seed)).holds_run() for seed in plan.seeds):
@@ -114,7 +114,7 @@ def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -
     tasks = {run: partial(_train_one, plan, *run) for run in plan.runs()}
     say(f"Training {len(tasks)} runs into {plan.folder}, {workers.count} at a time.")
     try:
-        with working("Comparing", len(tasks)) as job, _following(plan, job):
+        with working("Comparing", len(tasks)) as job, _tracking_progress(plan, job):
             for done, ((arm, seed), _) in enumerate(workers.finish(tasks), start=1):
                 say(f"Finished {arm}, seed {seed} ({done} of {len(tasks)}).")
     except KeyboardInterrupt:
@@ -124,7 +124,7 @@ def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -
 
 def _train_one(plan: Comparison, arm: str, seed: int) -> None:
     path = plan.run_path(arm, seed)
-    roles.log.disabled = True  # `_announce` has already given its notes
+    roles.log.disabled = True  # `_announce` has already logged this run's notes
     try:
         with _naming(f"Arm {arm}, seed {seed}"):
             train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
@@ -142,8 +142,8 @@ def _naming(culprit: str) -> Iterator[None]:
 
 
 @contextmanager
-def _following(plan: Comparison, job: Job) -> Iterator[None]:
-    """Keep the job up to date from the runs' own logs, whichever process writes them."""
+def _tracking_progress(plan: Comparison, job: Job) -> Iterator[None]:
+    """Update the job's progress from the runs' metrics files, whichever process writes them."""
     over, spent = threading.Event(), dict.fromkeys(plan.runs(), 0.0)
 
     def follow() -> None:

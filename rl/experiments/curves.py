@@ -23,11 +23,11 @@ from .plan import arm_of
 from .seeds import estimate
 
 Axis = Literal["games", "seconds"]
-# Runs that differ only in these have learned the same thing, and are seeds of one curve.
+# These settings do not define a learner, so runs that differ only in them share one curve.
 INCIDENTAL = {"seed", "threads", *EvaluationSettings.model_fields}
 SELF_PLAY = "self-play"
 EASY = ("random", "greedy")
-WORTH_A_WARNING = 0.8  # a curve that is cut to less than this share of its longest run
+WARN_BELOW_SHARE = 0.8  # warn when a curve is cut to less than this share of its longest run
 log = logging.getLogger(__name__)
 
 
@@ -60,7 +60,7 @@ class RunLog:
 
     @property
     def method(self) -> str:
-        """Where its games came from."""
+        """Where the run's training games came from."""
         settings = self.config.settings
         if not (settings.games or settings.minutes):
             return "planning"
@@ -68,7 +68,7 @@ class RunLog:
         return f"play against {opponents}" if settings.fixed_opponents else SELF_PLAY
 
     def label(self, opponent: str) -> str:
-        """As the user wrote it."""
+        """The opponent's name as the user wrote it."""
         return self.config.labels.get(opponent, opponent)
 
     def points(self, metric: str, axis: Axis) -> Floats:
@@ -93,15 +93,15 @@ def differing(runs: Sequence[RunLog]) -> list[str]:
     return [name for name in learners[0] if len({learner[name] for learner in learners}) > 1]
 
 
-def telling(opponents: Iterable[str]) -> list[str]:
-    """These opponents, less the easy ones if that leaves two."""
+def informative_opponents(opponents: Iterable[str]) -> list[str]:
+    """Drop the easy opponents, unless fewer than two opponents would remain."""
     names = list(dict.fromkeys(opponents))
     hard = [name for name in names if name not in EASY]
     return hard if len(hard) > 1 else names
 
 
 def mean_curve(label: str, runs: Sequence[RunLog], metric: str, axis: Axis) -> Curve | None:
-    """The mean over the runs that logged this metric, as far as all of them go."""
+    """The mean over the runs that logged this metric, over the range that all of them cover."""
     lines = [points for run in runs if len(points := run.points(metric, axis))]
     if not lines:
         return None
@@ -116,12 +116,12 @@ def mean_curve(label: str, runs: Sequence[RunLog], metric: str, axis: Axis) -> C
         lines = [line[-1:] for line in lines]
     else:
         grid = np.linspace(first, last, max(map(len, xs)))
-        if last < WORTH_A_WARNING * max(x[-1] for x in xs):
+        if last < WARN_BELOW_SHARE * max(x[-1] for x in xs):
             log.warning(f"{metric} of {label} is drawn to {last:,.0f} {axis}, its shortest run.")
     heights = np.array([np.interp(grid, line[:, 0], line[:, 1]) for line in lines])
     estimates = [estimate(column) for column in heights.T.tolist()]
-    means, reaches = np.array([(each.mean, each.reach) for each in estimates]).T
-    return Curve(grid, means, means - reaches, means + reaches)
+    means, half_widths = np.array([(each.mean, each.half_width) for each in estimates]).T
+    return Curve(grid, means, means - half_widths, means + half_widths)
 
 
 def find_runs(paths: Iterable[Path]) -> list[RunLog]:
@@ -153,7 +153,10 @@ def _split(runs: Sequence[RunLog], key: Callable[[RunLog], Hashable]) -> list[li
 
 
 def _with_distinct_seeds(runs: list[RunLog]) -> list[list[RunLog]]:
-    """A seed that comes twice is no second sample: someone has changed the code, or made a copy."""
+    """Split up runs that repeat a seed.
+
+    Such runs are not independent samples: the code was changed between them, or one is a copy.
+    """
     if len({run.seed for run in runs}) == len(runs):
         return [runs]
     if len(folders := _split(runs, lambda run: run.path.parent)) > 1:
@@ -163,7 +166,7 @@ def _with_distinct_seeds(runs: list[RunLog]) -> list[list[RunLog]]:
 
 
 def _labels(groups: list[list[RunLog]]) -> list[str]:
-    """The plainest kind of name that tells every group from the others."""
+    """A label for each group, of the simplest kind that makes all the labels different."""
     root = Path(os.path.commonpath([run.path.parent for group in groups for run in group]))
     names = differing([group[0] for group in groups])
 

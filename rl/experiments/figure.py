@@ -1,4 +1,4 @@
-"""Learning curves as a figure for a paper: each a mean over seeds, in its 95% interval."""
+"""Learning curves as a figure for a paper: each is a mean over seeds, with its 95% interval."""
 
 import io
 import itertools
@@ -19,7 +19,16 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from ..settings.presets import SHORT_BUDGETS
 from ..storage.atomic import write_atomically
 from ..support.errors import FlipqError
-from .curves import SELF_PLAY, Axis, Curve, Groups, find_runs, group_seeds, mean_curve, telling
+from .curves import (
+    SELF_PLAY,
+    Axis,
+    Curve,
+    Groups,
+    find_runs,
+    group_seeds,
+    informative_opponents,
+    mean_curve,
+)
 
 # Without a date, the same runs give the same file.
 FORMATS: dict[str, dict[str, None]] = {
@@ -34,10 +43,11 @@ STYLE: dict[Any, object] = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",
     "svg.hashsalt": "flipq",
-    "text.parse_math": False,  # a $ in a name is a dollar
+    "text.parse_math": False,  # a $ in a name does not start a formula
     "text.usetex": False,
 }
-# Okabe and Ito's colours, which colour-blind readers can tell apart; markers serve in grey.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. The markers tell the curves
+# apart in greyscale.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
 MARKERS = "os^Dv<>"
 DASHES = ("-", "--", ":", "-.")
@@ -56,7 +66,7 @@ SHARES = ("score/", "win_rate/", "grade/accuracy", "table/unseen")  # these lie 
 
 @dataclass(frozen=True)
 class Plot:
-    """A notebook shows it. `figure` is matplotlib's, to change as you like."""
+    """A figure that notebooks display. `figure` is the matplotlib object, which you may change."""
 
     figure: Figure
 
@@ -94,7 +104,7 @@ def require_format(file: Path) -> str:
 def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> Plot:
     """A panel for each metric, and in it a curve for each group."""
     logged = logged_metrics(groups)
-    metrics = list(dict.fromkeys(metrics)) or headline(logged)
+    metrics = list(dict.fromkeys(metrics)) or default_metrics(logged)
     if not logged:
         raise FlipqError("These runs have logged nothing yet.")
     if unknown := [metric for metric in metrics if metric not in logged]:
@@ -129,14 +139,14 @@ def _page(panels: int, labels: Sequence[str], caption: str) -> tuple[Figure, lis
     """Empty panels between a caption and a legend, at the size at which they will be printed."""
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
-    entry = (max(map(len, labels)) + 8) / LETTERS_AN_INCH  # with its line and the gap
+    entry = (max(map(len, labels)) + 8) / LETTERS_AN_INCH  # with room for its sample line and a gap
     width = max(PAGE_WIDTH if columns > 1 else COLUMN_WIDTH, entry)
     legend_rows = math.ceil(len(labels) / int(width / entry))
     height = rows * PANEL_HEIGHT + (legend_rows + 2) * LINE_HEIGHT
 
     figure = Figure(figsize=(width, height), layout="constrained")
     legend = figure.legend(
-        [Line2D([], [], **_look(index)) for index in range(len(labels))],
+        [Line2D([], [], **_line_style(index)) for index in range(len(labels))],
         [""] * len(labels),
         loc="outside lower center",
         ncols=math.ceil(len(labels) / legend_rows),
@@ -153,10 +163,10 @@ def logged_metrics(groups: Groups) -> list[str]:
     return list(dict.fromkeys(row.metric for run in runs for row in run.rows))
 
 
-def headline(logged: Sequence[str]) -> list[str]:
-    """The measures of strength."""
+def default_metrics(logged: Sequence[str]) -> list[str]:
+    """The metrics to draw by default: those that measure playing strength."""
     opponents = [name.removeprefix("score/") for name in logged if name.startswith("score/")]
-    shown = ["grade/accuracy", *(f"score/{name}" for name in telling(opponents))]
+    shown = ["grade/accuracy", *(f"score/{name}" for name in informative_opponents(opponents))]
     return [metric for metric in shown if metric in logged] or list(logged[:1])
 
 
@@ -184,17 +194,17 @@ def _time_axis(axes: Axes, axis: Axis) -> None:
 
 
 def _trace(axes: Axes, curve: Curve, index: int) -> None:
-    look = _look(index)
-    axes.plot(curve.x, curve.mean, markevery=math.ceil(len(curve.x) / MOST_MARKERS), **look)
+    style = _line_style(index)
+    axes.plot(curve.x, curve.mean, markevery=math.ceil(len(curve.x) / MOST_MARKERS), **style)
     if not np.isfinite(curve.low).all():
         return
     if len(curve.x) == 1:
-        axes.vlines(curve.x, curve.low, curve.high, color=look["color"], linewidth=1)
+        axes.vlines(curve.x, curve.low, curve.high, color=style["color"], linewidth=1)
     else:
-        axes.fill_between(curve.x, curve.low, curve.high, color=look["color"], alpha=0.16, lw=0)
+        axes.fill_between(curve.x, curve.low, curve.high, color=style["color"], alpha=0.16, lw=0)
 
 
-def _look(index: int) -> dict[str, Any]:
+def _line_style(index: int) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
@@ -205,14 +215,14 @@ def _look(index: int) -> dict[str, Any]:
 
 
 def _legend(groups: Groups) -> list[str]:
-    """Each label, with what a reader would otherwise take to be alike."""
+    """Each group's label, with notes on differences that a reader would not otherwise see."""
     uneven = len({len(runs) for runs in groups.values()}) > 1
     labels = []
     for label, runs in groups.items():
         notes = [f"n = {len(runs)}"] if uneven else []
         if runs[0].method != SELF_PLAY:
             notes.append(runs[0].method)
-        # The budget chose these, and a longer run lacks them.
+        # These presets were chosen because the budget is short; a longer run does not use them.
         notes += [f"preset {name}" for name in runs[0].config.presets if name in SHORT_BUDGETS]
         labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
     return labels

@@ -1,4 +1,4 @@
-"""What a comparison is to train, and the folder that remembers it."""
+"""A comparison's plan (its arms, seeds and budget), and the file that stores it in its folder."""
 
 import itertools
 import json
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Comparison:
     folder: Path
-    arms: dict[str, Flags]  # the first is the one that the others are held against
+    arms: dict[str, Flags]  # the first is the baseline that the others are compared with
     shared: Flags  # the game, board and budget
     seeds: range
     match_games: int = 400
@@ -45,9 +45,12 @@ class Comparison:
 
 
 def folder_name(arm: str) -> str:
-    """The arm's name where any file system can hold it, and otherwise a likeness of it."""
-    likeness = re.sub(r"[^\w+=,.-]|^[.-]|\.(?!\d)", "_", arm)[:60]
-    return arm if likeness == arm else f"{likeness}-{zlib.crc32(arm.encode()):08x}"
+    """The arm's folder name. Characters that a folder name cannot hold are replaced.
+
+    A name that had to be changed or shortened gets a checksum, so that it stays unique.
+    """
+    safe_name = re.sub(r"[^\w+=,.-]|^[.-]|\.(?!\d)", "_", arm)[:60]
+    return arm if safe_name == arm else f"{safe_name}-{zlib.crc32(arm.encode()):08x}"
 
 
 def arm_of(run: Path) -> str | None:
@@ -57,11 +60,12 @@ def arm_of(run: Path) -> str | None:
     return next((arm for arm in arms if folder_name(arm) == run.parent.name), None)
 
 
-def claim(plan: Comparison, code: dict[str, int]) -> None:
-    """A folder holds one comparison, so that its runs always have the same budget.
+def save_plan(plan: Comparison, code: dict[str, int]) -> None:
+    """Write the plan to its folder. Raises if the folder holds a different comparison.
 
-    Arms and seeds may be added to it. An arm whose folder is gone may start afresh.
-    `code` has a checksum of the user's files behind each arm.
+    A folder holds one comparison, so that its runs always have the same budget. Arms and seeds may
+    be added to it, and an arm whose folder was deleted may start afresh. `code` has a checksum of
+    the user's files that each arm uses.
     """
     path = plan.folder / RECORD
     before = _read(path) if path.exists() else {"shared": plan.shared, "arms": {}, "code": {}}

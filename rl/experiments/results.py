@@ -14,12 +14,12 @@ from ..storage.folder import RunFolder
 from ..storage.tensorfile import describe
 from ..support.errors import FlipqError
 from ..support.jobs import working
-from .curves import Groups, telling
+from .curves import Groups, informative_opponents
 from .plan import Comparison
 from .workers import Workers
 
 YARDSTICK = "minimax:3"
-MATCH_SEED_OFFSET = 1000  # other openings than those of the run's own evaluations
+MATCH_SEED_OFFSET = 1000  # so that the openings differ from those of the run's own evaluations
 log = logging.getLogger(__name__)
 
 
@@ -29,7 +29,7 @@ class Score(NamedTuple):
     high: float
 
     def mirrored(self) -> "Score":
-        """The other player's."""
+        """The same result from the other player's view."""
         return Score(1 - self.score, 1 - self.high, 1 - self.low)
 
 
@@ -55,7 +55,9 @@ def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
         for run, *_ in groups.values()
         for name in run.config.settings.eval_opponent
     }
-    players = {YARDSTICK: YARDSTICK} | {label: watched[label] for label in telling(watched)}
+    players = {YARDSTICK: YARDSTICK} | {
+        label: watched[label] for label in informative_opponents(watched)
+    }
     tasks = {run: partial(_measure, plan, *run, players) for run in plan.runs()}
     results: Results = {}
     with working("Grading and playing matches", len(tasks)) as job:
@@ -74,7 +76,7 @@ def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
 
 
 def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> RunResult:
-    """Two arms meet once, so this one plays only those before it."""
+    """Measure one run. Each pair of arms meets once, so it plays only the arms listed before it."""
     path = plan.run_path(arm, seed)
     progress = describe(RunFolder(path).checkpoint).progress
     result, player = RunResult(progress.games, progress.seconds), load_player(path)
@@ -100,16 +102,17 @@ def as_csv(plan: Comparison, results: Results) -> bytes:
 
 
 def _row(plan: Comparison, arm: str, seed: int, result: RunResult) -> dict[str, object]:
-    marks = result.grade
+    graded = result.grade
     row: dict[str, object] = {
-        "arm": f"'{arm}" if arm.lstrip()[0] in "=+-@" else arm,  # a spreadsheet would run it
+        # The quote keeps a spreadsheet from running the name as a formula.
+        "arm": f"'{arm}" if arm.lstrip()[0] in "=+-@" else arm,
         "seed": seed,
         "games": result.games,
         "seconds": round(result.seconds, 1),
-        "accuracy": marks and marks.accuracy,
-        "discs_lost": marks and marks.discs_lost,
-        "worst_as_black": marks and marks.worst_as_black and marks.worst_as_black.margin,
-        "worst_as_white": marks and marks.worst_as_white and marks.worst_as_white.margin,
+        "accuracy": graded and graded.accuracy,
+        "discs_lost": graded and graded.discs_lost,
+        "worst_as_black": graded and graded.worst_as_black and graded.worst_as_black.margin,
+        "worst_as_white": graded and graded.worst_as_white and graded.worst_as_white.margin,
         "unseen": result.unseen,
     }
     players = [

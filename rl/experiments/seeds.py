@@ -1,4 +1,4 @@
-"""What several seeds say: Student's t interval of a mean, and which differences are real."""
+"""Statistics over seeds: Student's t interval of a mean, and which differences are significant."""
 
 import math
 import statistics
@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     freedom: float  # the degrees of freedom of that error
 
     @property
-    def reach(self) -> float:
+    def half_width(self) -> float:
         """Half the width of the 95% interval."""
         return critical_t(self.freedom) * self.error if self.freedom else math.inf
 
@@ -32,10 +32,10 @@ class Estimate(NamedTuple):
 
 
 def estimate(values: Sequence[float], least_spread: float = 0.0) -> Estimate:
-    """The mean of one value a seed.
+    """Estimate the mean from one value for each seed.
 
-    A few seeds can agree by luck. `least_spread` is the standard deviation that the measuring
-    alone gives each value, and the seeds' own is never taken to be smaller.
+    A few seeds can agree by luck. `least_spread` is the standard deviation that measurement noise
+    alone gives each value, and is used as a lower bound on the seeds' standard deviation.
     """
     count = len(values)
     spread = max(statistics.stdev(values), least_spread) if count > 1 else math.inf
@@ -43,15 +43,15 @@ def estimate(values: Sequence[float], least_spread: float = 0.0) -> Estimate:
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """By Welch's method, which lets the two vary by different amounts."""
+    """The difference of two means, by Welch's method, which allows unequal variances."""
     error, freedom = math.hypot(first.error, second.error), min(first.freedom, second.freedom)
     if freedom and error:
         freedom = error**4 / (first.error**4 / first.freedom + second.error**4 / second.freedom)
     return Estimate(first.mean - second.mean, error, freedom)
 
 
-def beyond_noise(p_values: Sequence[float]) -> list[bool]:
-    """Holm's method: the chance that any of these verdicts is a false alarm is at most 5%."""
+def significant(p_values: Sequence[float]) -> list[bool]:
+    """Which p-values are significant, by Holm's method: at most a 5% chance of any false alarm."""
     verdicts = [False] * len(p_values)
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         if p_values[index] > SIGNIFICANCE / (len(p_values) - rank):

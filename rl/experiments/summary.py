@@ -1,4 +1,4 @@
-"""A comparison as Markdown: what each arm achieved, and which differences are beyond the noise."""
+"""A comparison as Markdown: what each arm achieved, and which differences are significant."""
 
 import math
 import re
@@ -12,10 +12,10 @@ from ..settings.parsing import as_words
 from .curves import Groups, differing
 from .plan import Comparison
 from .results import Results, RunResult, Score
-from .seeds import Estimate, beyond_noise, difference, estimate
+from .seeds import Estimate, difference, estimate, significant
 
 HEAD_TO_HEAD = "head to head, less ½"
-MOST_NAMED = 6  # settings in a cell
+MOST_NAMED = 6  # the most settings to list in one table cell
 
 
 def markdown(plan: Comparison, groups: Groups, results: Results) -> str:
@@ -34,7 +34,7 @@ def _strengths(runs: Sequence[RunResult]) -> dict[str, Estimate]:
         for name in runs[0].against_players
     }
     if grades := [run.grade for run in runs if run.grade]:
-        accuracies = [marks.accuracy for marks in grades]
+        accuracies = [graded.accuracy for graded in grades]
         share = statistics.fmean(accuracies)
         sampling = math.sqrt(share * (1 - share) / max(grades[0].decisive, 1))
         strengths["accuracy"] = estimate(accuracies, sampling)
@@ -42,8 +42,8 @@ def _strengths(runs: Sequence[RunResult]) -> dict[str, Estimate]:
 
 
 def _mean_score(scores: Sequence[Score]) -> Estimate:
-    luck_of_a_match = statistics.fmean((each.high - each.low) / (2 * Z95) for each in scores)
-    return estimate([each.score for each in scores], luck_of_a_match)
+    match_error = statistics.fmean((each.high - each.low) / (2 * Z95) for each in scores)
+    return estimate([each.score for each in scores], match_error)
 
 
 def _introduction(plan: Comparison, groups: Groups) -> str:
@@ -82,7 +82,7 @@ def _differences(
             gaps[arm, measure] = difference(strengths[arm][measure], usual)
         duel = _mean_score([run.against_arms[baseline] for run in by_arm[arm]])
         gaps[arm, HEAD_TO_HEAD] = duel._replace(mean=duel.mean - 0.5)
-    real = dict(zip(gaps, beyond_noise([gap.p_value for gap in gaps.values()]), strict=True))
+    real = dict(zip(gaps, significant([gap.p_value for gap in gaps.values()]), strict=True))
 
     measures = [*strengths[baseline], HEAD_TO_HEAD]
     rows = [[f"less {_escaped(baseline)}", *map(_escaped, measures), "verdict"]]
@@ -99,7 +99,7 @@ def _differences(
 
 
 def _verdict(signs: set[bool], seeds: int) -> str:
-    """`signs` says of each real difference whether it is a gain."""
+    """`signs` holds True for a significant gain and False for a significant loss."""
     if seeds == 1:
         return "needs more seeds"
     if len(signs) == 1:
@@ -108,25 +108,25 @@ def _verdict(signs: set[bool], seeds: int) -> str:
 
 
 def _definitions(plan: Comparison, groups: Groups) -> str:
-    """Presets and flags bring other settings with them, so an arm may change more than it says."""
+    """A table of each arm's settings, including those that its presets and flags also change."""
     baseline = next(iter(plan.arms))
     rows = [["arm", "method", "presets", "flags", "other changes from the first arm"]]
     for arm, flags in plan.arms.items():
         run = groups[arm][0]
         typed = [word for name, value in flags.items() for word in as_words(name, value)]
-        unsaid = [
+        implied = [
             flag(name)
             for name in differing([groups[baseline][0], run])
             if name not in flags | plan.arms[baseline]
         ]
-        others = " ".join(unsaid) if len(unsaid) <= MOST_NAMED else f"{len(unsaid)} settings"
+        others = " ".join(implied) if len(implied) <= MOST_NAMED else f"{len(implied)} settings"
         presets = ", ".join(run.config.presets)
         rows.append(list(map(_escaped, [arm, run.method, presets, shlex.join(typed), others])))
     return _table(rows)
 
 
 def _cell(value: Estimate, style: str, bold: bool = False) -> str:
-    text = format(value.mean, style) + (f" ± {value.reach:.3f}" if value.freedom else "")
+    text = format(value.mean, style) + (f" ± {value.half_width:.3f}" if value.freedom else "")
     return f"**{text}**" if bold else text
 
 
@@ -135,7 +135,7 @@ def _escaped(text: str) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    """Padded, so that it reads as well in a terminal."""
+    """A Markdown table, padded so that it also lines up in a terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)

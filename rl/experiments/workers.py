@@ -1,4 +1,4 @@
-"""Doing tasks side by side, in processes that save and stop when their parent does."""
+"""Running tasks in parallel, in processes that save and stop when their parent stops."""
 
 import _thread
 import logging
@@ -21,7 +21,7 @@ from ..support.errors import FlipqError, TrainingError
 K = TypeVar("K")
 T = TypeVar("T")
 
-_busy, _dismissed = threading.Lock(), threading.Event()  # a worker's state
+_busy, _stop_requested = threading.Lock(), threading.Event()  # a worker's state
 
 
 class Workers:
@@ -29,20 +29,21 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         context = multiprocessing.get_context("spawn")  # torch's threads do not survive a fork
-        # Nothing is sent: the workers see this pipe close, even if their parent is killed.
-        self.their_end, self.lifeline = context.Pipe(duplex=False)
+        # Nothing is sent on this pipe. The workers stop when it closes, which also happens if their
+        # parent is killed.
+        self.worker_end, self.parent_end = context.Pipe(duplex=False)
         self.count, self.pool = count, None
         if count > 1:
-            inheritance = self.their_end, usercode.supplied_files()
-            self.pool = ProcessPoolExecutor(count, context, _prepare, inheritance)
+            initargs = self.worker_end, usercode.supplied_files()
+            self.pool = ProcessPoolExecutor(count, context, _prepare, initargs)
 
     def finish(self, tasks: Mapping[K, Callable[[], T]]) -> Iterator[tuple[K, T]]:
-        """Each task's key and result, as they come."""
+        """Run the tasks, and yield each one's key and result as it finishes."""
         if self.pool is None:
             for key, task in tasks.items():
                 yield key, task()
             return
-        with _deaf_children():
+        with _children_ignore_sigint():
             waiting = {self.pool.submit(_perform, task): key for key, task in tasks.items()}
         try:
             for future in as_completed(waiting):
@@ -55,14 +56,14 @@ class Workers:
 
     def close(self) -> None:
         """Ask every task to stop, and wait until they have saved."""
-        self.lifeline.close()
+        self.parent_end.close()
         if self.pool:
             self.pool.shutdown(cancel_futures=True)
-        self.their_end.close()
+        self.worker_end.close()
 
 
 @contextmanager
-def _deaf_children() -> Iterator[None]:
+def _children_ignore_sigint() -> Iterator[None]:
     """Processes started here ignore Ctrl-C, which would make each print a traceback."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -74,18 +75,18 @@ def _deaf_children() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _prepare(lifeline: Connection, code: list[Path]) -> None:
+def _prepare(worker_end: Connection, code: list[Path]) -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, _stop)
-    threading.Thread(target=_watch, args=[lifeline], daemon=True).start()
+    threading.Thread(target=_watch_parent, args=[worker_end], daemon=True).start()
     for file in code:
         usercode.supply(file)
 
 
 def _perform(task: Callable[[], T]) -> T:
     with _busy:
-        if _dismissed.is_set():
+        if _stop_requested.is_set():
             leave(signal.SIGTERM)
         try:
             return task()
@@ -93,20 +94,20 @@ def _perform(task: Callable[[], T]) -> T:
             kind = TrainingError if isinstance(error, TrainingError) else FlipqError
             raise kind(str(error)) from None
         except Exception as error:
-            if usercode.raised_in_own_code(error):  # only the text of its traceback gets home
+            if usercode.raised_in_own_code(error):  # only a traceback's text reaches the parent
                 raise RuntimeError(f"Your code raised {error!r}, as shown above.") from error
             raise
 
 
 def _stop(number: int, frame: object) -> None:
-    """A run that is training has its own handler, which saves first."""
+    """Exit if a task is running. During training, the run's own handler is used: it saves first."""
     if _busy.locked():
         leave(number)
 
 
-def _watch(lifeline: Connection) -> None:
-    multiprocessing.connection.wait([lifeline])
-    _dismissed.set()
+def _watch_parent(worker_end: Connection) -> None:
+    multiprocessing.connection.wait([worker_end])
+    _stop_requested.set()
     _thread.interrupt_main(signal.SIGTERM)
     if parent := multiprocessing.parent_process():
         parent.join()  # this returns only if the parent dies without ending its workers

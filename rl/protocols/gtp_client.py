@@ -14,7 +14,7 @@ from .process import answer_limit, split_command
 
 
 class GtpPlayer(OutsidePlayer):
-    """Sends no passes and no ids, and leaves scoring to flipq, so that any engine will do."""
+    """Sends no passes or command ids, and never asks for the score, so that any engine works."""
 
     deterministic = True  # assumed; a match still counts the games that really differ
     one_at_a_time = True

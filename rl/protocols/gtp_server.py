@@ -20,7 +20,7 @@ COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
 
 
 class GtpServer:
-    """Takes passes both spoken and left out. `games` are the boards on offer, the default first."""
+    """Accepts games with or without explicit passes. `games` lists the boards, default first."""
 
     def __init__(
         self, games: Sequence[Game], open_player: Callable[[Game], Player], seed: int = 0
@@ -28,7 +28,7 @@ class GtpServer:
         self.games = {str(game.size): game for game in games}
         self.open_player, self.rng = open_player, np.random.default_rng(seed)
         self.player, self.record = open_player(games[0]), Record(games[0])
-        self.undoable: list[bool] = []  # for each command that moved: was it a disc, not a pass?
+        self.undoable: list[bool] = []  # for each move command: True for a disc, False for a pass
         self.running = True
         self.commands: dict[str, tuple[int, Callable[..., str | None]]] = {
             "protocol_version": (0, lambda: "2"),

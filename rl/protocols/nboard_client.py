@@ -15,11 +15,12 @@ from .process import answer_limit, split_command
 
 MAX_DEPTH = 60
 DISCS = {BLACK: "*", WHITE: "O", 0: "-"}
-ANSWER = re.compile(r"===\s*([^\s/]*)")  # NTest goes on with /eval/time, and Edax with spaces
+# NTest follows the move with /eval/time, and Edax with spaces.
+ANSWER = re.compile(r"===\s*([^\s/]*)")
 
 
 class NBoardPlayer(OutsidePlayer):
-    """Within a game it sends only the new moves, so that the engine keeps what it worked out."""
+    """Within a game only new moves are sent, so that the engine keeps its search results."""
 
     deterministic = True  # assumed; a match still counts the games that really differ
     one_at_a_time = True
@@ -66,7 +67,7 @@ class NBoardPlayer(OutsidePlayer):
         self.engine.tell(f"set game (;GM[Othello]TY[{size}]BO[{size} {cells} {DISCS[mover]}];)")
 
     def _synchronise(self) -> None:
-        """Pass over all that the engine has said about earlier positions."""
+        """Discard the engine's output about earlier positions, by waiting for a ping's reply."""
         self.pings += 1
         self.engine.tell(f"ping {self.pings}")
         for line in self.engine.lines("`ping`", *self.limit):

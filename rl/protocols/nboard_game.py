@@ -15,7 +15,7 @@ SECONDS = re.compile(r"(?:[0-9]{1,6}:){0,2}[0-9]{1,6}(?:\.[0-9]+)?")  # 90, 1:30
 
 
 class NBoardGame:
-    """A `Record` skips passes. Here each is a move, which the controller asks for and sends."""
+    """A `Record` plus passes. In NBoard a pass is a move that the controller asks for or sends."""
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -51,8 +51,8 @@ class NBoardGame:
         else:
             raise FlipqError("a player who has a move cannot pass")
 
-    def fair_share(self) -> float:
-        """The seconds for this move that leave as many for each later one, and two to spare."""
+    def seconds_for_move(self) -> float:
+        """The mover's time left, shared equally among its remaining moves and two spare ones."""
         if self.record.turn not in self.clocks:
             return math.inf
         moves_left = int(self.record.game.empties(self.record.positions[-1])[0]) / 2

@@ -30,13 +30,13 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 USUAL_DEPTH = 8
-MAX_SECONDS = 30  # for a search to the board's depth, unless its clock allows less
+MAX_SECONDS = 30  # for a search to the depth that NBoard sets, unless the clock allows less
 MAX_SOLVED = 24  # empty squares
 QUICK_SECONDS = 0.4  # a search that takes less is never cut short, and is reported only once
 
 
 class NBoardServer:
-    """`games` are the boards on offer, the default first.
+    """`games` lists the boards that can be played, the default first.
 
     With `deepens`, the player is a `Search`, which goes as deep as the board program asks.
     """
@@ -51,9 +51,8 @@ class NBoardServer:
         self.games, self.open_player, self.deepens = games, open_player, deepens
         self.rng, self.depth = np.random.default_rng(seed), USUAL_DEPTH
         self.game, self.player = games[0], open_player(games[0])
-        self.state: NBoardGame | None = NBoardGame(
-            Record(games[0])
-        )  # None after a game that was refused
+        # None after a game that was refused.
+        self.state: NBoardGame | None = NBoardGame(Record(games[0]))
         self.commands: dict[str, Callable[[str], None]] = {
             "nboard": lambda version: self._say("set myname flipq"),
             "set depth": self._set_depth,
@@ -102,7 +101,7 @@ class NBoardServer:
             self._say("=== PA")
             return
         think = partial(next_move, record=state.record, rng=self.rng)
-        moves = list(self._results(think, state.fair_share(), {"ping", "quit"}))
+        moves = list(self._results(think, state.seconds_for_move(), {"ping", "quit"}))
         if RESIGN in moves:
             raise FlipqError(f"{self.player.name} resigns.")
         if moves:
@@ -141,7 +140,7 @@ class NBoardServer:
     def _results(
         self, think: Callable[[Player], T], seconds: float, halts: set[str]
     ) -> Iterator[T]:
-        """What `think` gives at each depth, until time is up or one of the `halts` arrives."""
+        """Yield `think`'s result at each depth, until time is up or a `halts` command arrives."""
         began = time.monotonic()
         allowed = min(seconds, MAX_SECONDS) if self.deepens else math.inf
 
@@ -193,7 +192,7 @@ class NBoardServer:
 
 
 class Inbox:
-    """Commands, read ahead by a thread, so that a search can tell when it is no longer wanted."""
+    """Commands, read ahead by a thread, so that a new command can interrupt a search."""
 
     MAX_LINE = 65_536
 

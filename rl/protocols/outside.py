@@ -12,7 +12,7 @@ from .process import EngineProcess
 
 
 class OutsidePlayer(Player):
-    """The next move starts its program again if that has failed or was interrupted."""
+    """A player in another process. If that fails or is interrupted, the next move restarts it."""
 
     game: Game
     engine: EngineProcess
@@ -20,7 +20,7 @@ class OutsidePlayer(Player):
     def __init__(self, game: Game, name: str, command: Sequence[str]) -> None:
         self.game, self.name, self.command = game, name, command
         self._started = self._thinking = False
-        self._seconds = 0.0  # of earlier processes, less what this one took to start
+        self._seconds = 0.0  # CPU time of earlier processes, minus the current one's start-up time
 
     @abstractmethod
     def _initialise(self) -> None:
@@ -35,7 +35,7 @@ class OutsidePlayer(Player):
         try:
             return self._choose(turn)
         except BaseException as error:
-            if not isinstance(error, FlipqError):  # its late answer must not pass for the next
+            if not isinstance(error, FlipqError):  # or a late answer would be read as the next one
                 self.close()
             raise
         finally:
@@ -43,9 +43,8 @@ class OutsidePlayer(Player):
 
     def twin(self) -> Player | None:
         twin = copy.copy(self)
-        OutsidePlayer.__init__(
-            twin, self.game, self.name, self.command
-        )  # with a process of its own
+        # Reset the copy, so that it starts a process of its own.
+        OutsidePlayer.__init__(twin, self.game, self.name, self.command)
         return twin
 
     def get_ready(self) -> None:
@@ -62,7 +61,7 @@ class OutsidePlayer(Player):
             self._seconds -= self.engine.cpu_seconds()
 
     def cpu_seconds(self) -> float:
-        """What the program has used so far, apart from starting up."""
+        """The CPU time that the program has used so far, not counting start-up."""
         return self._seconds + self.engine.cpu_seconds() if self._started else 0.0
 
     def close(self) -> None:

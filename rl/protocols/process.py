@@ -40,7 +40,7 @@ class EngineProcess:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=_working_folder(Path(command[0])),
-                **apart_from_terminal(os.name),
+                **detached_process_options(os.name),
             )
         except OSError as error:
             raise FlipqError(f"Cannot start {name}: {error.strerror}.") from None
@@ -56,12 +56,15 @@ class EngineProcess:
         return self._end.alive
 
     def tell(self, *lines: str) -> None:
-        with suppress(OSError, ValueError):  # a dead engine shows as the end of its output
+        with suppress(OSError, ValueError):  # `lines` reports a dead engine, when its output ends
             self.process.stdin.write("".join(f"{line}\n" for line in lines).encode())
             self.process.stdin.flush()
 
     def lines(self, request: str, seconds: float, advice: str = "") -> Iterator[str]:
-        """What it prints. The caller stops at the answer to `request`, or the engine has failed."""
+        """Yield the engine's output lines until the caller has its answer to `request`.
+
+        Raises if the output ends or the time runs out first.
+        """
         deadline, last = time.monotonic() + seconds, ""
         while time.monotonic() < deadline:
             jobs.check()
@@ -83,7 +86,7 @@ class EngineProcess:
         return FlipqError(f"{self.name} {what.rstrip('.')}.{shown}")
 
     def cpu_seconds(self) -> float:
-        """Those of the process and of any that it started."""
+        """The CPU time of the process and of any that it started."""
         with suppress(psutil.Error):
             family = [self.process, *self.process.children(recursive=True)] if self.running else []
             total = sum(sum(member.cpu_times()[:4]) for member in family)  # own and children's
@@ -91,14 +94,14 @@ class EngineProcess:
         return self._cpu_seconds
 
     def close(self, at_once: bool = False) -> None:
-        """Ask it to quit, and kill it if it does not; or just kill it."""
+        """Ask the engine to quit, and kill it if it does not. With `at_once`, just kill it."""
         self.cpu_seconds()
         if self._end.detach():
             _end(self.process, seconds=0 if at_once else 0.5)
 
 
-def apart_from_terminal(platform: str) -> dict[str, Any]:
-    """Options that keep Ctrl-C from the program, so that a run can save before it ends."""
+def detached_process_options(platform: str) -> dict[str, Any]:
+    """`Popen` options that keep Ctrl-C from the engine, so that a run can save before it ends."""
     if platform == "nt":
         return {"creationflags": CREATE_NEW_PROCESS_GROUP}
     return {"start_new_session": True}
@@ -124,7 +127,7 @@ def with_absolute_paths(command: str) -> str:
     """The same command, with absolute paths, so that it works from any folder."""
     try:
         words = _words(command)
-    except ValueError:  # which starting it will report
+    except ValueError:  # starting the command will report this error
         return command
     absolute = [str(Path(word).absolute()) if _is_a_path(word) else word for word in words]
     if absolute == words:
@@ -147,7 +150,7 @@ def _words(command: str) -> list[str]:
 
 
 def _is_a_path(word: str) -> bool:
-    """A bare word, such as the `x` of `ntest x`, is none, even if a file has that name."""
+    """A bare word, such as the `x` of `ntest x`, is not a path, even if a file has that name."""
     return bool({"/", os.sep, "."} & set(word)) and os.access(word, os.F_OK)
 
 
@@ -159,15 +162,15 @@ def _working_folder(program: Path) -> Path:
     return Path()
 
 
-def _listen(output: IO[bytes], hear: Callable[[str | None], None]) -> threading.Thread:
-    """Pass on each line that is not blank, and None at the end."""
+def _listen(output: IO[bytes], on_line: Callable[[str | None], None]) -> threading.Thread:
+    """In a thread, call `on_line` with each line that is not blank, and with None at the end."""
 
     def read() -> None:
         with output:
             while line := output.readline(MAX_LINE):
                 if text := line.decode(errors="replace").strip():
-                    hear(text)
-        hear(None)
+                    on_line(text)
+        on_line(None)
 
     thread = threading.Thread(target=read, daemon=True)
     thread.start()

@@ -14,7 +14,7 @@ TO_MOVE = re.compile(
     rf"{SIDE}(?: \(.\))?(?:'s| is)? (?:to move|to play|turn|move$|moves$)"
     rf"|(?:to move|to play|turn|side|next)\s*[:=]\s*{SIDE}(?!\w)|^{SIDE}$"
 )
-# A letter that begins a word or a note such as `*: discs` is no disc.
+# The lookahead skips a letter that begins a word, and the star in a note such as `*: discs`.
 CELL = r"(?:[xobw*](?![ac-npqs-vyz:r])|[-._·●○⚫⚪])"
 ROW = re.compile(rf"(?:[1-8]:?)?[\s|]*((?:{CELL}[\s|,]*)+)")
 LABEL = re.compile(r"(?<=\s)([+-][0-9]+(\.[0-9]+)?|[?!])(?=\s|$)")  # flipq's labels on moves
@@ -28,7 +28,7 @@ def is_frame(text: str) -> bool:
 
 
 def stated_mover(text: str) -> int | None:
-    """The colour in a remark such as `White to move`."""
+    """The colour named in a phrase such as `White to move`, or None."""
     found = TO_MOVE.search(text.lower())
     return CELLS[next(filter(None, found.groups()))[0]] if found else None
 
@@ -41,7 +41,8 @@ def count_rows(lines: Sequence[Line], first: int, boards: Sequence[Game]) -> int
         if len(row := _row(text)) < FEWEST_ROWS or is_board_line(text, boards):
             break
         rows.append(row)
-        # Two diagrams may follow each other; one row too many belongs to this one.
+        # Two diagrams may follow each other directly. Extra rows that are too few for a second
+        # diagram are counted as part of this one.
         full = any((game.rows, game.columns) == (len(rows), len(rows[0])) for game in boards)
         if full and _rows_ahead(lines, index + 1) in (0, FEWEST_ROWS):
             break
@@ -50,7 +51,7 @@ def count_rows(lines: Sequence[Line], first: int, boards: Sequence[Game]) -> int
 
 
 def _rows_ahead(lines: Sequence[Line], first: int) -> int:
-    """The rows that follow at once, counted up to the fewest that make a diagram."""
+    """The number of consecutive rows from `first` on, up to `FEWEST_ROWS`."""
     for ahead, (number, text) in enumerate(lines[first : first + FEWEST_ROWS]):
         if len(_row(text)) < FEWEST_ROWS or number > lines[first + ahead - 1][0] + 1:
             return ahead
@@ -58,7 +59,7 @@ def _rows_ahead(lines: Sequence[Line], first: int) -> int:
 
 
 def parse_diagram(rows: Sequence[Line], mover: int | None, boards: Sequence[Game]) -> list[Problem]:
-    """The position; or, if nothing says who is to move, each that it may be, likeliest first."""
+    """The diagram's position. If the mover is not given, each possible one, likeliest first."""
     letters = [_row(text) for _, text in rows]
     width = len(letters[0])
     if len(letters[-1]) == width + 1 and re.search(r"\s[xobw*]$", rows[-1][1].lower()):

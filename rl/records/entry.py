@@ -1,4 +1,4 @@
-"""A game of a file: with what the file says about it, or with the reason that it is bad."""
+"""One game read from a file: an `Entry` with its details, or a `BadGame` with its error."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,9 +16,9 @@ class Entry:
     event: str = ""
     date: str = ""
     title: str = ""  # the lines of words above a transcript
-    number: int = 1  # its place in the file
+    number: int = 1  # the game's number in the file, from 1
     line: int = 0  # where it begins, or 0 in a file without lines
-    notes: tuple[str, ...] = ()  # sentences for whoever looks at the game
+    notes: tuple[str, ...] = ()  # messages to show with the game
 
 
 class BadGame(NamedTuple):

@@ -8,11 +8,11 @@ from ..games.base import Game
 from ..games.boards import BLACK, WHITE
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
-from .draft import Draft
 from .entry import Entry
 from .movetext import squares_in
 from .notation import board_letters, in_rows
 from .obf import Problem, parse_board_line
+from .parsed_game import ParsedGame
 from .results import Result, by_margin, parse_result
 from .textfile import printable
 
@@ -26,46 +26,48 @@ ENDINGS = {"r": "by resignation", "t": "on time", "s": "by agreement"}
 NUMBER = r"[+-]?[0-9]{1,3}(?:\.[0-9]*)?"
 
 
-def find_games(text: str, boards: Sequence[Game]) -> list[Draft]:
-    drafts, line = [], 1
+def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
+    parsed_games, line = [], 1
     for index, part in enumerate(re.split(r"(?=\(\s*;\s*[A-Za-z]{1,2}\[)", text)):
         found = GAME.match(re.sub(r"^\(\s+;", "(;", part))
         rest = part[found.end() :] if found else part
         if found and not found["end"]:
             fault = f"it is cut short or damaged at {rest.strip()[:20]!a}: a game ends with ';)'."
-            drafts.append(Draft(line, fault=fault))
+            parsed_games.append(ParsedGame(line, fault=fault))
         elif found:
-            drafts.append(_draft(line, PAIR.findall(found["pairs"]), boards))
+            parsed_games.append(_parse_game(line, PAIR.findall(found["pairs"]), boards))
         if (not index or (found and found["end"])) and len(squares_in(rest)) > 2:
             stray = line + part.count("\n", 0, len(part) - len(rest.lstrip()))
-            drafts.append(Draft(stray, fault="these moves are outside any '(;' and ';)'."))
+            parsed_games.append(
+                ParsedGame(stray, fault="these moves are outside any '(;' and ';)'.")
+            )
         line += part.count("\n")
-    return drafts
+    return parsed_games
 
 
-def _draft(line: int, pairs: list[tuple[str, str]], boards: Sequence[Game]) -> Draft:
+def _parse_game(line: int, pairs: list[tuple[str, str]], boards: Sequence[Game]) -> ParsedGame:
     tags = {name.upper(): value.strip() for name, value in pairs}
-    draft = Draft(line, black=tags.get("PB", ""), white=tags.get("PW", ""))
-    draft.event, draft.date = tags.get("PC", ""), _date(tags.get("DT", ""))
-    names, draft.movers = [], []
+    parsed = ParsedGame(line, black=tags.get("PB", ""), white=tags.get("PW", ""))
+    parsed.event, parsed.date = tags.get("PC", ""), _date(tags.get("DT", ""))
+    names, parsed.movers = [], []
     for tag, value in pairs:
         if tag.upper() in MOVERS:
             name = "".join(value.partition("/")[0].lower().split())
             names.append("pass" if name in PASSES else name)
             if name not in PASSES:
-                draft.movers.append(MOVERS[tag.upper()])
-    draft.moves = [(line, " ".join(names))]
+                parsed.movers.append(MOVERS[tag.upper()])
+    parsed.moves = [(line, " ".join(names))]
     komi = float(tags["KM"]) if re.fullmatch(NUMBER, tags.get("KM", "")) else 0.0
-    draft.result = _parse_result(tags.get("RE", ""), komi)
+    parsed.result = _parse_result(tags.get("RE", ""), komi)
     if komi:
-        draft.note = f"The recorded result is Black's margin less a komi of {komi:+g}."
+        parsed.note = f"The recorded result is Black's margin less a komi of {komi:+g}."
     if re.fullmatch("[0-9]{1,2}", tags.get("OP", "")):
-        draft.opening = int(tags["OP"])
+        parsed.opening = int(tags["OP"])
     try:
-        draft.starts = [_start(line, tags, boards)]
+        parsed.starts = [_start(line, tags, boards)]
     except FlipqError as error:
-        draft.fault = str(error)
-    return draft
+        parsed.fault = str(error)
+    return parsed
 
 
 def _date(text: str) -> str:
@@ -79,7 +81,7 @@ def _parse_result(text: str, komi: float) -> Result | None:
     found = re.fullmatch(rf"({NUMBER})(?::(.))?", text)
     if not found:
         return None if text.startswith("?") else parse_result(text)
-    if found[2]:  # the board did not decide it
+    if found[2]:  # the game was not played to its end
         return Result(f"{found[1]} for Black, {ENDINGS.get(found[2].lower(), 'stopped')}")
     return by_margin(f"{found[1]} for Black", round(float(found[1]) + komi))
 
@@ -129,7 +131,7 @@ def game_text(entry: Entry) -> str:
 
 
 def _quoted(value: str) -> str:
-    """GGF has no escapes, so a name must not hold what ends a value or a game."""
+    """GGF has no escapes, so the characters that end a value or a game are replaced."""
     return printable(value).translate(str.maketrans("[];", "(),"))
 
 

@@ -1,4 +1,4 @@
-"""Lists of moves, as people type them and as every text format holds them."""
+"""Parsing lists of moves, whether typed by a person or found in a text format."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ TOKEN = re.compile(
 SQUARE = re.compile("[a-h][1-8]")
 WORD = re.compile(r"[^\W\d_]{3,}")
 PASS = re.compile(r"(?<![a-z])(pass|pa|ps)(?![a-z])|pass|(pa|ps)(?=[a-h][1-8])")
-# Where a line was cut inside a square, a pass, a move number or a score.
+# Matches a line break inside a square, a pass, a move number or a score.
 CUT = re.compile(
     r"(?:(?<![a-z])|(?<=pass)|(?<=p[as]))[a-h]\n(?!1\.\s)[1-8]"
     r"|(?<![a-z])(?:p\n[as]|pa\nss|pas\ns)"
@@ -40,7 +40,7 @@ def is_only_moves(text: str) -> bool:
 
 
 def is_title(text: str) -> bool:
-    """Whether this is words, and cannot be moves with a typo."""
+    """Whether the text is words, rather than moves with a typo."""
     if is_only_moves(text):
         return False
     plain, squares = PASS.sub(" ", text.lower()), len(squares_in(text))
@@ -52,7 +52,7 @@ def is_title(text: str) -> bool:
 
 
 def unwrapped(lines: Iterable[Line]) -> list[Line]:
-    """These lines, with those joined that were cut inside a move."""
+    """Join the lines that were wrapped in the middle of a move."""
     joined: list[Line] = []
     for number, text in lines:
         if joined and _was_cut(joined[-1][1], text):
@@ -71,7 +71,7 @@ def _was_cut(first: str, second: str) -> bool:
 
 
 def play_moves(record: Record, text: str) -> None:
-    """Play what is written, up to anything that cannot be played."""
+    """Play the moves in the text. Raises at the first one that cannot be played."""
     passes = 0  # written since the last move
     for token in TOKEN.finditer(text.lower()):
         if token.lastgroup is None:

@@ -42,7 +42,7 @@ def is_board_line(text: str, boards: Sequence[Game]) -> bool:
 
 
 def parse_board_line(number: int, text: str, boards: Sequence[Game]) -> tuple[Problem, str]:
-    """The position, on the board that its length picks, and the rest of the line."""
+    """The position, and the rest of the line. The number of squares decides the board size."""
     board, rest = _split(text)
     letters = _letters(board)
     by_squares = {game.squares: game for game in reversed(boards)}

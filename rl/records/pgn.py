@@ -10,11 +10,11 @@ from ..games.base import Game
 from ..games.boards import BLACK
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
-from .draft import Draft
 from .entry import Entry
 from .movetext import is_title, squares_in, unwrapped
 from .notation import board_letters, in_rows
 from .obf import Problem, parse_board_line
+from .parsed_game import ParsedGame
 from .record import Record
 from .results import POINTS, parse_result, split_result
 from .textfile import Line, printable
@@ -38,8 +38,8 @@ class _Section:
     line: int
     tags: dict[str, str] = field(default_factory=dict)
     moves: list[Line] = field(default_factory=list)
-    depth: int = 0  # of variations
-    ended: bool = False  # by a result
+    depth: int = 0  # how many variations are open
+    ended: bool = False  # whether a result has been read
 
     def takes_tag(self, name: str) -> bool:
         # Edax writes its Date twice in a row. Any other repeat begins the next game.
@@ -47,8 +47,8 @@ class _Section:
         return not (self.moves or repeated)
 
 
-def find_games(text: str, boards: Sequence[Game]) -> list[Draft]:
-    return [_draft(section, boards) for section in _sections(text)]
+def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
+    return [_parse_game(section, boards) for section in _sections(text)]
 
 
 def _numbered_tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
@@ -89,35 +89,35 @@ def _add_words(sections: list[_Section], line: int, words: str) -> None:
         sections[-1].ended = bool(result)
 
 
-def _draft(section: _Section, boards: Sequence[Game]) -> Draft:
+def _parse_game(section: _Section, boards: Sequence[Game]) -> ParsedGame:
     tags = {name: value for name, value in section.tags.items() if value.strip("?.-")}
-    draft = Draft(section.line, unwrapped(section.moves))
-    draft.black, draft.white = tags.get("black", ""), tags.get("white", "")
-    draft.event = tags.get("event") or tags.get("site", "")
-    draft.date = tags.get("date", "").replace(".??", "")
-    draft.result = parse_result(tags.get("result", ""))
-    if draft.moves:
-        line, words = draft.moves[-1]
+    parsed = ParsedGame(section.line, unwrapped(section.moves))
+    parsed.black, parsed.white = tags.get("black", ""), tags.get("white", "")
+    parsed.event = tags.get("event") or tags.get("site", "")
+    parsed.date = tags.get("date", "").replace(".??", "")
+    parsed.result = parse_result(tags.get("result", ""))
+    if parsed.moves:
+        line, words = parsed.moves[-1]
         moves, result = split_result(words)
-        draft.moves[-1], draft.result = (line, moves), draft.result or parse_result(result)
+        parsed.moves[-1], parsed.result = (line, moves), parsed.result or parse_result(result)
     variant = tags.get("variant", "").lower()
     if re.fullmatch("[0-9]{1,2}", tags.get("openingplies", "")):
-        draft.opening = int(tags["openingplies"])
+        parsed.opening = int(tags["openingplies"])
     elif "xot" in variant:
-        draft.opening = XOT_PLIES
+        parsed.opening = XOT_PLIES
     try:
-        _require_playable(draft, section, variant, boards)
+        _require_playable(parsed, section, variant, boards)
         if "fen" in tags:
-            draft.starts = [_parse_fen(section.line, tags["fen"], boards)]
+            parsed.starts = [_parse_fen(section.line, tags["fen"], boards)]
     except FlipqError as error:
-        draft.fault = str(error)
-    return draft
+        parsed.fault = str(error)
+    return parsed
 
 
 def _require_playable(
-    draft: Draft, section: _Section, variant: str, boards: Sequence[Game]
+    parsed: ParsedGame, section: _Section, variant: str, boards: Sequence[Game]
 ) -> None:
-    if CHESS.search(draft.text):
+    if CHESS.search(parsed.text):
         raise FlipqError("it is a game of chess.")
     if REVERSED_RULES.search(variant) and variant != boards[0].name.lower():
         raise FlipqError(f"the variant {variant[:40]!a}, in which fewer discs win, is unsupported.")

@@ -1,4 +1,4 @@
-"""Games, positions and openings from a file of any format. Its content says which."""
+"""Reading games, positions and openings from a file, whose format is found from its content."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,10 @@ from pathlib import Path
 from ..games.base import Game
 from ..support.errors import FlipqError
 from . import ggf, pgn, spreadsheet, transcript, wthor
-from .draft import Draft, likeliest_board, replay
 from .entry import BadGame, Entry
 from .obf import Problem
-from .textfile import READ, as_text, content_lines, naming, read_file, require_small
+from .parsed_game import ParsedGame, likeliest_board, replay
+from .textfile import FORMATS_READ, as_text, content_lines, naming, read_file, require_small
 
 log = logging.getLogger(__name__)
 
@@ -20,15 +20,15 @@ NO_NAMES = wthor.Names()
 class GameFile:
     """The games of a file, good and bad. Each is played through only when it is asked for."""
 
-    def __init__(self, format: str, drafts: list[Draft], boards: Sequence[Game]) -> None:
-        self.format, self.drafts = format, drafts
-        self.board = likeliest_board(drafts, boards)  # of the games that do not give their own
+    def __init__(self, format: str, parsed_games: list[ParsedGame], boards: Sequence[Game]) -> None:
+        self.format, self.parsed_games = format, parsed_games
+        self.board = likeliest_board(parsed_games, boards)  # for the games that do not give a board
 
     def __len__(self) -> int:
-        return len(self.drafts)
+        return len(self.parsed_games)
 
     def __getitem__(self, index: int) -> Entry | BadGame:
-        return replay(self.drafts[index], range(len(self))[index] + 1, self.board)
+        return replay(self.parsed_games[index], range(len(self))[index] + 1, self.board)
 
     def __iter__(self) -> Iterator[Entry | BadGame]:
         return (self[index] for index in range(len(self)))
@@ -37,18 +37,18 @@ class GameFile:
 def read_games(
     content: bytes | str, boards: Sequence[Game], names: wthor.Names = NO_NAMES, what: str = "game"
 ) -> GameFile:
-    """`boards` are those that the games may be on, with the likeliest first."""
+    """`boards` lists the boards that the games may be played on, likeliest first."""
     require_small(content)
     if isinstance(content, bytes) and wthor.recognises(content):
         return GameFile("WTHOR", wthor.find_games(content, boards, names), boards)
     text = as_text(content)
-    format, drafts = _find_games(text, boards)
-    if not drafts:
-        raise FlipqError(f"there is no {what} in it{_why_not(text)}")
-    return GameFile(format, drafts, boards)
+    format, parsed_games = _find_games(text, boards)
+    if not parsed_games:
+        raise FlipqError(f"there is no {what} in it{_why_no_games(text)}")
+    return GameFile(format, parsed_games, boards)
 
 
-def _find_games(text: str, boards: Sequence[Game]) -> tuple[str, list[Draft]]:
+def _find_games(text: str, boards: Sequence[Game]) -> tuple[str, list[ParsedGame]]:
     as_pgn, as_ggf = pgn.SIGNATURE.search(text), ggf.SIGNATURE.search(text)
     if as_ggf and not (as_pgn and as_pgn.start() < as_ggf.start()):
         return "GGF", ggf.find_games(text, boards)
@@ -59,10 +59,10 @@ def _find_games(text: str, boards: Sequence[Game]) -> tuple[str, list[Draft]]:
     return "transcript", transcript.find_games(text, boards)
 
 
-def _why_not(text: str) -> str:
+def _why_no_games(text: str) -> str:
     if lines := content_lines(text):
         number, line = lines[0]
-        return f": line {number}, {line[:30]!a}, is neither moves nor a board. {READ}."
+        return f": line {number}, {line[:30]!a}, is neither moves nor a board. {FORMATS_READ}."
     return ", only comments, which start with # or %." if "#" in text or "%" in text else "."
 
 
@@ -84,7 +84,7 @@ def read_game(content: bytes | str, boards: Sequence[Game]) -> Entry:
 
 
 def read_positions(content: bytes | str, boards: Sequence[Game]) -> list[Problem]:
-    """Each board, and the position after each list of moves. A bad one refuses them all."""
+    """Each board in the text, and the position after each list of moves. Raises if any is bad."""
     problems = []
     for entry in read_games(content, boards, what="position"):
         if isinstance(entry, BadGame):

@@ -15,19 +15,21 @@ from .notation import DISCS, board_letters, colours, parse_square, square_name, 
 
 
 class Start(NamedTuple):
+    """The position that a game starts from."""
+
     position: Positions  # (1, 2), from the view of `colour`
     colour: int  # the side to move, which may have to pass
 
 
 class Record:
-    """`positions[i]` and `turns[i]` hold before `moves[i]`, and their last entries hold now."""
+    """`positions[i]` and `turns[i]` are the state before `moves[i]`; the last ones are current."""
 
     def __init__(self, game: Game, moves: Iterable[int] = (), start: Start | None = None) -> None:
         usual = Start(game.first_position(), BLACK)
         if start and start.colour == BLACK and np.array_equal(start.position, usual.position):
             start = None
         self.game = game
-        self.start = start  # None for the game's usual one
+        self.start = start  # None for the game's usual starting position
         self.origin = start or usual
         position, turn = _after_any_pass(game, start) if start else usual
         self.positions: list[Positions] = [position]
@@ -52,7 +54,7 @@ class Record:
 
     @property
     def viewer(self) -> int:
-        """The colour whose discs come first in the present position."""
+        """The colour from whose view the current position is stored: its discs come first."""
         return self.turn or (-self.turns[-2] if self.moves else self.origin.colour)
 
     def legal(self) -> list[int]:
@@ -115,7 +117,7 @@ class Record:
         return np.where(before, np.array(self.moves, np.int64), NO_MOVE)
 
     def history(self) -> Ints | None:
-        """The moves so far, as a `Turn` takes them. From a position, they are not all known."""
+        """The moves so far, as a `Turn` takes them. None if the game began from a position."""
         return None if self.start else self.histories()[-1:]
 
     def transcript(self) -> str:
@@ -142,7 +144,7 @@ class Record:
         return plies
 
     def html(self, labels: Mapping[int, str] | None = None, note: str = "") -> str:
-        """The board as it stands, over the moves so far. The legal moves get dots, or `labels`."""
+        """The current board, above the moves so far. The legal moves get dots, or `labels`."""
         last = self.moves[-1] if self.moves else None
         labels = labels or dict.fromkeys(self.legal(), "•")
         board = board_svg(self.game.columns, self.cells(), labels, last)

@@ -27,7 +27,10 @@ class Result(NamedTuple):
     margin: int | None = None  # Black's, where the file says
 
     def fits(self, record: Record) -> bool:
-        """Whether a finished game ends so. Not every site gives the winner the empty squares."""
+        """Whether the finished game has this result.
+
+        A margin may count the empty squares for the winner or not, since sites differ.
+        """
         if self.margin is not None:
             black, white = record.discs()
             return self.margin in (record.margin(), black - white)
@@ -43,7 +46,7 @@ def by_winner(winner: int) -> Result:
 
 
 def parse_result(text: str) -> Result | None:
-    """`47-17`, `1-0`, `+12` or words. None where it says that there is no result."""
+    """Parse `47-17`, `1-0`, `+12` or words. Returns None for text that means "no result"."""
     text = text.strip()
     score = re.sub(r"\s*[-:\u2013\u2014]\s*", "-", re.sub(r"½|0\.5", "1/2", text))
     if not text.strip("*?-"):
@@ -54,7 +57,7 @@ def parse_result(text: str) -> Result | None:
     if discs := re.fullmatch("([0-9]{1,3})-([0-9]{1,3})", score):
         return by_margin(score, int(discs[1]) - int(discs[2]))
     if re.fullmatch("[+-][0-9]{1,2}", text):
-        return Result(text)  # a margin, but nothing says whose
+        return Result(text)  # a margin, but the text does not say whose
     for winner, words in {BLACK: "black w(on|ins)", WHITE: "white w(on|ins)", DRAW: "draw"}.items():
         if re.search(words, text.lower()):
             return Result(text, winner)

@@ -11,16 +11,16 @@ from typing import NamedTuple
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
 from ..support.errors import FlipqError
-from .draft import Draft
 from .movetext import is_only_moves, is_title, squares_in
 from .obf import is_board_line, parse_board_line
+from .parsed_game import ParsedGame
 from .results import DRAW, Result, by_margin, by_winner, parse_result, split_result
 
 Row = tuple[int, list[str]]  # the line on which it begins, and its cells
 
 DELIMITERS = ",;\t|"
-ROWS_TO_TELL = 50
-# What each column may be called, once its heading is only lower-case letters.
+SAMPLE_ROWS = 50
+# Patterns for each column's heading, matched after it is reduced to lower-case letters.
 HEADINGS = {
     "moves": ".*(moves|movelist|transcript|sequence|kifu|record).*|game|line|opening",
     "black": "(player)?black(player)?(name)?",
@@ -47,10 +47,10 @@ class SheetLayout(NamedTuple):
 
 
 def find_layout(text: str, boards: Sequence[Game]) -> SheetLayout | None:
-    """None unless this is a table: a transcript's moves may have commas between them too."""
+    """The table's layout, or None for other text, such as a transcript with commas."""
     for delimiter in DELIMITERS:
         try:
-            rows = list(islice(_rows(text, delimiter), ROWS_TO_TELL))
+            rows = list(islice(_rows(text, delimiter), SAMPLE_ROWS))
         except FlipqError:
             continue
         if layout := _with_header(rows, delimiter) or _without_header(rows, delimiter, boards):
@@ -84,11 +84,12 @@ def _with_header(rows: list[Row], delimiter: str) -> SheetLayout | None:
         if any(map(_holds_moves, cells)):
             return None
         named = _columns_named("moves", cells) if sum(map(bool, cells)) > 1 else []
-        # Of `opening`, `moves` and `number of moves`, the game is in the longest.
+        # Several headings may match, such as `opening`, `moves` and `number of moves`. The column
+        # with the longest lists of moves holds the game.
         lengths = Counter[int]()
         for _, row in rows[index + 1 :]:
             if sum(map(bool, row)) > 1 and all(map(squares_in, filter(None, row))):
-                continue  # a transcript with commas, under a title with one
+                continue  # not a table: moves separated by commas, under a title with a comma
             for column in named:
                 if column < len(row) and _holds_moves(row[column]):
                     lengths[column] += len(row[column])
@@ -123,31 +124,31 @@ def _without_header(rows: list[Row], delimiter: str, boards: Sequence[Game]) -> 
     return SheetLayout(delimiter, (0, []), {"moves": votes.most_common(1)[0][0]})
 
 
-def find_games(text: str, layout: SheetLayout, boards: Sequence[Game]) -> list[Draft]:
-    drafts: list[Draft] = []
+def find_games(text: str, layout: SheetLayout, boards: Sequence[Game]) -> list[ParsedGame]:
+    parsed_games: list[ParsedGame] = []
     header_line, header = layout.header
     for line, cells in _rows(text, layout.delimiter):
         row = {name: cells[at] if at < len(cells) else "" for name, at in layout.columns.items()}
-        unknown_header = not header and not drafts and is_title(row["moves"] or cells[0])
+        unknown_header = not header and not parsed_games and is_title(row["moves"] or cells[0])
         if line > header_line and cells != header and not unknown_header:
-            drafts.append(_draft(line, row, boards))
-    return drafts
+            parsed_games.append(_parse_game(line, row, boards))
+    return parsed_games
 
 
-def _draft(line: int, row: dict[str, str], boards: Sequence[Game]) -> Draft:
+def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> ParsedGame:
     moves, result = split_result(_moves(row["moves"]))
-    draft = Draft(line, black=row.get("black", ""), white=row.get("white", ""))
-    draft.event, draft.date = row.get("event", ""), row.get("date", "")
-    draft.result = _result(row, boards[0]) or parse_result(result)
+    parsed = ParsedGame(line, black=row.get("black", ""), white=row.get("white", ""))
+    parsed.event, parsed.date = row.get("event", ""), row.get("date", "")
+    parsed.result = _result(row, boards[0]) or parse_result(result)
     try:
         if is_board_line(start := row.get("start", ""), boards):
-            draft.starts = [parse_board_line(line, start, boards)[0]]
+            parsed.starts = [parse_board_line(line, start, boards)[0]]
         elif not moves:
             raise FlipqError("its column of moves is empty.")
     except FlipqError as error:
-        draft.fault = str(error)
-    draft.moves = [(line, moves)]
-    return draft
+        parsed.fault = str(error)
+    parsed.moves = [(line, moves)]
+    return parsed
 
 
 def _result(row: dict[str, str], game: Game) -> Result | None:

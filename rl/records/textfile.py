@@ -1,4 +1,4 @@
-"""Getting the text of a file, and naming the kinds of file that hold none that we read."""
+"""Reading a file as text, with a clear error for each kind of file that flipq cannot read."""
 
 import re
 import sys
@@ -12,16 +12,16 @@ Line = tuple[int, str]  # its number in the file, and its text
 
 MAX_BYTES = 16_000_000
 STANDARD_INPUT = "-"
-READ = "flipq reads PGN, GGF, WTHOR, CSV and transcripts"
-FOREIGN_BYTES: dict[bytes | tuple[bytes, ...], str] = {
+FORMATS_READ = "flipq reads PGN, GGF, WTHOR, CSV and transcripts"
+UNSUPPORTED_BYTES: dict[bytes | tuple[bytes, ...], str] = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or text",
     (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"): "compressed. Unpack it",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): f"an image. {READ}",
-    b"%PDF-": f"a PDF. {READ}",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): f"an image. {FORMATS_READ}",
+    b"%PDF-": f"a PDF. {FORMATS_READ}",
     (b"\xff\xfe", b"\xfe\xff"): "UTF-16. Save it as UTF-8 text",
 }
-FOREIGN_TEXTS = {
+UNSUPPORTED_TEXTS = {
     "JSON": r'\[?\s*\{\s*"|\[[\s\[]*"',
     "RTF": r"\{\\rtf",
     "XML or HTML": r"<[?!]?[A-Za-z][^<>]*>\s*<",
@@ -30,7 +30,7 @@ FOREIGN_TEXTS = {
 
 
 def read_file(path: Path) -> bytes | str:
-    """A file's content, or standard input's for `-`. It stops just past the limit."""
+    """A file's content, or standard input's for `-`. Reads at most one byte past `MAX_BYTES`."""
     if str(path) == STANDARD_INPUT:
         return getattr(sys.stdin, "buffer", sys.stdin).read(MAX_BYTES + 1)
     with path.open("rb") as file:
@@ -43,7 +43,7 @@ def file_name(path: Path) -> str:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Put the file's name in front of any complaint."""
+    """Prefix the file's name to any `FlipqError` raised inside."""
     try:
         yield
     except FlipqError as error:
@@ -56,19 +56,19 @@ def require_small(content: bytes | str) -> None:
 
 
 def as_text(content: bytes | str) -> str:
-    """The content with plain line ends, unless it is of a kind that holds no games for us."""
+    """The content as text with Unix line ends. Raises for kinds of file that flipq cannot read."""
     if isinstance(content, bytes):
-        for signature, kind in FOREIGN_BYTES.items():
+        for signature, kind in UNSUPPORTED_BYTES.items():
             if content.startswith(signature):
                 raise FlipqError(f"it is {kind}.")
         content = content.decode(errors="replace")
     if "\0" in content:
-        raise FlipqError(f"it is binary or UTF-16. {READ}; save text as UTF-8.")
+        raise FlipqError(f"it is binary or UTF-16. {FORMATS_READ}; save text as UTF-8.")
     text = re.sub("\r\n?", "\n", content).replace("\ufeff", "")
-    text = re.sub(r"(?m)^```\w*$", "", text)  # the fences of a chat message
-    for kind, opening in FOREIGN_TEXTS.items():
+    text = re.sub(r"(?m)^```\w*$", "", text)  # Markdown code fences, pasted from a chat
+    for kind, opening in UNSUPPORTED_TEXTS.items():
         if re.match(opening, text.lstrip()):
-            raise FlipqError(f"it is {kind}, which flipq does not read. {READ}.")
+            raise FlipqError(f"it is {kind}, which flipq does not read. {FORMATS_READ}.")
     return text
 
 
@@ -79,7 +79,7 @@ def content_lines(text: str) -> list[Line]:
 
 
 def printable(text: str, limit: int = 100) -> str:
-    """Somebody's name or title on one line, with nothing that a terminal would act on."""
+    """A name or title on one line, without control characters or terminal escape codes."""
     plain = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
     words = "".join(letter if letter.isprintable() else " " for letter in plain).split()
     line = " ".join(words)

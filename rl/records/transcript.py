@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from ..games.base import Game
 from ..support.errors import FlipqError
 from . import diagrams
-from .draft import Draft, likeliest_board
 from .movetext import is_only_moves, is_title, legal_length, play_moves, squares_in, unwrapped
 from .obf import is_board_line, parse_board_line
+from .parsed_game import ParsedGame, likeliest_board
 from .record import Record, Start
 from .results import parse_result, split_result
 from .textfile import Line, content_lines
@@ -28,33 +28,33 @@ def parse_game(game: Game, text: str) -> Record:
     return record
 
 
-def find_games(text: str, boards: Sequence[Game]) -> list[Draft]:
+def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
     lines = content_lines(text)
-    if "Transcript:" in text and "Black (X)" in text:  # all that `flipq play` printed
+    if "Transcript:" in text and "Black (X)" in text:  # the whole output of `flipq play`
         lines = [line for line in lines if line[1].startswith("Transcript:")]
     lines = unwrapped(line for line in lines if not diagrams.is_frame(line[1]))
     return _Reader(lines, boards).read()
 
 
 class _Reader:
-    """Sorts lines into titles, positions, new games and the rest of wrapped ones."""
+    """Sorts lines into titles, positions, new games and continuations of wrapped games."""
 
     def __init__(self, lines: list[Line], boards: Sequence[Game]) -> None:
         self.lines, self.boards = lines, boards
         self.taken = 0
-        self.drafts: list[Draft] = []
+        self.parsed_games: list[ParsedGame] = []
         self.titles: list[str] = []  # since the last game
-        self.open: Draft | None = None  # the game that the next line may go on with
+        self.open: ParsedGame | None = None  # the game that the next line may continue
 
-    def read(self) -> list[Draft]:
+    def read(self) -> list[ParsedGame]:
         while self.taken < len(self.lines):
             if rows := diagrams.count_rows(self.lines, self.taken, self.boards):
                 self._diagram(self._take(rows))
             else:
                 self._line(*self._take(1)[0])
-        if self.drafts:
-            _describe(self.drafts[-1], self.titles)
-        return self.drafts
+        if self.parsed_games:
+            _describe(self.parsed_games[-1], self.titles)
+        return self.parsed_games
 
     def _take(self, count: int) -> list[Line]:
         self.taken += count
@@ -63,10 +63,10 @@ class _Reader:
     def _ahead(self) -> str:
         return self.lines[self.taken][1] if self.taken < len(self.lines) else ""
 
-    def _begin(self, number: int) -> Draft:
-        self.open = Draft(number)
+    def _begin(self, number: int) -> ParsedGame:
+        self.open = ParsedGame(number)
         _describe(self.open, self.titles)
-        self.drafts.append(self.open)
+        self.parsed_games.append(self.open)
         self.titles = []
         return self.open
 
@@ -84,8 +84,8 @@ class _Reader:
         if is_title(moves):
             self._title(text)
         elif re.search("[a-z][0-9]", moves.lower()):
-            draft = self.open if self.open and self._goes_on(self.open, moves) else None
-            self._add(draft or self._begin(number), number, text)
+            parsed = self.open if self.open and self._continues(self.open, moves) else None
+            self._add(parsed or self._begin(number), number, text)
         elif result and self.open:
             self._add(self.open, number, text)
 
@@ -103,69 +103,69 @@ class _Reader:
             return rest
         return text
 
-    def _add(self, draft: Draft, number: int, text: str) -> None:
+    def _add(self, parsed: ParsedGame, number: int, text: str) -> None:
         moves, result = split_result(text)
-        draft.moves.append((number, moves))
+        parsed.moves.append((number, moves))
         if result:
-            draft.result, self.open = parse_result(result), None
+            parsed.result, self.open = parse_result(result), None
 
     def _board_line(self, number: int, text: str) -> None:
-        draft = self._begin(number)
+        parsed = self._begin(number)
         try:
             start, rest = parse_board_line(number, text, self.boards)
         except FlipqError as error:
-            draft.fault = str(error)
+            parsed.fault = str(error)
             return
-        draft.starts = [start]
+        parsed.starts = [start]
         # OBF keeps scores and remarks behind a semicolon.
         if moves := rest.partition(";")[0].strip():
-            self._add(draft, number, moves)
+            self._add(parsed, number, moves)
         elif squares_in(rest) and is_only_moves(split_result(rest)[0]):
-            draft.note = "What follows the semicolon is a comment. Remove it to play those moves."
+            parsed.note = "What follows the semicolon is a comment. Remove it to play those moves."
 
     def _diagram(self, rows: list[Line]) -> None:
-        remarks = [text for _, text in rows] + self.titles[::-1]
-        mover = next(filter(None, map(diagrams.stated_mover, remarks)), None)
-        draft = self._begin(rows[0][0])
-        if re.match(r"Black \(X\) [0-9]", self._ahead()):  # as `flipq play` counts the discs
+        texts = [text for _, text in rows] + self.titles[::-1]
+        mover = next(filter(None, map(diagrams.stated_mover, texts)), None)
+        parsed = self._begin(rows[0][0])
+        if re.match(r"Black \(X\) [0-9]", self._ahead()):  # the disc counts from `flipq play`
             self._take(1)
         if not mover and (mover := diagrams.stated_mover(self._ahead())):
             self._take(1)
         try:
-            draft.starts = diagrams.parse_diagram(rows, mover, self.boards)
+            parsed.starts = diagrams.parse_diagram(rows, mover, self.boards)
         except FlipqError as error:
-            draft.fault = str(error)
+            parsed.fault = str(error)
 
-    def _goes_on(self, draft: Draft, moves: str) -> bool:
-        """Whether a line is more of this game, rather than the next game."""
-        if len(draft.moves) >= MOST_LINES:
+    def _continues(self, parsed: ParsedGame, moves: str) -> bool:
+        """Whether a line continues this game, rather than starting the next one."""
+        if len(parsed.moves) >= MOST_LINES:
             return False
-        played, squares = squares_in(draft.text), squares_in(moves)
-        # No square is played twice, so this settles most lines without playing a move.
+        played, squares = squares_in(parsed.text), squares_in(moves)
+        # No square is played twice, so most lines can be decided without playing a move.
         repeated = [square in played for square in squares]
         if repeated[:1] == [True] or 2 * sum(repeated) > len(squares):
             return False
-        if len(draft.moves) > 1 and not _length_alone(moves, self.boards):
+        if len(parsed.moves) > 1 and not _length_alone(moves, self.boards):
             return True
-        boards = self._boards_after(draft)
+        boards = self._boards_after(parsed)
         alone = _length_alone(moves, boards)
-        if draft.fault or self._legal_length(draft, "") < len(played):
+        if parsed.fault or self._legal_length(parsed, "") < len(played):
             return not alone  # the rest of a game that is bad already
-        further = self._legal_length(draft, moves) - len(played)
+        further = self._legal_length(parsed, moves) - len(played)
         if squares and alone == len(squares):  # it is a game by itself
-            wrapped = len(draft.moves) != 1 or _is_fragment(self._ahead(), boards)
+            wrapped = len(parsed.moves) != 1 or _is_fragment(self._ahead(), boards)
             return further == alone and wrapped
-        if len(draft.moves) == 1:
+        if len(parsed.moves) == 1:
             return further > alone
         return further >= alone
 
-    def _boards_after(self, draft: Draft) -> Sequence[Game]:
-        """Those that the next game may be on: games from the usual start share one."""
-        return self.boards if draft.starts else [likeliest_board([draft], self.boards)]
+    def _boards_after(self, parsed: ParsedGame) -> Sequence[Game]:
+        """The boards that the next game may use. Games from the usual start all share one."""
+        return self.boards if parsed.starts else [likeliest_board([parsed], self.boards)]
 
-    def _legal_length(self, draft: Draft, more: str) -> int:
-        text = f"{draft.text} {more}"
-        return max(legal_length(record, text) for record in draft.beginnings(self.boards))
+    def _legal_length(self, parsed: ParsedGame, more: str) -> int:
+        text = f"{parsed.text} {more}"
+        return max(legal_length(record, text) for record in parsed.starting_records(self.boards))
 
 
 def _length_alone(moves: str, boards: Sequence[Game]) -> int:
@@ -179,18 +179,18 @@ def _is_fragment(text: str, boards: Sequence[Game]) -> bool:
     return _length_alone(text, boards) == 0
 
 
-def _describe(draft: Draft, titles: list[str]) -> None:
-    """Keep what the titles say: `Black: Ann`, `White: Bob`, `Result: 47-17`, and any others."""
-    others = [draft.title]
+def _describe(parsed: ParsedGame, titles: list[str]) -> None:
+    """Store `Black: Ann`, `White: Bob` and `Result: 47-17` lines. The rest become the title."""
+    others = [parsed.title]
     for title in titles:
         label, _, value = title.partition(":")
         match label.strip().lower():
-            case "black" if not draft.black:
-                draft.black = value
-            case "white" if not draft.white:
-                draft.white = value
-            case "result" if not draft.result:
-                draft.result = parse_result(value)
+            case "black" if not parsed.black:
+                parsed.black = value
+            case "white" if not parsed.white:
+                parsed.white = value
+            case "result" if not parsed.result:
+                parsed.result = parse_result(value)
             case _ if re.search(r"\w", title) and not diagrams.stated_mover(title):
                 others.append(title.strip('",; \t'))
-    draft.title = " / ".join(filter(None, others))
+    parsed.title = " / ".join(filter(None, others))

@@ -11,7 +11,7 @@ NOT_TEXT = (".safetensors", ".wtb")
 
 
 def check_destination(path: Path) -> None:
-    """Refuse before the games are played what could not be written after them."""
+    """Check that the path can be written, so that a bad one fails before any game is played."""
     if path.suffix.lower() in NOT_TEXT or path.is_dir() or not path.parent.is_dir():
         raise FlipqError(
             f"--save {path} must name a text file in a folder that exists: "

@@ -9,13 +9,13 @@ from ..games import Othello
 from ..games.base import Game
 from ..games.boards import BLACK
 from ..support.errors import FlipqError
-from .draft import Draft
 from .obf import Problem
+from .parsed_game import ParsedGame
 from .results import by_margin
 
 HEADER = struct.Struct("<4BIHH4B")
 GAME = struct.Struct("<3H2B60s")  # tournament, Black, White, two scores, moves
-# A move is 10 × row + column. Any other byte becomes a word that no game accepts.
+# A move is 10 × row + column. Any other byte becomes a word that is never a legal move.
 SQUARES = [f"byte-{code}" for code in range(256)]
 for _row in range(1, 9):
     SQUARES[10 * _row + 1 : 10 * _row + 9] = [f"{column}{_row}" for column in "abcdefgh"]
@@ -36,7 +36,7 @@ class Header(NamedTuple):
 
 
 class Names(NamedTuple):
-    """Games give only numbers, which two other files of the archive turn into names."""
+    """A game stores only numbers. The names are in two other files of the archive."""
 
     players: Sequence[str] = ()
     tournaments: Sequence[str] = ()
@@ -61,7 +61,7 @@ def _names(path: Path | None, width: int) -> list[str]:
     return [content[at : at + width].partition(b"\0")[0].decode("latin-1") for at in starts]
 
 
-def find_games(content: bytes, boards: Sequence[Game], names: Names) -> list[Draft]:
+def find_games(content: bytes, boards: Sequence[Game], names: Names) -> list[ParsedGame]:
     header = Header(*HEADER.unpack_from(content))
     if header.puzzles:
         raise FlipqError("it holds WTHOR puzzles, which flipq does not read.")
@@ -73,20 +73,20 @@ def find_games(content: bytes, boards: Sequence[Game], names: Names) -> list[Dra
         raise FlipqError(f"it holds WTHOR games of {game}, not of {boards[0]}.")
     whole, spare = divmod(len(content) - HEADER.size, GAME.size)
     starts = [Problem(0, game, game.start(1), BLACK)]
-    drafts = []
+    parsed_games = []
     for fields in GAME.iter_unpack(content[HEADER.size : len(content) - spare]):
         tournament, black, white, discs, _, moves = fields
-        draft = Draft(0, [(0, " ".join(SQUARES[code] for code in moves if code))], starts)
-        draft.black, draft.white = (_named(names.players, n, "player") for n in (black, white))
-        draft.event = _named(names.tournaments, tournament, "tournament")
-        draft.date = str(header.season or "")
+        parsed = ParsedGame(0, [(0, " ".join(SQUARES[code] for code in moves if code))], starts)
+        parsed.black, parsed.white = (_named(names.players, n, "player") for n in (black, white))
+        parsed.event = _named(names.tournaments, tournament, "tournament")
+        parsed.date = str(header.season or "")
         if discs <= game.squares:
-            draft.result = by_margin(f"{discs}-{game.squares - discs}", 2 * discs - game.squares)
-        drafts.append(draft)
+            parsed.result = by_margin(f"{discs}-{game.squares - discs}", 2 * discs - game.squares)
+        parsed_games.append(parsed)
     if whole < header.games:
         fault = f"the file is cut short: it holds {whole:,} of its {header.games:,} games."
-        drafts.append(Draft(0, fault=fault))
-    return drafts
+        parsed_games.append(ParsedGame(0, fault=fault))
+    return parsed_games
 
 
 def _named(names: Sequence[str], index: int, kind: str) -> str:

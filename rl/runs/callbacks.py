@@ -15,7 +15,8 @@ class Run:
     def __init__(self, training: Training, metrics: Metrics) -> None:
         self._training, self._metrics = training, metrics
         self.folder: Path = metrics.folder.path
-        self.player = Learned(training.agent.q)  # live: it goes on learning
+        # This player uses the current values, so it changes as training goes on.
+        self.player = Learned(training.agent.q)
         self.player.name = str(self.folder)
 
     @property
@@ -24,12 +25,12 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        """Of training, without evaluations, saving and callbacks."""
+        """The seconds spent training, not counting evaluations, saving and callbacks."""
         return self._training.progress.seconds
 
     @property
     def spent(self) -> float:
-        """The share of the budget that is gone, from 0 to 1."""
+        """The share of the budget that has been used, from 0 to 1."""
         return self._training.spent
 
     @property

@@ -35,7 +35,7 @@ TIMEOUT = timedelta(minutes=10)  # for a rank that hangs; one that dies is notic
 
 
 class OwnProcesses(LightningEnvironment):
-    """`siblings` starts them."""
+    """Tells Fabric not to start the processes, because `siblings` starts them."""
 
     @property
     def creates_processes_externally(self) -> bool:
@@ -46,7 +46,7 @@ class FabricGroup(ProcessGroup):
     def __init__(self, settings: Settings, accelerator: str) -> None:
         self.settings = settings
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
-        with _refusals():
+        with _reporting_launch_errors():
             self.environment = _environment(settings)
             self.fabric = Fabric(
                 accelerator=accelerator,
@@ -64,12 +64,12 @@ class FabricGroup(ProcessGroup):
         if one_machine and os.name == "posix":
             os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # loopback
         own = isinstance(self.environment, OwnProcesses)
-        with siblings.started(devices) if own else nullcontext() as meeting:
-            with _refusals():
-                if meeting and one_machine:  # torch's own server would listen on every address
+        with siblings.started(devices) if own else nullcontext() as store:
+            with _reporting_launch_errors():
+                if store and one_machine:  # torch's own server would listen on every address
                     dist.init_process_group(
                         dist.get_default_backend_for_device(self.fabric.device),
-                        store=dist.FileStore(str(meeting), devices),  # type: ignore[attr-defined]
+                        store=dist.FileStore(str(store), devices),  # type: ignore[attr-defined]
                         rank=self.environment.local_rank(),
                         world_size=devices,
                         timeout=TIMEOUT,
@@ -85,29 +85,29 @@ class FabricGroup(ProcessGroup):
         weights = {weight.data_ptr(): weight for weight in q.network.state_dict().values()}
         for weight in weights.values():
             if weight.is_floating_point():
-                with _together():
+                with _reporting_lost_process():
                     dist.all_reduce(weight.div_(self.size))
 
     def share(self, *numbers: float) -> list[list[float]]:
         table = torch.zeros(len(numbers), self.size, dtype=torch.float64, device=self.device)
         table[:, self.rank] = torch.tensor(numbers, dtype=torch.float64)
-        with _together():
+        with _reporting_lost_process():
             dist.all_reduce(table)
         return table.tolist()
 
     def gather(self, part: T) -> list[T]:
         parts: list[Any] = [part] * self.size
-        with _together():
+        with _reporting_lost_process():
             dist.gather_object(part, parts if self.rank == 0 else None)
         return parts if self.rank == 0 else []
 
     def broadcast(self, message: T) -> T:
-        with _together():
+        with _reporting_lost_process():
             return self.fabric.broadcast(message)
 
 
 def _environment(settings: Settings) -> ClusterEnvironment:
-    """Who starts the processes. Fabric would guess it from a SLURM job's name."""
+    """The Fabric environment for this launcher. Fabric would guess it from a SLURM job's name."""
     if TorchElasticEnvironment.detect():
         return TorchElasticEnvironment()
     if launcher.srun_tasks() > 1:
@@ -127,7 +127,7 @@ def _require_size(started: int, settings: Settings) -> None:
 
 
 @contextmanager
-def _refusals() -> Iterator[None]:
+def _reporting_launch_errors() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -138,7 +138,7 @@ def _refusals() -> Iterator[None]:
 
 
 @contextmanager
-def _together() -> Iterator[None]:
+def _reporting_lost_process() -> Iterator[None]:
     try:
         yield
     except RuntimeError:

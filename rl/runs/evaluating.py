@@ -1,4 +1,7 @@
-"""Measuring the learner as it trains: greedy games on their own generator, which change nothing."""
+"""Evaluating the learner as it trains. The games are greedy and do not affect the training.
+
+They draw from their own random generator.
+"""
 
 from collections.abc import Sequence
 
@@ -13,8 +16,8 @@ from .metrics import Metrics
 from .signals import StopRequest
 
 
-def try_out(training: Training, opponents: Sequence[Player | str]) -> None:
-    """One game against each, to refuse now what would fail later."""
+def check_opponents(training: Training, opponents: Sequence[Player | str]) -> None:
+    """Play one game against each opponent, so that a broken one fails before training starts."""
     q = training.agent.q
     for opponent in opponents:
         if isinstance(opponent, Player):
@@ -25,7 +28,8 @@ class Evaluate:
     def __init__(self, metrics: Metrics, opponents: dict[str, Player], stop: StopRequest) -> None:
         self.metrics, self.opponents, self.stop = metrics, opponents, stop
         self.results: dict[str, MatchResult] = {}
-        # Going by the log, a resumed run makes up for an evaluation that was abandoned.
+        # The last evaluation is read from the log, so a resumed run repeats one that was
+        # interrupted.
         done = [row for row in metrics.rows if row.metric.startswith(("score/", "grade/"))]
         self.last = Progress(done[-1].games, seconds=done[-1].seconds) if done else None
 
@@ -49,7 +53,7 @@ class Evaluate:
         return crossed(before, training.spent, 1 / settings.eval_points)
 
     def _evaluate(self, training: Training) -> None:
-        values = self.stop.unless_asked(lambda: self._values(training))
+        values = self.stop.run_unless_stopped(lambda: self._values(training))
         if values is not None:
             self.metrics.write(training.progress, values)
             self.last = Progress(training.progress.games, seconds=training.progress.seconds)
@@ -66,8 +70,11 @@ class Evaluate:
             values[f"win_rate/{label}"] = result.wins / result.games
             values[f"score/{label}"] = result.score
         if game.is_small:
-            marks = grade(game, learner)
-            values |= {"grade/accuracy": marks.accuracy, "grade/discs_lost": marks.discs_lost}
-            for colour, worst in [("black", marks.worst_as_black), ("white", marks.worst_as_white)]:
+            graded = grade(game, learner)
+            values |= {"grade/accuracy": graded.accuracy, "grade/discs_lost": graded.discs_lost}
+            for colour, worst in [
+                ("black", graded.worst_as_black),
+                ("white", graded.worst_as_white),
+            ]:
                 values |= {f"grade/worst_as_{colour}": worst.margin} if worst else {}
         return values

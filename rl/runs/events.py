@@ -10,7 +10,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 
 class EventFile:
-    """One launch's file. TensorBoard drops what earlier ones logged from `first_step` on."""
+    """One launch's file. TensorBoard drops what earlier launches logged from `first_step` on."""
 
     def __init__(self, folder: Path, first_step: int, config: str) -> None:
         seconds, fraction = divmod(time.time_ns(), 10**9)  # files are read in order of name

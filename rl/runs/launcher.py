@@ -1,4 +1,4 @@
-"""What torchrun or SLURM says about this process, read before any slow import."""
+"""This process's rank and layout, from torchrun's or SLURM's variables. Needs no slow import."""
 
 import os
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..learning.schedules import Progress
 from ..settings import Settings
-from ..storage.atomic import latest, write_surely, writing
+from ..storage.atomic import latest, write_with_fallback, writing
 from ..storage.folder import RunFolder
 
 
@@ -22,7 +22,7 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The whole rows of a metrics file. A crash may have torn the last."""
+    """The complete rows of a metrics file. A crash may have left the last row incomplete."""
     path = latest(path)
     text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     rows = []
@@ -40,7 +40,11 @@ def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 class Metrics:
-    """What a crashed launch logged after its last checkpoint is dropped, so curves never fork."""
+    """Writes a run's metrics.
+
+    Rows that a crashed launch logged after its last checkpoint are dropped, so that a curve never
+    has two values for the same games.
+    """
 
     def __init__(self, folder: RunFolder, settings: Settings, games: int) -> None:
         self.folder, self.settings = folder, settings
@@ -56,7 +60,7 @@ class Metrics:
         self.latest |= values
         if not self._append(rows):
             self._rewrite()
-        if not self.events.path.exists():  # the folder was deleted, so all must go in again
+        if not self.events.path.exists():  # the folder was deleted, so write every row again
             self._begin_events(0)
             rows = self.rows
         with writing(self.events.path), suppress(FileNotFoundError):
@@ -64,7 +68,7 @@ class Metrics:
                 self.events.write(games, {row.metric: row.value for row in group})
 
     def _append(self, rows: list[Row]) -> bool:
-        """False if the file has gone, or is held open by a spreadsheet."""
+        """Returns False if the file was deleted, or is open in a spreadsheet."""
         path = self.folder.metrics
         if latest(path) == path:
             with (
@@ -78,10 +82,11 @@ class Metrics:
         return False
 
     def _rewrite(self) -> None:
-        write_surely(self.folder.metrics, csv_bytes([Row._fields, *self.rows]))
+        write_with_fallback(self.folder.metrics, csv_bytes([Row._fields, *self.rows]))
 
     def _begin_events(self, first_step: int) -> None:
-        from .events import EventFile  # which takes a moment, and readers of `Row` do not need
+        # Imported here because the import is slow, and code that only reads rows does not need it.
+        from .events import EventFile
 
         with writing(self.folder.path):
             config = self.settings.model_dump_json(indent=2)

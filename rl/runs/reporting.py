@@ -1,4 +1,4 @@
-"""Reporting on the training games themselves: to the log, and to whoever is watching."""
+"""Reporting on the training games: their metrics for the log, and the progress line."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace

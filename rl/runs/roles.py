@@ -20,7 +20,7 @@ from ..support.errors import FlipqError, NotFiniteError
 from ..support.jobs import working
 from .callbacks import Callback, Run
 from .configure import Setup
-from .evaluating import Evaluate, try_out
+from .evaluating import Evaluate, check_opponents
 from .hardware import prepared
 from .metrics import Metrics
 from .pacing import AdjustThreads
@@ -60,7 +60,7 @@ def lead(
         resumed = folder.read_checkpoint(lambda p: begin(saved_origin(p, settings)), set_aside=True)
         origin, training = resumed or begin(first_origin(setup))
         if not resumed:
-            stop.unless_asked(lambda: try_out(training, [*pool.members, *yardsticks]))
+            stop.run_unless_stopped(lambda: check_opponents(training, [*pool.members, *yardsticks]))
 
         stack.enter_context(hardware.processes.launched())
         if hardware.processes.size > 1:

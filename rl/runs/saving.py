@@ -5,7 +5,7 @@ import logging
 from ..learning.loop import Report, Training
 from ..learning.schedules import Progress, crossed
 from ..storage import exports, tensorfile
-from ..storage.atomic import write_surely
+from ..storage.atomic import write_with_fallback
 from ..storage.folder import RunFolder
 from ..support.arrays import unnest
 from ..support.errors import TrainingError
@@ -67,10 +67,10 @@ class Save:
         )
         if snapshot:
             content = exports.encoded_export(description, unnest("q", arrays))
-            write_surely(folder.snapshot(progress.games), content)
+            write_with_fallback(folder.snapshot(progress.games), content)
         if checkpoint:
             content = tensorfile.encoded(description, arrays)
-            write_surely(folder.checkpoint, content, folder.previous)
+            write_with_fallback(folder.checkpoint, content, folder.previous)
             self.saved_at, self.lost = progress.seconds, False
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from ..support.errors import FlipqError, TrainingError
 
-MEETING_FOLDER = "FLIPQ_MEETING_FOLDER"
+RENDEZVOUS_FOLDER = "FLIPQ_MEETING_FOLDER"
 
 
 def same_command() -> list[str]:
-    """What Python itself was started with. `sys.argv` loses `-m`, and the `.exe` of a launcher."""
+    """The command line that started Python. `sys.argv` loses `-m`, and a launcher's `.exe`."""
     if "ipykernel" in sys.modules or sys.argv[0] in ("", "-"):
         raise FlipqError("Several devices need a script or `flipq train`, which can be run again.")
     return [sys.executable, *sys.orig_argv[1:]]
@@ -23,13 +23,13 @@ def same_command() -> list[str]:
 
 @contextmanager
 def started(count: int) -> Iterator[Path | None]:
-    """Yields, once all `count` are ready, a file through which they can find each other."""
+    """Start the other processes. When all `count` are ready, yield the file they use to connect."""
     if rank := int(os.environ.get("LOCAL_RANK", "0")):
-        if MEETING_FOLDER not in os.environ:  # some other launcher has started them
+        if RENDEZVOUS_FOLDER not in os.environ:  # some other launcher has started them
             yield None
             return
-        Path(os.environ[MEETING_FOLDER], f"ready-{rank}").touch()
-        yield Path(os.environ[MEETING_FOLDER], "store")
+        Path(os.environ[RENDEZVOUS_FOLDER], f"ready-{rank}").touch()
+        yield Path(os.environ[RENDEZVOUS_FOLDER], "store")
         return
     if "LOCAL_RANK" in os.environ:
         yield None
@@ -39,7 +39,7 @@ def started(count: int) -> Iterator[Path | None]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         children = []
         for rank in range(1, count):
-            variables = os.environ | {"LOCAL_RANK": str(rank), MEETING_FOLDER: str(folder)}
+            variables = os.environ | {"LOCAL_RANK": str(rank), RENDEZVOUS_FOLDER: str(folder)}
             child = subprocess.Popen(same_command(), env=variables, stdin=subprocess.DEVNULL)
             children.append(stack.enter_context(child))
             stack.push(lambda failure, *_, child=child: child.kill() if failure else None)

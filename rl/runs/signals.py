@@ -13,18 +13,21 @@ ACKNOWLEDGEMENT = b"\nStopping after this round, to save. Ctrl-C again leaves wi
 
 
 def leave(number: int, frame: object = None) -> NoReturn:
-    """Unwind as this signal asks: the exit status is 130 for Ctrl-C and 143 for SIGTERM."""
+    """Exit by raising, so that cleanup runs. The status is 130 for Ctrl-C and 143 for SIGTERM."""
     raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def requests_to_end() -> list[int]:
-    """SIGTERM, Windows's Ctrl-Break, and SIGHUP unless `nohup` has asked to ignore it."""
+    """The signals that ask a process to end: SIGTERM, Windows's Ctrl-Break and SIGHUP.
+
+    SIGHUP is left out if `nohup` has set it to be ignored.
+    """
     known = [getattr(signal, name) for name in ("SIGBREAK", "SIGHUP") if hasattr(signal, name)]
     return [signal.SIGTERM, *(each for each in known if signal.getsignal(each) != signal.SIG_IGN)]
 
 
 class StopRequest:
-    """While entered, `number` holds the signal that came, or 0. A second Ctrl-C does not wait."""
+    """While entered, `number` holds the signal received, or 0. A second Ctrl-C exits at once."""
 
     def __init__(self, quiet: bool = False) -> None:
         self.number, self.quiet = 0, quiet
@@ -35,15 +38,15 @@ class StopRequest:
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, *requests_to_end()):
-                self._handlers[number] = signal.signal(number, self._note)
+                self._handlers[number] = signal.signal(number, self._handle)
         return self
 
     def __exit__(self, *exception: object) -> None:
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
 
-    def unless_asked(self, work: Callable[[], T]) -> T | None:
-        """Do work that changes nothing, but drop it at once if a signal has come or comes."""
+    def run_unless_stopped(self, work: Callable[[], T]) -> T | None:
+        """Run `work`, which must be safe to abandon. Returns None at once on a stop signal."""
         try:
             self._abandoning = True
             result = None if self.number else work()
@@ -55,7 +58,7 @@ class StopRequest:
             return None
         return result
 
-    def _note(self, number: int, frame: object) -> None:
+    def _handle(self, number: int, frame: object) -> None:
         if not self._asked_at:
             self.number, self._asked_at = self.number or number, time.monotonic()
             if not self.quiet:
@@ -63,6 +66,7 @@ class StopRequest:
                     os.write(2, ACKNOWLEDGEMENT)
             if self._abandoning:
                 raise KeyboardInterrupt
-        # A launcher passes on the Ctrl-C that its ranks have just had; that is not a second one.
+        # A launcher forwards the Ctrl-C that its ranks have just received. A repeat within a second
+        # is therefore not counted as a second Ctrl-C.
         elif number == signal.SIGINT and time.monotonic() - self._asked_at > 1:
             leave(number)

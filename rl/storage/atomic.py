@@ -9,7 +9,10 @@ from pathlib import Path
 
 from ..support.errors import FlipqError
 
-PAUSES = (0.05, 0.25)  # seconds; a virus scanner or an indexer soon lets go of a file
+RETRY_PAUSES = (
+    0.05,
+    0.25,
+)  # seconds before each retry; virus scanners and indexers hold files briefly
 log = logging.getLogger(__name__)
 
 
@@ -19,15 +22,16 @@ def write_atomically(path: Path, content: bytes, previous: Path | None = None) -
         _replace(path, content, previous)
 
 
-def write_surely(path: Path, content: bytes, previous: Path | None = None) -> None:
-    """The same for a file of a run, which must outlast a deleted folder and a viewer.
+def write_with_fallback(path: Path, content: bytes, previous: Path | None = None) -> None:
+    """Like `write_atomically`, but it still works if the folder is deleted or the file is open.
 
-    Windows replaces no file that a program holds open. Until that lets go, the content goes to a
-    spare file, which readers find through `latest`.
+    A run's files are written this way. Windows cannot replace a file that another program has open.
+    Until that program closes it, the content goes to a spare file, which readers find through
+    `latest`.
     """
-    spared = _spare(path).exists()
+    has_spare = _spare(path).exists()
     with writing(path):
-        for pause in [0] if spared else [*PAUSES, 0]:
+        for pause in [0] if has_spare else [*RETRY_PAUSES, 0]:
             with suppress(PermissionError, FileNotFoundError):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 _replace(path, content, previous)
@@ -35,14 +39,14 @@ def write_surely(path: Path, content: bytes, previous: Path | None = None) -> No
                 return
             time.sleep(pause)
         _replace(_spare(path), content)
-    if not spared:
+    if not has_spare:
         log.warning(
             f"Another program holds {path} open. Until it lets go, see {latest(path).name}."
         )
 
 
 def latest(path: Path) -> Path:
-    """Where `write_surely` last put this file's content."""
+    """The path at which `write_with_fallback` last wrote this file's content."""
     return _spare(path) if _spare(path).exists() else path
 
 

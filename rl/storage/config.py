@@ -1,4 +1,4 @@
-"""A run's `config.json`: every setting, and what is worth knowing about them."""
+"""A run's `config.json`: every setting, with the presets and the command that produced them."""
 
 import json
 from pathlib import Path
@@ -16,9 +16,9 @@ class Config(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     settings: Settings
-    presets: list[str] = []  # those that it began with; only a record
+    presets: list[str] = []  # the presets that the run began with; for information only
     labels: dict[str, str] = {}  # how the user wrote each opponent whose stored name is longer
-    unrepeatable: str = ""  # why no one command gives this run, if none does
+    unrepeatable: str = ""  # why no single command repeats this run, or "" if one does
 
     @property
     def command(self) -> str:

@@ -1,4 +1,4 @@
-"""Telling the user that a stored file is not sound."""
+"""The error for a stored file that is damaged."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ class DamagedFileError(FlipqError):
 
 @contextmanager
 def as_damage(path: Path) -> Iterator[None]:
-    """Report content that does not fit together as damage to this file."""
+    """Turn the errors that malformed content raises into a `DamagedFileError` for this file."""
     try:
         yield
     except KeyError as error:

@@ -30,7 +30,7 @@ def locate(name: str, game: Game) -> Path:
 
 
 def read(path: Path, reader: Callable[[Path], T]) -> T:
-    """`reader` of an export, or of a run's newest sound checkpoint."""
+    """Call `reader` on an export, or on a run's newest undamaged checkpoint."""
     if not path.exists():
         raise FlipqError(f"There is no run or export at {path}.")
     found = RunFolder(path).read_checkpoint(reader) if path.is_dir() else reader(path)
@@ -57,7 +57,7 @@ def export(run: str | Path, file: str | Path, *, half: bool = False, small: bool
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")
     values = nest("q", unnest("q", arrays))
     if small:
-        values = rounding.in_bytes(values)
+        values = rounding.quantised(values)
     if half or small:
         values = rounding.halved(values)
     write_atomically(target, tensorfile.encoded(_as_export(description), values))

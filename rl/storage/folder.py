@@ -13,7 +13,7 @@ import filelock
 
 from ..settings import Settings
 from ..support.errors import FlipqError
-from .atomic import latest, write_surely
+from .atomic import latest, write_with_fallback
 from .config import Config
 from .damage import DamagedFileError
 
@@ -70,7 +70,7 @@ class RunFolder:
         return False
 
     def write_config(self, config: Config) -> None:
-        write_surely(self.config, config.encoded())
+        write_with_fallback(self.config, config.encoded())
 
     def read_config(self) -> Config:
         if not self.config.is_file():
@@ -81,7 +81,7 @@ class RunFolder:
         return self.read_config().settings
 
     def read_checkpoint(self, read: Callable[[Path], T], set_aside: bool = False) -> T | None:
-        """`read` of the newest sound checkpoint, or None if none was ever saved."""
+        """Call `read` on the newest undamaged checkpoint. Returns None if none was ever saved."""
         newest = latest(self.checkpoint)
         if not newest.exists():  # a crash can come between the two renames of a save
             return read(self.previous) if self.previous.exists() else None
@@ -92,7 +92,7 @@ class RunFolder:
                 raise
             found = read(self.previous)
             log.warning(f"{error} Using the checkpoint before it.")
-            if set_aside:  # or the next save would rotate it over the sound one
+            if set_aside:  # or the next save would move the damaged file over the good one
                 newest.replace(self.checkpoint.with_suffix(".damaged"))
             return found
 
@@ -105,7 +105,7 @@ class RunFolder:
 
 
 def new_folder(label: str) -> Path:
-    """Claim a fresh folder under checkpoints/."""
+    """Create a new folder under checkpoints/."""
     name = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     for attempt in itertools.count(1):
         path = Path("checkpoints", name if attempt == 1 else f"{name}-{attempt}")

@@ -37,7 +37,10 @@ def values_from(
     model: Model | None = None,
     **options: object,
 ) -> QFunction:
-    """`options` go to `QNetwork`. A `spec` that does not fit the arrays allocates nothing."""
+    """Build a Q-function from stored arrays. `options` are passed to `QNetwork`.
+
+    If `spec` does not fit the arrays, this raises before it allocates the network.
+    """
     if spec.kind == "table":
         with as_damage(path):
             table = Table(game, spec, capacity or len(values["values"]))

@@ -21,7 +21,7 @@ class Migration(NamedTuple):
 
 
 def migrations_from(version: int, path: Path) -> list[Migration]:
-    """What brings a file of this version up to date."""
+    """The migrations that bring a file of this version up to date."""
     if version > FORMAT_VERSION:
         raise FlipqError(
             f"{path} has format version {version}, newer than this flipq reads "
@@ -88,7 +88,7 @@ def _metadata_1(metadata: Metadata) -> Metadata:
 
 
 def _arrays_1(arrays: State, settings: Json) -> State:
-    """Its replay had no next moves, which only SARSA reads, no weights and no count of draws."""
+    """Add what version 1's replay lacked: next moves (only for SARSA), weights and a draw count."""
     arrays, ratio = dict(arrays), settings["replay_ratio"] if settings["replay_size"] else 1
     for replay in [name.removesuffix("added") for name in arrays if name.endswith("replay/added")]:
         arrays[replay + "next_moves"] = np.zeros_like(arrays[replay + "moves"])

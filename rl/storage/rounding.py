@@ -4,8 +4,8 @@ import numpy as np
 
 from ..support.arrays import State, nest, unnest
 
-STEPS = "steps"  # under this, and a matrix's name: what a 1 stands for in each of its rows
-LARGE = 2**16  # numbers; a smaller matrix is not worth the error
+STEPS = "steps"  # the array "steps/NAME" holds the scale of each row of the matrix NAME
+LARGE = 2**16  # elements; rounding a smaller matrix adds error and saves little space
 LEVELS = np.iinfo(np.int8).max
 
 
@@ -13,8 +13,8 @@ def halved(arrays: State) -> State:
     return {n: a.astype(np.float16) if a.dtype == np.float32 else a for n, a in arrays.items()}
 
 
-def in_bytes(arrays: State) -> State:
-    """Each row of a large matrix as whole numbers from -127 to 127, and a step."""
+def quantised(arrays: State) -> State:
+    """Quantise each row of a large matrix to integers from -127 to 127, and a scale (its step)."""
     rounded, steps = {}, {}
     for name, array in arrays.items():
         if array.dtype.kind == "f" and array.ndim == 2 and array.size >= LARGE:
@@ -24,7 +24,7 @@ def in_bytes(arrays: State) -> State:
     return arrays | rounded | nest(STEPS, steps)
 
 
-def from_bytes(arrays: State) -> State:
+def dequantised(arrays: State) -> State:
     restored = dict(arrays)
     for name, steps in unnest(STEPS, arrays).items():
         if arrays[name].ndim != 2 or steps.shape != (len(arrays[name]), 1):

@@ -1,4 +1,4 @@
-"""The one file format of checkpoints and exports: safetensors that describe themselves."""
+"""The file format of checkpoints and exports: safetensors, with a description in the metadata."""
 
 import json
 import zlib
@@ -19,7 +19,7 @@ from ..support.errors import FlipqError
 from ..values.spec import ValuesSpec
 from .damage import as_damage
 from .migrations import FORMAT_VERSION, Metadata, migrations_from
-from .rounding import from_bytes
+from .rounding import dequantised
 
 CHECKPOINT, EXPORT = "flipq-checkpoint", "flipq-export"
 MAX_BYTES = 8 * 2**30
@@ -28,7 +28,7 @@ MAX_BYTES = 8 * 2**30
 @dataclass(frozen=True)
 class Description:
     kind: str
-    spec: ValuesSpec  # all that playing reads. The rest is a record of the training
+    spec: ValuesSpec  # playing needs only this; the other fields record the training
     progress: Progress
     settings: dict[str, Any]
     method: str  # "self-play", "play against OPPONENT" or "planning"
@@ -59,7 +59,7 @@ def encoded(description: Description, arrays: State) -> bytes:
 
 
 def describe(path: Path) -> Description:
-    """What a file says of itself, without reading its arrays."""
+    """Read a file's description, without reading its arrays."""
     with _opened(path) as file:
         return _description(path, file.metadata() or {})
 
@@ -71,7 +71,7 @@ def load(path: Path) -> tuple[Description, State]:
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata["checksum"] != _checksum(metadata, arrays):
             raise ValueError("its checksum does not match")
-        arrays = from_bytes(arrays)
+        arrays = dequantised(arrays)
         if not all_finite(arrays):
             raise ValueError("it holds values that are not finite")
         for step in migrations_from(int(metadata["format_version"]), path):

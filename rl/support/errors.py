@@ -11,17 +11,17 @@ class FlipqError(Exception):
 
 
 class TrainingError(FlipqError):
-    """Training could not go on, though its input was sound. The last checkpoint is good."""
+    """Training could not go on, though its input was valid. The last checkpoint is good."""
 
     exit_status = 1
 
 
 class NotFiniteError(FlipqError):
-    """A network gave NaN or infinity, on which no move may be chosen."""
+    """A network gave NaN or infinity, so no move can be chosen from its values."""
 
 
 class MisfitError(ValueError):
-    """Stored weights are not those of the network that was built for them."""
+    """Stored weights do not fit the network that was built for them."""
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:

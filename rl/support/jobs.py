@@ -34,7 +34,7 @@ def working(label: str, total: float | None = None) -> Iterator[Job]:
 
 @contextmanager
 def interruptions_unwrapped() -> Iterator[None]:
-    """Numba wraps a Ctrl-C or a SIGTERM that comes as a kernel returns in SystemErrors."""
+    """Re-raise a Ctrl-C or SIGTERM that Numba wrapped in SystemErrors as a kernel returned."""
     try:
         yield
     except SystemError as error:

@@ -1,8 +1,8 @@
-"""Where compiled kernels are kept, so that they are never stale.
+"""Where compiled kernels are cached, so that a cached kernel is never out of date.
 
-A kernel bakes in the constants and kernels that it imports, but Numba watches only its own file.
-So each module's folder is named after the content of every flipq file that it imports, however
-indirectly.
+A compiled kernel includes the constants and kernels that it imports, but Numba checks only the
+kernel's own file for changes. So each module's cache folder is named after a hash of every flipq
+file that the module imports, directly or indirectly.
 """
 
 import ast
@@ -46,7 +46,8 @@ def sources(file: Path) -> set[Path]:
 
 @cache
 def _imports(file: Path) -> list[Path]:
-    # Installed in place, `flipq.models` lies beside `flipq.rl` too, so paths follow the dots.
+    # In an editable install too, `flipq.models` is next to `flipq.rl`, so a relative import's dots
+    # map directly to folders.
     modules = []
     for line in ast.parse(file.read_bytes()).body:
         if isinstance(line, ast.ImportFrom) and line.level:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 REFERENCE = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
 
 _modules: dict[Path, tuple[bytes, ModuleType]] = {}  # each with the source that it came from
-_classes: dict[str, Any] = {}  # those passed as objects, by the names that they were given
+_classes: dict[str, Any] = {}  # classes passed as objects, by their generated names
 
 
 def is_reference(name: object) -> bool:
@@ -50,7 +50,7 @@ def absolute(reference: str | Path) -> str:
 
 
 def short(name: str) -> str:
-    """A name without what may differ from one machine or launch to the next."""
+    """A name without the parts that may differ between machines or launches, such as its folder."""
     if is_object_name(name):
         return name[1:-1].partition(" #")[0]
     if not is_reference(name):
@@ -60,7 +60,7 @@ def short(name: str) -> str:
 
 
 def name_object(thing: object, label: str, known: dict[str, Any]) -> str:
-    """Enter it in `known` as <label>, or as <label #2> if that is another's name."""
+    """Add `thing` to `known` as <label>, or as <label #2> if that name is taken."""
     name, number = f"<{label}>", 1
     while known.setdefault(name, thing) is not thing:
         number += 1
@@ -74,7 +74,7 @@ def name_class(kind: object) -> str:
 
 
 def supply(file: str | Path) -> ModuleType:
-    """Import a file that the user has named; again, if it has been edited."""
+    """Import a file that the user has named. It is imported again if it has been edited."""
     path = Path(file).expanduser().resolve()
     if path.suffix.lower() != ".py" or not path.is_file():
         raise FlipqError(f"There is no Python file {file}.")
@@ -84,7 +84,8 @@ def supply(file: str | Path) -> ModuleType:
         module = sys.modules[name] = ModuleType(name)
         module.__file__, module.__spec__ = str(path), importlib.util.spec_from_loader(name, None)
         if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # last, so that a `random.py` there hides nothing
+            # Added last, so that a `random.py` there cannot hide Python's.
+            sys.path.append(str(path.parent))
         exec(compile(source, path, "exec"), vars(module))
         _modules[path] = source, module
     return _modules[path][1]
@@ -127,7 +128,7 @@ def load_class(reference: str, base: type[T]) -> type[T]:
 
 
 def inherited(kind: object, entries: dict[str, T]) -> T | None:
-    """Of these entries, by "module:Class", the one for the nearest class that `kind` extends."""
+    """The entry for the nearest class that `kind` extends. Entries are keyed by "module:Class"."""
     paths = (f"{base.__module__}:{base.__name__}" for base in getattr(kind, "__mro__", ()))
     return next((entries[path] for path in paths if path in entries), None)
 
@@ -138,7 +139,7 @@ def call(
     offered: Sequence[object],
     keywords: dict[str, Any] | None = None,
 ) -> T:
-    """Call a user's class, with the `offered` arguments too if it cannot do without them."""
+    """Call a user's class with the `needed` arguments, adding the `offered` ones if required."""
     if missing := sorted(getattr(function, "__abstractmethods__", ())):
         raise FlipqError(f"{function.__name__} must define {' and '.join(missing)}.")
     signature = inspect.signature(function)
@@ -155,13 +156,13 @@ def call(
 
 
 def accepted(function: Callable[..., object], keywords: dict[str, Any]) -> dict[str, Any]:
-    """Those that it has a parameter for: a subclass may set the others itself."""
+    """The keywords that `function` has a parameter for. A subclass may set the others itself."""
     parameters = inspect.signature(function).parameters
     return {name: value for name, value in keywords.items() if name in parameters}
 
 
 def supplied(name: str, holder: object = "This") -> str:
-    """A stored name, pointed at the code of that name that the user has supplied."""
+    """Resolve a name from a stored file to the matching code that the user has supplied."""
     if not is_own(name) or name in _classes:
         return name
     if is_object_name(name):
@@ -183,6 +184,6 @@ def supplied(name: str, holder: object = "This") -> str:
 
 
 def raised_in_own_code(error: BaseException) -> bool:
-    """Whether a user's file is in the traceback, which they should then see."""
+    """Whether a user's file is in the traceback. If so, the user should see the traceback."""
     frames = traceback.walk_tb(error.__traceback__)
     return any(frame.f_globals.get("__name__", "").startswith("flipq_user_") for frame, _ in frames)

@@ -1,15 +1,15 @@
-"""Answers that are still being worked out when their request is told to ask again."""
+"""Tasks that keep running between one request of the page and its next poll for the answer."""
 
 import asyncio
 from typing import Any
 
 from ..support.threads import Task
 
-SECONDS_TO_RETURN = 5  # after which nobody is taken to be waiting, and the work is cancelled
+SECONDS_TO_RETURN = 5  # a task is cancelled if its page does not poll again within this time
 
 
 class PendingAnswers:
-    """Running tasks, each under the ticket that its page will come back with."""
+    """Running tasks, keyed by the ticket (a request id) that the page sends with each poll."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, tuple[Task[Any], asyncio.TimerHandle]] = {}

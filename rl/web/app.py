@@ -39,12 +39,13 @@ HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cache-Control": "no-cache",  # or a browser could mix the modules of two versions
 }
-# Python asks Windows' registry, where other programs leave types that browsers refuse to run.
+# Python reads these from the Windows registry, where other programs may have stored wrong types.
+# Browsers refuse to run a script with the wrong type.
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
-    """`hosts` are the names that requests may use, which shuts out other sites' DNS tricks."""
+    """`hosts` are the host names that requests may use, which blocks DNS rebinding attacks."""
     for ending, media_type in TYPES.items():
         mimetypes.add_type(media_type, ending)
 
@@ -111,12 +112,12 @@ def _route(name: str, kind: type[Q], answer: Callable[[Q], Json]) -> Route:
 
 
 async def _answer_in_thread(request: Request, work: Callable[[], Json]) -> Response:
-    """Work in a thread, for as long as the browser waits or comes back with its ticket."""
+    """Run `work` in a thread, for as long as the browser waits or keeps polling with its ticket."""
     pending: PendingAnswers = request.state.pending
     ticket = request.headers.get("Flipq-Ticket", "")
     task = pending.claim(ticket) or Task(work)
     answer = asyncio.wrap_future(task.future)
-    hang_up = asyncio.ensure_future(request.receive())  # nothing else follows the body
+    hang_up = asyncio.ensure_future(request.receive())  # after the body, only a disconnect can come
     await asyncio.wait(
         [answer, hang_up],
         timeout=SECONDS_TO_HOLD if ticket else None,
@@ -134,7 +135,10 @@ async def _answer_in_thread(request: Request, work: Callable[[], Json]) -> Respo
 
 
 def _unless_sent_as(request: Request, media_type: str) -> Response | None:
-    """Another site's page can post a form here, but neither of the types that the routes take."""
+    """An error response unless the request has this content type.
+
+    A form on another site can post here, but cannot send either type that the routes accept.
+    """
     if request.headers.get("content-type", "").partition(";")[0] == media_type:
         return None
     return JSONResponse({"error": f"Send {media_type}."}, 415)

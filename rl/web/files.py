@@ -1,4 +1,4 @@
-"""Files of games, on their way to the page and from it."""
+"""Reading the game files that the page uploads, and writing those that it downloads."""
 
 from collections.abc import Iterator
 

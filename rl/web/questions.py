@@ -1,4 +1,4 @@
-"""What a request may hold. It chooses among the players on offer, and can never make one."""
+"""The request bodies. A request chooses among the server's players, and can never create one."""
 
 from typing import ClassVar, Literal
 

@@ -24,7 +24,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(app: Starlette, listener: socket.socket) -> None:
-    # A player in plain Python would hold up other requests for 5 ms at each call of a kernel.
+    # At the default interval, a player in plain Python would hold the GIL and delay other requests
+    # by 5 ms at each of their kernel calls.
     sys.setswitchinterval(SWITCH_SECONDS)
     Server(app).run([listener])
 
@@ -34,7 +35,7 @@ class Server(uvicorn.Server):
         super().__init__(uvicorn.Config(app, log_level="warning"))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Hang up on everyone, which stops their searches. Uvicorn would wait for them."""
+        """Close every connection, which cancels their searches. Uvicorn would wait for them."""
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await super().shutdown(sockets)

@@ -1,4 +1,4 @@
-"""What the page is told about a game. Any of it may be asked from several threads at once."""
+"""The answers to the page's requests. Any method may be called from several threads at once."""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation.review import Remark, Review, Reviewer
+from ..evaluation.review import MoveReview, Review, Reviewer
 from ..games import Game
 from ..games.boards import RESIGN
 from ..games.othello import has_compiled_rules
@@ -26,7 +26,7 @@ from ..support.pool import WorkerPool
 
 Json = dict[str, Any]
 REMEMBERED_POSITIONS = 4096
-MOST_TWINS = 8  # of one player, each answering a request of its own
+MOST_TWINS = 8  # copies of one player, each answering a different request
 
 
 class Views:
@@ -42,8 +42,8 @@ class Views:
         self._pools = {name: _pool(partial(make_player, name, game)) for name in levels}
         self._pools |= {player.name: _pool_of(player) for player in players}
         self._reviewers = WorkerPool(partial(Reviewer, game), Reviewer.twin, MOST_TWINS)
-        self._values = lru_cache(REMEMBERED_POSITIONS)(self._fresh_values)
-        self._remark = lru_cache(REMEMBERED_POSITIONS)(self._fresh_remark)
+        self._values = lru_cache(REMEMBERED_POSITIONS)(self._compute_values)
+        self._move_review = lru_cache(REMEMBERED_POSITIONS)(self._compute_move_review)
 
     def close(self) -> None:
         """Close the players that were made here."""
@@ -76,7 +76,7 @@ class Views:
         return {"move": square_name(self.game, self._choose(self._unfinished(transcript), name))}
 
     def advice(self, transcript: str, name: str | None) -> Json:
-        """What a player makes of each move in the last position; the reviewer, without a name."""
+        """A player's values for each move in the last position. With no name, the reviewer's."""
         record = self._unfinished(transcript)
         if name is None:
             with self._reviewers.borrow() as reviewer:
@@ -88,11 +88,11 @@ class Views:
         return self._advice(advice[0])
 
     def review(self, transcript: str, opening: int) -> Json:
-        """Remarks are remembered, so a longer game or a variation costs only its new moves."""
+        """Move reviews are cached, so a longer game or a variation costs only its new moves."""
         record = self.read(transcript)
         start, moves = record.before(0).text(), record.transcript().split()
-        beginnings = (" ".join([start, *moves[: index + 1]]) for index in range(len(moves)))
-        return Review([self._remark(text, opening) for text in beginnings]).to_json()
+        prefixes = (" ".join([start, *moves[: index + 1]]) for index in range(len(moves)))
+        return Review([self._move_review(text, opening) for text in prefixes]).to_json()
 
     def _unfinished(self, transcript: str) -> Record:
         record = self.read(transcript)
@@ -132,7 +132,7 @@ class Views:
             ]
         return line
 
-    def _fresh_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
+    def _compute_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
         with self._borrow(name) as player:
             if not isinstance(player, ValuePlayer):
                 return None
@@ -142,11 +142,11 @@ class Views:
                 return None
         return values_by_square(self.game, values[0])
 
-    def _fresh_remark(self, transcript: str, opening: int) -> Remark:
-        """On the last move of this game."""
+    def _compute_move_review(self, transcript: str, opening: int) -> MoveReview:
+        """Review the last move of this game."""
         record = self.read(transcript)
         with self._reviewers.borrow() as reviewer:
-            return reviewer.remark(record, len(record.moves) - 1, opening)
+            return reviewer.review_move(record, len(record.moves) - 1, opening)
 
 
 def _pool(make: Callable[[], Player]) -> WorkerPool[Player]:

@@ -54,8 +54,8 @@ function newGame() {
 }
 
 function tryBetterLine() {
-  const { game, moves, cursor, remarks } = scene;
-  const line = [...moves.slice(0, cursor), ...remarks[cursor].line];
+  const { game, moves, cursor, moveReviews } = scene;
+  const line = [...moves.slice(0, cursor), ...moveReviews[cursor].line];
   update({ game: games.visit({ ...game, paused: true }, line, cursor + 1) });
   showBoard();
 }

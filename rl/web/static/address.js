@@ -19,7 +19,7 @@ export function showAddress(address) {
   }, REST_MS);
 }
 
-// Leave the present address behind for the browser's Back.
+// Add the current address to the history, so that the browser's Back returns to it.
 export function leaveAddress() {
   if (overdue) history.replaceState(null, "", overdue);
   history.pushState(null, "", location.href);
@@ -48,7 +48,7 @@ export function toAddress(game, board) {
   return `#${moves}&${query}`.replaceAll("%3A", ":");
 }
 
-// The game and the board that it is for, or null if this is not an address of the page's making.
+// The game and its board, or null if the address is not in the format that `toAddress` writes.
 export function fromAddress(address) {
   const [, moves, query] = address.match(/^#?((?:[a-h][1-8])*)(?:&(.*))?$/i) ?? [];
   if (moves === undefined) return null;
@@ -69,7 +69,7 @@ export function fromAddress(address) {
     reviewing: Boolean(text("review")),
     opening: number("opening") <= lines[0].length ? number("opening") : 0,
   };
-  // Moves alone are a game to look at, so nobody answers them unasked.
+  // An address with only moves is a game to look at, so no player moves until asked to.
   const bare = moves && query === undefined;
   return { game: { ...seek(game, number("at")), ...(bare && { browsing: true }) }, board: text("board") };
 }

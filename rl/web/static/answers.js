@@ -1,5 +1,5 @@
-// What the server has told this page, and the questions that are still open.
-// An answer is filed under its question, so a late one can never be taken for another's.
+// A cache of the server's answers, and the requests that are still open.
+// An answer is stored under its question, so a late answer is never mistaken for another one.
 import { post, sleep } from "./server.js";
 
 const known = new Map(); // a question's key -> its answer, or {error}
@@ -21,8 +21,8 @@ export function rememberPlies(start, line) {
   });
 }
 
-// Ask these questions and call off all others, which stops the server's work on them.
-export function pursue(questions, onAnswer) {
+// Send these questions and abort all others, which stops the server's work on them.
+export function setRequests(questions, onAnswer) {
   const wanted = new Map(questions.map((question) => [keyOf(question), question]));
   for (const [key, controller] of open) {
     if (wanted.has(key)) continue;
@@ -37,7 +37,7 @@ export function forgetErrors() {
 }
 
 export function forgetAll() {
-  pursue([]);
+  setRequests([]);
   known.clear();
   plies.clear();
 }

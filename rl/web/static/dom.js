@@ -14,13 +14,13 @@ export const button = (action, value, attributes, ...children) =>
 // The names whose flags are set, for a class attribute.
 export const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
 
-// Unlike `disabled`, this leaves a button its focus.
+// Unlike `disabled`, this lets a button keep the focus.
 export const enable = (id, enabled) => $(id).setAttribute("aria-disabled", !enabled);
 
 export const reveal = (id) => $(id).scrollIntoView({ block: "nearest" });
 
-// Give a node these children, and keep the elements that it has where they fit.
-// So focus, scrolling, a flip and a click that is under way all outlast a redraw.
+// Give a node these children, reusing its existing elements where they match.
+// That way focus, scrolling, a flip animation and a click in progress all survive a redraw.
 export function patch(parent, ...children) {
   const wanted = nodes(children);
   wanted.forEach((child, index) => {

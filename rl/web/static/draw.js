@@ -1,4 +1,4 @@
-// Drawing the whole page from one scene. Nothing is read back from it.
+// Drawing the whole page from one scene. No state is read back from the page.
 import { $, enable, html, patch } from "./dom.js";
 import { BLACK, WHITE, atEnd } from "./game.js";
 import { drawGraph } from "./graph.js";
@@ -16,7 +16,7 @@ export function draw(state, scene, busy) {
   drawNotice(state);
   if (!scene) return;
   drawFiles(scene);
-  // The position is a few milliseconds away as a rule, and an earlier one would only flicker.
+  // The position usually arrives within milliseconds, and drawing an earlier one would flicker.
   if (!scene.ply || !(scene.caughtUp || scene.silent)) return;
   const parts = [drawSides, drawBoard, drawControls, drawSeats, drawMoves, drawReview, drawGraph, drawValues];
   for (const part of parts) part(scene);
@@ -40,15 +40,15 @@ function drawSides({ setup, game, ply }) {
   patch($("about"), `${setup.columns}×${setup.rows} ${setup.game}: ${names}${searching}`);
 }
 
-function drawControls({ setup, game, ply, player, thinker, hint, takeBackTo }) {
+function drawControls({ setup, game, ply, player, botToMove, hint, takeBackTo }) {
   for (const id of ["first", "back"]) enable(id, game.cursor > 0);
   for (const id of ["forward", "last"]) enable(id, !atEnd(game));
   enable("take-back", takeBackTo >= 0);
-  enable("hint", setup.canReview && Boolean(ply.turn) && !thinker);
+  enable("hint", setup.canReview && Boolean(ply.turn) && !botToMove);
   $("hint").setAttribute("aria-pressed", hint);
   enable("to-game", game.line > 0);
   const waiting = game.paused ? game.you !== "both" : game.browsing && player;
-  enable("play-on", Boolean(thinker || (waiting && ply.turn)));
+  enable("play-on", Boolean(botToMove || (waiting && ply.turn)));
   patch($("play-on"), game.paused || game.browsing ? "Play on" : "Stop");
 }
 

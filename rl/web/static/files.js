@@ -1,4 +1,5 @@
-// Games in and out: pastes, files, the clipboard and downloads. The server reads and writes them.
+// Opening and saving games: pastes, files, the clipboard and downloads. The server parses and
+// formats them.
 import { boardOf, fromAddress } from "./address.js";
 import { $, html, reveal } from "./dom.js";
 import { BLACK, WHITE, restarted, seek, transcript } from "./game.js";
@@ -9,11 +10,13 @@ import { sideName } from "./words.js";
 let reading = new AbortController();
 
 export function openText(text) {
-  if (!text.trim()) return complain("The box is empty. Paste a game into it, or open a file.");
+  if (!text.trim()) return showError("The box is empty. Paste a game into it, or open a file.");
   const address = text.trim().match(/^(?:https?:\/\/[^#\s]*)?(#\S+)$/)?.[1];
   const found = address && fromAddress(address);
   if (!found) return openFile(new File([text], ""));
-  if (found.board && found.board !== boardOf(state.setup)) return complain("That game is for another board.");
+  if (found.board && found.board !== boardOf(state.setup)) {
+    return showError("That game is for another board.");
+  }
   const { you, opponent, rival } = found.board ? found.game : state.game;
   show({ ...found.game, you, opponent, rival }, "");
 }
@@ -23,13 +26,15 @@ export async function openFile(file) {
   const { signal } = (reading = new AbortController());
   const { maxBytes } = state.setup;
   const prefix = file.name && `${file.name}: `;
-  if (file.size > maxBytes) return complain(`${prefix}This is more than the limit of ${maxBytes / 1e6} MB. Split it.`);
+  if (file.size > maxBytes) {
+    return showError(`${prefix}This is more than the limit of ${maxBytes / 1e6} MB. Split it.`);
+  }
   update({ file: null, fileMessage: { text: "Reading…" } });
   try {
-    // Read here first, so that a folder or a vanished file is not taken for a silent server.
+    // Read the file first, so that a folder or a missing file is not reported as a server failure.
     for await (const part of upload("games", await file.arrayBuffer(), signal)) addGames(file.name, part);
   } catch (error) {
-    if (!signal.aborted) complain(prefix + error.message);
+    if (!signal.aborted) showError(prefix + error.message);
   }
 }
 
@@ -41,7 +46,7 @@ function addGames(name, { total, games }) {
 }
 
 export function chooseGame({ error, number, start, moves, opening, notes, ...header }) {
-  if (error) return complain(error);
+  if (error) return showError(error);
   const game = { ...restarted(state.game), start, header, opening, lines: [moves], paused: true };
   update({ file: state.file && { ...state.file, chosen: number } });
   show(seek({ ...game, reviewing: moves.length > 0 }, Infinity), notes.join(" "));
@@ -53,7 +58,7 @@ function show(game, text) {
   reveal("table");
 }
 
-function complain(text) {
+function showError(text) {
   update({ fileMessage: { text, bad: true } });
   reveal("file-message");
 }
@@ -61,13 +66,15 @@ function complain(text) {
 export const gameText = () => transcript(state.game, scene.moves);
 
 export async function copyGame() {
-  if (!gameText()) return complain("There are no moves to copy yet.");
+  if (!gameText()) return showError("There are no moves to copy yet.");
   try {
     await navigator.clipboard.writeText(gameText());
   } catch {
     // A page from another machine has no `clipboard`, since it is not served over HTTPS.
     getSelection().selectAllChildren($("transcript"));
-    if (!document.execCommand("copy")) return complain("The moves are selected: copy them by hand.");
+    if (!document.execCommand("copy")) {
+      return showError("The moves are selected: copy them by hand.");
+    }
   }
   update({ copied: true });
 }
@@ -87,6 +94,6 @@ export async function saveGame(ending) {
     html("a", { href, download: `game${ending}` }).click();
     URL.revokeObjectURL(href);
   } catch (error) {
-    complain(error.message);
+    showError(error.message);
   }
 }

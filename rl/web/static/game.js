@@ -1,17 +1,17 @@
-// A game with its variations and seats. Each function returns a new one, and touches nothing else.
+// A game, its variations and who plays each side. Functions return a new game and change nothing.
 
 export const BLACK = 1, WHITE = -1;
 
 export const FRESH = {
   start: "", // the first position, if it is not the usual one
   header: null, // of a game that was opened: {black, white, result, event, date}
-  opening: 0, // how many moves were given, and so are nobody's mistake
+  opening: 0, // how many moves were given as an opening; these are not counted as mistakes
   lines: [[]], // the game, then its variations, each with all its moves from the start
-  line: 0, // the one on show
+  line: 0, // the index of the line that is shown
   cursor: 0, // how many of its moves are on the board
   you: "black", // or "white", "both" or "neither"
-  opponent: "", // plays the side that you leave, or White if you leave both
-  rival: "", // plays Black if you leave both
+  opponent: "", // plays the colour that you do not, or White if `you` is "neither"
+  rival: "", // plays Black if `you` is "neither"
   paused: false, // nobody but you moves, until Play on
   browsing: false, // the same, until your next move
   reviewing: false,
@@ -23,7 +23,7 @@ export const atEnd = (game) => game.cursor === movesOf(game).length;
 
 export const transcript = (game, moves) => [game.start, ...moves].join(" ").trim();
 
-// A game that came with a result is never changed: anything else becomes a variation.
+// A game that was opened with a result is never changed: new moves become a variation.
 export const editable = (game) => game.line > 0 || !game.header?.result;
 
 export const startsWith = (moves, first) => first.every((move, index) => move === moves[index]);
@@ -61,12 +61,12 @@ export function play(game, move) {
   return { ...visit(longer, moves, moves.length), browsing: false };
 }
 
-// Keep only the first moves of the line on show.
+// Keep only the first moves of the line that is shown.
 export function cut(game, length) {
   return seek(withMoves(game, movesOf(game).slice(0, length)), length);
 }
 
-// Nobody plays on in a game that came with a result.
+// Switch to the main line. A game that was opened with a result is paused, so no player moves.
 export function onMainLine(game) {
   return { ...game, line: 0, paused: game.paused || Boolean(game.header?.result) };
 }
@@ -81,7 +81,7 @@ export function dropVariation(game) {
   return pruned({ ...leaveVariation(game), lines });
 }
 
-// The variation on show becomes the game, which then is no longer the one that the header names.
+// Make the shown variation the main line. The header described the old game, so it is dropped.
 export function promoteVariation(game) {
   const others = game.lines.filter((_, index) => index !== game.line);
   return pruned({ ...game, header: null, lines: [movesOf(game), ...others], line: 0 });
@@ -91,7 +91,7 @@ function withMoves(game, moves) {
   return pruned({ ...game, lines: game.lines.with(game.line, moves) });
 }
 
-// Without variations that another line holds whole.
+// Remove each variation that is a prefix of another line.
 function pruned(game) {
   const holds = (other, moves) => other !== moves && startsWith(other, moves);
   let lines = game.lines;

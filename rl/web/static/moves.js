@@ -23,14 +23,14 @@ export function drawMoves(scene) {
   followed = `${game.line} ${cursor}`;
 }
 
-function move({ game, moves, plies, cursor, remarks, review }, index, tried) {
-  const mark = severity(remarks[index], tried ? null : review);
+function move({ game, moves, plies, cursor, moveReviews, review }, index, tried) {
+  const mark = severity(moveReviews[index], tried ? null : review);
   const attributes = {
     class: classes({ [colourName(plies[index].turn).toLowerCase()]: true, tried, next: index === cursor, [mark]: mark }),
     "aria-current": index === cursor - 1,
     tabindex: index === Math.max(0, game.cursor - 1) ? 0 : -1,
   };
-  const cost = mark && html("em", {}, lost(remarks[index]));
+  const cost = mark && html("em", {}, lost(moveReviews[index]));
   return button("seek", index + 1, attributes, html("small", {}, `${index + 1}.`), " ", moves[index], " ", cost);
 }
 
@@ -45,7 +45,7 @@ function variation({ lines, line }, index) {
   return button("variation", index, { "aria-current": index === line }, label, html("small", {}, "variation"));
 }
 
-// Scroll the list alone: `scrollIntoView` would take a phone's page away from the board.
+// Scroll only the list: on a phone, `scrollIntoView` would scroll the page away from the board.
 function follow(current) {
   const list = $("moves");
   list.scrollTop = current ? current.offsetTop - (list.clientHeight - current.offsetHeight) / 2 : 0;

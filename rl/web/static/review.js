@@ -8,9 +8,9 @@ import { colourName, sideName, unitOf } from "./words.js";
 const MOST_LISTED = 6; // the rest are on the graph and in the list of moves
 
 export function drawReview(scene) {
-  const { setup, game, review, remarks, cursor } = scene;
+  const { setup, game, review, moveReviews, cursor } = scene;
   const mistakes = mistakesOf(review);
-  const better = remarks[cursor]?.discs_lost ? remarks[cursor].best : null;
+  const better = moveReviews[cursor]?.discs_lost ? moveReviews[cursor].best : null;
   $("review").hidden = !setup.canReview;
   $("review").setAttribute("aria-pressed", game.reviewing);
   $("review-shown").hidden = !game.reviewing;
@@ -34,20 +34,23 @@ function verdict({ game, review }) {
 
 function losses({ setup, game, review, cursor }, colour) {
   const side = colourName(colour).toLowerCase();
-  const turned = (remark) => remark.ply === review.turning_ply;
+  const turned = (moveReview) => moveReview.ply === review.turning_ply;
   const worst = mistakesOf(review)
-    .filter((remark) => remark.colour === side)
+    .filter((moveReview) => moveReview.colour === side)
     .sort((a, b) => turned(b) - turned(a) || b.discs_lost - a.discs_lost)
     .slice(0, MOST_LISTED)
     .sort((a, b) => a.ply - b.ply);
-  const chip = (remark) =>
+  const chip = (moveReview) =>
     button(
       "mistake",
-      remark.ply - 1,
-      { class: severity(remark, review), "aria-current": !game.line && cursor === remark.ply - 1 },
-      turned(remark) && html("span", { title: "The result turned here" }, "◆ "),
-      `${remark.ply}. ${remark.move} `,
-      html("em", {}, lost(remark)),
+      moveReview.ply - 1,
+      {
+        class: severity(moveReview, review),
+        "aria-current": !game.line && cursor === moveReview.ply - 1,
+      },
+      turned(moveReview) && html("span", { title: "The result turned here" }, "◆ "),
+      `${moveReview.ply}. ${moveReview.move} `,
+      html("em", {}, lost(moveReview)),
     );
   const total = Math.round(review?.discs_lost?.[side] ?? 0);
   const name = html("b", {}, sideName(setup, { ...game, line: 0 }, colour));

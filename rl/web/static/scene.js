@@ -1,11 +1,11 @@
-// What there is to show, worked out from the game and the server's answers, and what to ask next.
+// The scene: what to show, derived from the game and the server's answers, and what to ask next.
 import { answerTo, plyAfter } from "./answers.js";
 import { atEnd, editable, movesOf, seat, transcript } from "./game.js";
 import { playerName } from "./words.js";
 
 export const MISTAKE = 4, BLUNDER = 10; // discs lost
 const REVIEW_STEP = 4; // moves to a request, so that the graph grows as you watch
-const MOVE_MS = 500, PASS_MS = 1800; // to see the flips, and to read of a pass
+const MOVE_MS = 500, PASS_MS = 1800; // pauses, to see the flips and to read the notice of a pass
 
 export function sceneOf(state) {
   const { game, setup } = state;
@@ -15,11 +15,14 @@ export function sceneOf(state) {
   const ply = plies[cursor];
   const caughtUp = cursor === game.cursor;
   const player = ply?.turn ? seat(game, ply.turn) : null;
-  const thinker = caughtUp && !game.paused && !game.browsing ? player : null;
-  const remarks = reviewOf(game, moves)?.moves ?? [];
-  const studying = game.reviewing && (game.paused || game.browsing) && !remarks[cursor];
+  // The name of the computer player that should move now, or null.
+  const botToMove = caughtUp && !game.paused && !game.browsing ? player : null;
+  const moveReviews = reviewOf(game, moves)?.moves ?? [];
+  const studying = game.reviewing && (game.paused || game.browsing) && !moveReviews[cursor];
   const wantsAdvice = Boolean(ply?.turn) && (state.hint || studying);
-  const scene = { ...state, moves, plies, cursor, ply, caughtUp, player, thinker, remarks, wantsAdvice };
+  const scene = {
+    ...state, moves, plies, cursor, ply, caughtUp, player, botToMove, moveReviews, wantsAdvice,
+  };
   return {
     ...scene,
     review: reviewOf(game, game.lines[0]),
@@ -29,19 +32,22 @@ export function sceneOf(state) {
   };
 }
 
-// A player's advice after this many moves of the line on show; the reviewer's if the name is null.
+// A player's advice after this many moves of the shown line; the reviewer's if the name is null.
 export const adviceAt = (scene, name, index) => answerTo(adviceQuestion(scene, name, index));
 
-export function severity(remark, review) {
-  if (!remark) return "";
-  if (remark.discs_lost >= BLUNDER) return "blunder";
-  return remark.discs_lost >= MISTAKE || remark.ply === review?.turning_ply ? "mistake" : "";
+export function severity(moveReview, review) {
+  if (!moveReview) return "";
+  if (moveReview.discs_lost >= BLUNDER) return "blunder";
+  return moveReview.discs_lost >= MISTAKE || moveReview.ply === review?.turning_ply
+    ? "mistake"
+    : "";
 }
 
-export const mistakesOf = (review) => review?.moves.filter((remark) => severity(remark, review)) ?? [];
+export const mistakesOf = (review) =>
+  review?.moves.filter((moveReview) => severity(moveReview, review)) ?? [];
 
 export function questionsOf(scene) {
-  const { game, moves, plies, ply, cursor, thinker } = scene;
+  const { game, moves, plies, ply, cursor, botToMove } = scene;
   if (plies.length <= moves.length) return [{ route: "positions", body: { transcript: transcript(game, moves) } }];
   const here = transcript(game, moves.slice(0, cursor));
   const pause = ply.passed ? PASS_MS : MOVE_MS;
@@ -50,7 +56,7 @@ export function questionsOf(scene) {
     ...scene.advisers.map((adviser) => nextAdviceQuestion(scene, adviser)),
   ];
   return [
-    thinker && { route: "move", body: { transcript: here, name: thinker }, pause },
+    botToMove && { route: "move", body: { transcript: here, name: botToMove }, pause },
     game.reviewing && (nextReviewQuestion(game, moves) ?? nextReviewQuestion(game, game.lines[0])),
     ...advice.filter((question) => question && !answerTo(question)),
   ].filter(Boolean);
@@ -66,7 +72,7 @@ function knownPlies(game, moves) {
   return plies;
 }
 
-// Whose values are on show: the reviewer's in a review, and those of the players that were served.
+// The players whose values are shown: the reviewer during a review, and the server's players.
 function advisersOf(setup, game, shown) {
   if (!shown) return [];
   const named = setup.players.filter((player) => player.hasValues);
@@ -87,7 +93,7 @@ function adviceQuestion({ game, moves }, name, index) {
   return { route: "advice", body: { transcript: transcript(game, moves.slice(0, index)), name } };
 }
 
-// The position on the board comes first, and then the rest of the graph, one at a time.
+// Ask about the position on the board first, and then the rest of the graph, one at a time.
 function nextAdviceQuestion(scene, { name, hasDiscs }) {
   const graphed = name && hasDiscs && !scene.game.reviewing && !document.hidden;
   const wanted = [scene.cursor, ...(graphed ? scene.plies.keys() : [])];

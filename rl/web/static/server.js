@@ -1,17 +1,19 @@
-// Talking to the server: asking until it answers, and noticing when it is silent or restarted.
+// Talking to the server: retrying until it answers, and noticing when it is down or restarted.
 
-const PATIENCE_MS = 1200; // a server that is well says something sooner, even while it thinks
+const SILENCE_MS = 1200; // a working server responds sooner, even during a search
 const RETRY_MS = 1000;
 const HEARTBEAT_MS = 2000;
 const STILL_THINKING = 202;
-const UNSIGNED = [413, 500]; // too large, and a crash: these come without the server's own headers
+// A request that is too large, and a crash, are answered without the server's own headers.
+const WITHOUT_HEADERS = [413, 500];
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 let launch = null; // differs each time that the server is started
 let listeners = {};
 
-// Call `onSetup` now and after each restart, and `onSilence` as the server goes and comes back.
+// Call `onSetup` now and after each restart, and `onSilence` when the server stops or resumes
+// answering.
 export async function watch(onSetup, onSilence) {
   listeners = { onSetup, onSilence };
   await checkSetup();
@@ -21,13 +23,15 @@ export async function watch(onSetup, onSilence) {
   }
 }
 
-// The answer to a question. It throws the server's refusal, or an AbortError.
+// The answer to a question. Throws the server's error, or an AbortError.
 export async function post(route, question, signal) {
-  // With a ticket, a long thought comes in short requests, since all tabs share six connections.
+  // The ticket lets a long search be polled in short requests, as all tabs share six connections.
   const ticket = crypto.getRandomValues(new Uint32Array(2)).join("-");
   const headers = { "Content-Type": "application/json", "Flipq-Ticket": ticket };
   for (;;) {
-    const response = await reach(route, { method: "POST", headers, body: JSON.stringify(question), signal });
+    const response = await fetchWithRetry(route, {
+      method: "POST", headers, body: JSON.stringify(question), signal,
+    });
     const answer = await (await accepted(response, signal)).json();
     if (response.status !== STILL_THINKING) return answer;
   }
@@ -36,7 +40,7 @@ export async function post(route, question, signal) {
 // Send a file, and yield each line of JSON in the answer as it comes.
 export async function* upload(route, file, signal) {
   const headers = { "Content-Type": "application/octet-stream" };
-  const response = await reach(route, { method: "POST", headers, body: file, signal });
+  const response = await fetchWithRetry(route, { method: "POST", headers, body: file, signal });
   const reader = (await accepted(response, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   for (let part = await reader.read(); !part.done; part = await reader.read()) {
@@ -47,7 +51,7 @@ export async function* upload(route, file, signal) {
 }
 
 async function checkSetup() {
-  const setup = await (await reach("setup")).json().catch(() => ({}));
+  const setup = await (await fetchWithRetry("setup")).json().catch(() => ({}));
   if (!setup.launch || setup.launch === launch) return;
   launch = setup.launch;
   listeners.onSetup(setup);
@@ -61,14 +65,15 @@ async function accepted(response, signal) {
   throw new Error(refusal.error ?? `The server said: ${response.statusText}.`);
 }
 
-async function reach(route, options = {}) {
+async function fetchWithRetry(route, options = {}) {
   for (;;) {
-    const alarm = setTimeout(listeners.onSilence, PATIENCE_MS, true);
+    const alarm = setTimeout(listeners.onSilence, SILENCE_MS, true);
     const response = await fetch(`/api/${route}`, options).catch(() => null);
     clearTimeout(alarm);
     options.signal?.throwIfAborted();
     // Any other answer comes from a proxy, or from another program that has taken the port.
-    const ours = response?.headers.has("Flipq-Launch") || UNSIGNED.includes(response?.status);
+    const ours =
+      response?.headers.has("Flipq-Launch") || WITHOUT_HEADERS.includes(response?.status);
     listeners.onSilence(!ours);
     if (ours) return response;
     await sleep(RETRY_MS);

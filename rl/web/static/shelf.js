@@ -1,4 +1,4 @@
-// Games that have left the board, kept by this browser so that none is lost by accident.
+// Earlier games, kept in the browser's local storage so that none is lost by accident.
 import { fromAddress, toAddress } from "./address.js";
 import { startsWith } from "./game.js";
 
@@ -16,7 +16,9 @@ export function readShelf() {
 
 export function shelve(game, board) {
   if (!game.lines[0].length) return;
-  const others = readShelf().filter(({ address }) => !outgrown(fromAddress(address), game, board));
+  const others = readShelf().filter(
+    ({ address }) => !isContainedIn(fromAddress(address), game, board),
+  );
   const entries = [{ address: toAddress(game, board), time: Date.now() }, ...others];
   try {
     localStorage.setItem(KEY, JSON.stringify(entries.slice(0, MOST)));
@@ -26,7 +28,7 @@ export function shelve(game, board) {
 }
 
 // Whether this game holds every move of the older one.
-function outgrown(older, game, board) {
+function isContainedIn(older, game, board) {
   const held = (moves) => game.lines.some((line) => startsWith(line, moves));
   return older.board === board && older.game.start === game.start && older.game.lines.every(held);
 }

@@ -12,13 +12,16 @@ let tabStop = 0; // the one square that Tab reaches
 
 export function drawBoard(scene) {
   const { setup, ply } = scene;
-  // A hint stands alone, since a player without search may well prefer another move.
+  // A hint is shown without the players' values, since a player without search may prefer another
+  // move.
   const opinions = scene.hint ? [] : opinionsOf(scene).filter((opinion) => opinion.texts);
   const shown = scene.game.reviewing ? opinions.slice(0, 1) : opinions;
   if (tabStop >= ply.cells.length) tabStop = 0;
   document.body.style.setProperty("--columns", setup.columns);
   document.body.style.setProperty("--rows", setup.rows);
-  $("board").className = classes({ playable: !scene.thinker, "white-moves": ply.turn < 0, starred: setup.size === 8 });
+  $("board").className = classes({
+    playable: !scene.botToMove, "white-moves": ply.turn < 0, starred: setup.size === 8,
+  });
   patch($("board"), ply.cells.map((_, index) => square(scene, index, shown)));
 }
 
@@ -66,15 +69,16 @@ function square(scene, index, opinions) {
   return button("square", name, attributes, html("i", { class: "disc" }), edges, labels, tag);
 }
 
-function bestMove({ advice, remarks, cursor }) {
-  const remark = remarks[cursor];
-  return remark && !remark.given ? remark.best : advice?.line?.[0];
+function bestMove({ advice, moveReviews, cursor }) {
+  const moveReview = moveReviews[cursor];
+  return moveReview && !moveReview.given ? moveReview.best : advice?.line?.[0];
 }
 
-// What the last move or the move played next cost, or that this one is best.
-function tagOf({ remarks, cursor }, name, best, valued) {
-  const [last, next] = [remarks[cursor - 1], remarks[cursor]];
-  const cost = (remark) => html("b", { class: `tag cost ${severity(remark)}` }, lost(remark));
+// A square's tag: the cost of the last move or of the next one, or "best".
+function tagOf({ moveReviews, cursor }, name, best, valued) {
+  const [last, next] = [moveReviews[cursor - 1], moveReviews[cursor]];
+  const cost = (moveReview) =>
+    html("b", { class: `tag cost ${severity(moveReview)}` }, lost(moveReview));
   if (name === last?.move && severity(last)) return cost(last);
   if (valued) return null;
   if (name === best) return html("b", { class: "tag" }, "best");

@@ -1,6 +1,6 @@
-// All that this tab knows, in one place. After each change the page is drawn from it anew.
+// This tab's whole state. The page is redrawn from it after each change.
 import { boardOf, fromAddress, leaveAddress, showAddress, toAddress } from "./address.js";
-import { forgetAll, pursue, remember, rememberPlies } from "./answers.js";
+import { forgetAll, setRequests, remember, rememberPlies } from "./answers.js";
 import { draw } from "./draw.js";
 import { FRESH, play, restarted } from "./game.js";
 import { questionsOf, sceneOf } from "./scene.js";
@@ -10,11 +10,11 @@ export let state = {
   setup: null, // the server's board and players
   silent: false, // the server does not answer
   game: FRESH,
-  values: false, // whether the players' values are on show
+  values: false, // whether the players' values are shown
   hint: false,
   copied: false,
   note: "", // about the last click
-  notice: null, // {text, undo}: about a game that left the board or could not come on it
+  notice: null, // {text, undo}: about a game that was replaced or could not be shown
   file: null, // {name, total, games, chosen, filter}: a file of many games
   fileMessage: null, // {text, bad}: beside the box for pasting
   shelf: readShelf(),
@@ -29,22 +29,22 @@ export function update(change = {}) {
   state = { ...state, ...outdated, ...change };
   scene = state.setup && sceneOf(state);
   const questions = scene ? questionsOf(scene) : [];
-  pursue(questions, receive);
+  setRequests(questions, receive);
   if (scene?.plies.length > scene?.moves.length) lastGood = state.game;
   if (state.game !== before.game) showAddress(toAddress(state.game, boardOf(state.setup)));
   draw(state, scene, questions.length > 0);
 }
 
-// Put another game on the board, and the old one on the shelf.
+// Put another game on the board, and add the old one to the earlier games.
 export function replaceGame(game, change = {}) {
   keepGame();
   editGame(game, change);
 }
 
-// Make a change that loses moves, so that the browser's Back undoes it.
+// Make a change that discards moves. The browser's Back undoes it.
 export function editGame(game, change = {}) {
   if (state.game.lines[0].length) leaveAddress();
-  update({ game: seated(game), notice: null, ...change });
+  update({ game: withKnownPlayers(game), notice: null, ...change });
 }
 
 export function keepGame() {
@@ -58,11 +58,11 @@ export function followAddress() {
   const found = fromAddress(location.hash);
   keepGame();
   if (!found) {
-    update({ game: seated(state.game) });
+    update({ game: withKnownPlayers(state.game) });
   } else if (found.board && found.board !== boardOf(state.setup)) {
     leaveBoard(found.game, found.board);
   } else {
-    update({ game: seated(found.game), notice: null });
+    update({ game: withKnownPlayers(found.game), notice: null });
   }
   return Boolean(found);
 }
@@ -73,7 +73,7 @@ export function followServer(setup) {
   forgetAll();
   state = { ...state, setup, values: state.values || setup.players.length > 1 };
   if (!before) return;
-  if (boardOf(before) === boardOf(setup)) update({ game: seated(state.game) });
+  if (boardOf(before) === boardOf(setup)) update({ game: withKnownPlayers(state.game) });
   else leaveBoard(state.game, boardOf(before));
 }
 
@@ -83,11 +83,13 @@ function leaveBoard(game, board) {
   const { columns, rows } = state.setup;
   const kept = game.lines[0].length ? " Your game will be under Earlier games when its board is served." : "";
   const text = `The server now plays ${columns}×${rows} ${state.setup.game}.${kept}`;
-  update({ game: seated(restarted(game)), notice: { text }, file: null, shelf: readShelf() });
+  update({
+    game: withKnownPlayers(restarted(game)), notice: { text }, file: null, shelf: readShelf(),
+  });
 }
 
-// The game, with the first player in any seat whose player this server does not have.
-function seated(game) {
+// The game, with any player that this server lacks replaced by one that it has.
+function withKnownPlayers(game) {
   const { players, levels, canReview } = state.setup;
   const offered = (name) => [...players, ...levels].some((player) => player.name === name);
   return {

@@ -8,17 +8,20 @@ const SHOWN_OF_LINE = 6;
 export function drawStatus(state, scene) {
   const ready = scene?.ply && scene.caughtUp;
   if (state.silent) return show("Waiting for the server…", "Is flipq serve running? Your game is kept.", "waiting");
-  if (ready) show(headline(scene), scene.note || comment(scene), scene.note ? "refused" : scene.thinker && "thinking");
-  // An element with a new id is made anew, which starts its fading again.
+  if (ready) {
+    const mood = scene.note ? "refused" : scene.botToMove && "thinking";
+    show(headline(scene), scene.note || comment(scene), mood);
+  }
+  // A new id makes `patch` create a new element, which restarts the fade animation.
   const passing = ready && scene.ply.passed && !scene.game.browsing;
   patch($("banner"), passing && html("p", { id: `pass-${scene.cursor}` }, passed(scene, scene.cursor)));
 }
 
 // Why a click on this square plays no move, or "" if it does.
-export function whyNot({ setup, ply, caughtUp, thinker }, name) {
+export function whyNot({ setup, ply, caughtUp, botToMove }, name) {
   if (!caughtUp) return "The last move is still on its way to the server.";
   if (!ply.turn) return "The game is over. Step back to try another line, or start a new game.";
-  if (thinker) return `It is ${playerName(setup, thinker)}'s turn. Press Stop to move for it.`;
+  if (botToMove) return `It is ${playerName(setup, botToMove)}'s turn. Press Stop to move for it.`;
   if (ply.legal.includes(name)) return "";
   const index = (name[1] - 1) * setup.columns + "abcdefgh".indexOf(name[0]);
   if (ply.cells[index]) return `${name} is taken. The dots mark the legal moves.`;
@@ -27,7 +30,7 @@ export function whyNot({ setup, ply, caughtUp, thinker }, name) {
   return `${name} flips nothing: a move must trap ${other} discs in a line with a ${own} one.`;
 }
 
-export const lost = (remark) => margin(-remark.discs_lost, remark.exact);
+export const lost = (moveReview) => margin(-moveReview.discs_lost, moveReview.exact);
 
 function show(status, note, mood) {
   patch($("status"), status);
@@ -35,9 +38,9 @@ function show(status, note, mood) {
   $("table").dataset.mood = mood || "";
 }
 
-function headline({ setup, game, ply, player, thinker }) {
+function headline({ setup, game, ply, player, botToMove }) {
   if (!ply.turn) return ply.result;
-  if (thinker) return `${playerName(setup, thinker)} is thinking…`;
+  if (botToMove) return `${playerName(setup, botToMove)} is thinking…`;
   const mover = `${colourName(ply.turn)} to move`;
   const place = game.line ? "Variation. " : "";
   if (game.paused || !atEnd(game) || player) return `${place}Move ${game.cursor + 1}: ${mover}.`;
@@ -62,8 +65,8 @@ function passNote(scene) {
 }
 
 function moveNote(scene) {
-  const { setup, game, moves, cursor, ply, player, remarks } = scene;
-  if (remarks[cursor]) return remarkNote(setup, remarks[cursor]);
+  const { setup, game, moves, cursor, ply, player, moveReviews } = scene;
+  if (moveReviews[cursor]) return reviewNote(setup, moveReviews[cursor]);
   if (!atEnd(game)) return `Next came ${moves[cursor]}. Any other move starts a variation.`;
   if (scene.wantsAdvice) return adviceNote(scene);
   if (game.line === 0 && game.header?.result) return `The result was ${game.header.result}.`;
@@ -72,13 +75,13 @@ function moveNote(scene) {
   return game.browsing && player && `Press Play on for ${playerName(setup, player)} to move.`;
 }
 
-function remarkNote(setup, remark) {
-  const { move, best, exact } = remark;
-  if (remark.given) return `Played ${move}, a move of the given opening.`;
-  const played = `Played ${move} (${margin(remark.discs, exact)})`;
-  if (!remark.discs_lost) return `${played}, as good as any.`;
-  const cost = `${exact ? "" : "about "}${lost(remark).replace("−", "")}`;
-  const better = `${best} (${margin(remark.best_discs, exact)})${then(remark.line)}`;
+function reviewNote(setup, moveReview) {
+  const { move, best, exact } = moveReview;
+  if (moveReview.given) return `Played ${move}, a move of the given opening.`;
+  const played = `Played ${move} (${margin(moveReview.discs, exact)})`;
+  if (!moveReview.discs_lost) return `${played}, as good as any.`;
+  const cost = `${exact ? "" : "about "}${lost(moveReview).replace("−", "")}`;
+  const better = `${best} (${margin(moveReview.best_discs, exact)})${then(moveReview.line)}`;
   return `${played}, which loses ${cost} ${unitOf(setup)}. Better is ${better}.`;
 }
 
@@ -86,8 +89,9 @@ function adviceNote({ setup, advice }) {
   if (!advice) return "Looking for the best move…";
   if (advice.error) return advice.error;
   const [best] = advice.line;
-  const worth = margin(advice.discs[best], advice.exact);
-  return `Best is ${best} (${advice.exact ? "exactly" : "about"} ${worth} ${unitOf(setup)})${then(advice.line)}.`;
+  const discs = margin(advice.discs[best], advice.exact);
+  const precision = advice.exact ? "exactly" : "about";
+  return `Best is ${best} (${precision} ${discs} ${unitOf(setup)})${then(advice.line)}.`;
 }
 
 const then = (line) => (line.length > 1 ? `, then ${line.slice(1, SHOWN_OF_LINE).join(" ")}` : "");

@@ -1,4 +1,4 @@
-// The table of what each player thinks of each legal move.
+// The table of each player's value for each legal move.
 import { $, button, classes, html, patch } from "./dom.js";
 import { adviceAt, BLUNDER } from "./scene.js";
 import { colourName, margin, signed, unitOf } from "./words.js";

@@ -22,14 +22,14 @@ export function playerName(setup, name) {
   return short === shortened(other, name) ? name : short;
 }
 
-// Runs are named by paths, of which the last part that differs from the other's tells the most.
+// A run is named by its path. Keep the last part of it that differs from the other player's.
 function shortened(name, other) {
   if (/^(gtp|nboard):/.test(name)) return name.replace(/[^ :]*[\\/]/g, "");
   const search = /^search:[^:]*:/;
   const parts = (whole) => whole.replace(search, "").replace(/\.safetensors$/, "").split(/[\\/]/).filter(Boolean);
   const [own, others] = [name, other].map(parts);
-  const telling = own.findLast((part, index) => part !== others.at(index - own.length));
-  return (name.match(search)?.[0] ?? "") + (telling ?? own.at(-1) ?? "");
+  const distinct = own.findLast((part, index) => part !== others.at(index - own.length));
+  return (name.match(search)?.[0] ?? "") + (distinct ?? own.at(-1) ?? "");
 }
 
 // Who has this colour: a name from the game's file, a player, or you.

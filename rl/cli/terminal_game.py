@@ -22,10 +22,10 @@ from ..support.arrays import Floats
 COMMANDS = ("hint", "values", "undo")
 
 
-class Sitting:
-    def __init__(self, game: Game, player: Player, you: int, showing: bool, seed: int) -> None:
+class TerminalGame:
+    def __init__(self, game: Game, player: Player, you: int, show_values: bool, seed: int) -> None:
         self.record, self.player, self.you = Record(game), player, you
-        self.showing = showing  # the value of each of your moves
+        self.show_values = show_values  # whether to show the value of each of your moves
         self.rng = np.random.default_rng(seed)
         self.resigned = False
 
@@ -34,7 +34,7 @@ class Sitting:
             if self.record.turn == self.you:
                 self._your_turn()
             else:
-                self._its_turn()
+                self._opponents_turn()
         if not self.resigned:
             show(self.record, sys.stdout)
             print(self.record.result())
@@ -45,7 +45,7 @@ class Sitting:
         result = POINTS[self.you] if self.resigned else ""
         return Entry(self.record, black, white, result, date=f"{date.today():%Y.%m.%d}")
 
-    def _its_turn(self) -> None:
+    def _opponents_turn(self) -> None:
         if self.record.passed:
             print(f"{COLOUR_NAMES[self.you]} has no move and passes.")
         move = next_move(self.player, self.record, self.rng)
@@ -57,11 +57,11 @@ class Sitting:
             self.record.play(move)
 
     def _your_turn(self) -> None:
-        show(self.record, sys.stdout, self._values() if self.showing else None)
+        show(self.record, sys.stdout, self._values() if self.show_values else None)
         while (command := prompt(self.record, COMMANDS, sys.stdout)) == "hint":
             print(self._hint())
         if command == "values":
-            self.showing = not self.showing
+            self.show_values = not self.show_values
         elif command == "undo" and not self.record.take_back(self.you):
             print("There is no move of yours to undo.")
 
@@ -73,13 +73,13 @@ class Sitting:
         elif isinstance(self.player, ValuePlayer):
             print(f"{self.player.name}'s values for your moves; higher is better for you.")
             return np.asarray(self.player.values(self.record.positions[-1])[0])
-        self.showing = False
+        self.show_values = False
         print(f"{self.player.name} has no values to show.")
         return None
 
     @cached_property
     def _adviser(self) -> Reviewer:
-        """The reviewer's search; in a game that has none, the opponent itself."""
+        """The reviewer's search, or the opponent itself in a game that has no such search."""
         game = self.record.game
         shipped = has_compiled_rules(game) or game.is_small
         return Reviewer(game, None if shipped else self.player)
@@ -94,7 +94,7 @@ class Sitting:
             margin = f"{'exactly' if advice.exact else 'about'} {round(advice.discs[move]):+}"
             line = f", expecting {square_names(game, rest)}" if rest else ""
             return f"Hint: {square_name(game, move)}, for a final margin of {margin} discs{line}."
-        # Its own generator, so that asking does not change how the game goes on.
+        # A separate generator, so that asking for a hint does not change the rest of the game.
         move = next_move(adviser, self.record, np.random.default_rng(0))
         action = "resign" if move == RESIGN else f"play {square_name(game, move)}"
         return f"Hint: {adviser.name} would {action}."

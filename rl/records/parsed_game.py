@@ -17,12 +17,12 @@ GAMES_TO_CHOOSE_A_BOARD = 5
 
 
 @dataclass(slots=True)
-class Draft:
-    """Finding drafts is quick and playing them is not, so a large file can be listed at once."""
+class ParsedGame:
+    """Parsing is quick and replaying moves is slow, so a large file is listed from these."""
 
     line: int
     moves: list[Line] = field(default_factory=list)
-    # One for a given position; two, the likelier first, where it does not say who is to move.
+    # One item for a given position; two, likelier first, if the file does not give the mover.
     starts: list[Problem] = field(default_factory=list)
     movers: list[int] | None = None  # each move's colour, where the format gives it
     black: str = ""
@@ -39,55 +39,61 @@ class Draft:
     def text(self) -> str:
         return " ".join(text for _, text in self.moves)
 
-    def beginnings(self, boards: Sequence[Game]) -> list[Record]:
-        """Each way in which this game could begin."""
+    def starting_records(self, boards: Sequence[Game]) -> list[Record]:
+        """A record with no moves for each position that this game could start from."""
         given = [
             Record(start.game, start=Start(start.position, start.colour)) for start in self.starts
         ]
         return given or [Record(game) for game in boards]
 
 
-def likeliest_board(drafts: Sequence[Draft], boards: Sequence[Game]) -> Game:
-    """For games that do not say: the board on which most of the first few is legal."""
-    unsaid = [draft for draft in drafts if not draft.starts][:GAMES_TO_CHOOSE_A_BOARD]
-    return max(boards, key=lambda game: sum(legal_length(Record(game), d.text) for d in unsaid))
+def likeliest_board(parsed_games: Sequence[ParsedGame], boards: Sequence[Game]) -> Game:
+    """For games that give no board: the board on which the first few have the most legal moves."""
+    without_board = [parsed for parsed in parsed_games if not parsed.starts][
+        :GAMES_TO_CHOOSE_A_BOARD
+    ]
+    return max(
+        boards, key=lambda game: sum(legal_length(Record(game), p.text) for p in without_board)
+    )
 
 
-def replay(draft: Draft, number: int, board: Game) -> Entry | BadGame:
-    if draft.fault:
-        return BadGame(number, draft.line, draft.fault)
-    record, guessed = _beginning(draft, board)
-    for line, text in draft.moves:
+def replay(parsed: ParsedGame, number: int, board: Game) -> Entry | BadGame:
+    if parsed.fault:
+        return BadGame(number, parsed.line, parsed.fault)
+    record, guessed = _starting_record(parsed, board)
+    for line, text in parsed.moves:
         try:
             play_moves(record, text)
         except FlipqError as error:
             return BadGame(number, line, str(error))
-    for ply, (mover, turn) in enumerate(zip(draft.movers or [], record.turns, strict=False), 1):
+    for ply, (mover, turn) in enumerate(zip(parsed.movers or [], record.turns, strict=False), 1):
         if mover != turn:
             cause = f"it is written as {COLOUR_NAMES[mover]}'s, on {COLOUR_NAMES[turn]}'s turn."
-            return BadGame(number, draft.line, f"ply {ply}: {cause}")
-    notes = [guessed, draft.note, _about_result(draft.result, record)]
+            return BadGame(number, parsed.line, f"ply {ply}: {cause}")
+    notes = [guessed, parsed.note, _result_note(parsed.result, record)]
     return Entry(
         record,
-        black=printable(draft.black),
-        white=printable(draft.white),
-        result=printable(draft.result.text) if draft.result else "",
-        opening=min(draft.opening, len(record.moves)),
-        event=printable(draft.event),
-        date=printable(draft.date),
-        title=printable(draft.title),
+        black=printable(parsed.black),
+        white=printable(parsed.white),
+        result=printable(parsed.result.text) if parsed.result else "",
+        opening=min(parsed.opening, len(record.moves)),
+        event=printable(parsed.event),
+        date=printable(parsed.date),
+        title=printable(parsed.title),
         number=number,
-        line=draft.line,
+        line=parsed.line,
         notes=tuple(filter(None, notes)),
     )
 
 
-def _beginning(draft: Draft, board: Game) -> tuple[Record, str]:
+def _starting_record(parsed: ParsedGame, board: Game) -> tuple[Record, str]:
     """The game before its first move, and a note if its mover had to be guessed."""
-    records = draft.beginnings([board])
+    records = parsed.starting_records([board])
     if len(records) == 1:
         return records[0], ""
-    first, second = (legal_length(record, draft.text) for record in draft.beginnings([board]))
+    first, second = (
+        legal_length(record, parsed.text) for record in parsed.starting_records([board])
+    )
     if first != second:
         return records[0 if first > second else 1], ""
     return records[0], (
@@ -97,7 +103,7 @@ def _beginning(draft: Draft, board: Game) -> tuple[Record, str]:
     )
 
 
-def _about_result(result: Result | None, record: Record) -> str:
+def _result_note(result: Result | None, record: Record) -> str:
     if result is None:
         return ""
     if record.turn:
