@@ -1,4 +1,4 @@
-"""A user's edit takes effect, or is refused by name. Variants of Othello are in test_variants.py."""
+"""A user's edit takes effect, or is refused by name. Game variants are in test_variants.py."""
 
 import json
 from pathlib import Path
