@@ -3,55 +3,81 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from ..support.arrays import State, nest, unnest
 from .rmsprop import RMSprop
 
-# With the usual 0.999, Adam would take too large a step on a pattern that is seldom seen.
+# With the usual second one, 0.999, Adam would take too large a step on a pattern that is rare.
 BETAS = (0.9, 0.99)
+MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class AdamW:
+    """Calls torch's `adamw` function. Its `AdamW` class takes seconds to import its compiler."""
+
     def __init__(self, network: nn.Module, weight_decay: float) -> None:
-        self.weights = list(network.parameters())
-        self.adam = torch.optim.AdamW(
-            self.weights, betas=BETAS, weight_decay=weight_decay, fused=True
-        )
+        self.weights, self.weight_decay = list(network.parameters()), weight_decay
+        self.moments: dict[int, dict[str, Tensor]] = {}  # of each weight that has had a gradient
         self.steps = 0
 
     def step(self, loss: Tensor, lr: float) -> None:
-        self.adam.param_groups[0]["lr"] = lr
-        self.adam.zero_grad(set_to_none=False)
-        torch.autograd.backward(loss)
         for weight in self.weights:
-            if weight.grad is not None and weight.grad.is_sparse:  # as an Embedding's may be
-                weight.grad = weight.grad.to_dense()
-        self.adam.step()
+            if weight.grad is not None:
+                weight.grad.zero_()
+        torch.autograd.backward(loss)
+        weights, gradients, moments = [], [], []
+        for index, weight in enumerate(self.weights):
+            if weight.grad is not None:
+                weight.grad = weight.grad.to_dense()  # an Embedding's may be sparse
+                if index not in self.moments:
+                    zeros = {name: torch.zeros_like(weight) for name in MOMENTS}
+                    self.moments[index] = zeros | {"step": torch.zeros((), device=weight.device)}
+                weights.append(weight.data)
+                gradients.append(weight.grad)
+                moments.append(self.moments[index])
+        adamw(
+            weights,
+            gradients,
+            [each["exp_avg"] for each in moments],
+            [each["exp_avg_sq"] for each in moments],
+            [],
+            [each["step"] for each in moments],
+            fused=True,
+            amsgrad=False,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            lr=lr,
+            weight_decay=self.weight_decay,
+            eps=1e-8,
+            maximize=False,
+        )
         self.steps += 1
         if self.steps % 100 == 0:
             self._flush_denormals()
 
     def _flush_denormals(self) -> None:
         """A rare pattern's weights and moments decay into denormal numbers, which are slow."""
-        for weight, moments in self.adam.state.items():
-            for numbers in (weight.data, moments["exp_avg"], moments["exp_avg_sq"]):
+        for index, moments in self.moments.items():
+            for numbers in (self.weights[index].data, *(moments[name] for name in MOMENTS)):
                 torch.hardshrink(numbers, 1e-30, out=numbers)
 
     def state(self) -> State:
         state: State = {"updates": np.array([self.steps])}
-        for index, moments in self.adam.state_dict()["state"].items():
+        for index, moments in self.moments.items():
             state |= nest(f"adam/{index}", {key: m.cpu().numpy() for key, m in moments.items()})
         return state
 
     def restore(self, state: State) -> None:
         self.steps = int(state["updates"][0])
-        saved = self.adam.state_dict()
         for index, weight in enumerate(self.weights):
-            if moments := unnest(f"adam/{index}", state):
-                if not moments["exp_avg"].shape == moments["exp_avg_sq"].shape == weight.shape:
+            if saved := unnest(f"adam/{index}", state):
+                if any(saved[name].shape != weight.shape for name in MOMENTS):
                     raise ValueError("its optimiser state does not fit the network")
-                saved["state"][index] = {key: torch.tensor(m) for key, m in moments.items()}
-        self.adam.load_state_dict(saved)
+                self.moments[index] = {
+                    name: torch.empty_like(weight).copy_(torch.tensor(saved[name]))
+                    for name in MOMENTS
+                } | {"step": torch.tensor(saved["step"].item(), device=weight.device)}
 
 
 OPTIMISERS: dict[str, type[AdamW | RMSprop]] = {"adam": AdamW, "rmsprop": RMSprop}
