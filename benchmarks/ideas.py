@@ -31,8 +31,8 @@ def looked_ahead(q, positions, moves, deeper=False):
     after = step.positions[going]
     if deeper:
         parents, replies, _ = q.game.expand(after)
-        place_values = looked_ahead(q, after[parents], replies)
-        table = q.game.by_move(len(after), parents, replies, place_values)
+        reply_values = looked_ahead(q, after[parents], replies)
+        table = q.game.by_move(len(after), parents, replies, reply_values)
     else:
         table = q.values(after)
     values[going] = step.signs[going] * table.max(axis=1)

@@ -2,6 +2,8 @@ import io
 import json
 import os
 import signal
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -23,6 +25,13 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
 )
 settings.load_profile("seeded")
+
+
+def pytest_xdist_setupnodes():
+    """Compile the kernels once, on two cores. Otherwise each worker would compile all of them."""
+    script = Path(__file__).with_name("warm_up.py")
+    for process in [spawn([sys.executable, script, half]) for half in ("learning", "search")]:
+        process.communicate()  # a failure here will fail the tests too, with a better report
 
 
 class Ran(NamedTuple):

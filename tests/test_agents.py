@@ -84,22 +84,26 @@ LEARNERS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", LEARNERS, ids=str)
 def test_every_model_and_recipe_learns(flags, tmp_path):
     # A random mover is right in 49% of the decisive positions.
     assert grade(train(tmp_path, board=4, **flags, **QUIET)).accuracy > 0.72
 
 
+@pytest.mark.slow
 def test_a_dueling_distributional_head_learns_too_though_more_slowly(tmp_path):
     parts = {"recipe": "textbook", "atoms": 11, "dueling": True, "n_step": 2, "width": 64}
     assert grade(train(tmp_path, board=4, games=12_000, **parts, **QUIET)).accuracy > 0.57
 
 
+@pytest.mark.slow
 def test_the_classic_recipe_learns_to_beat_a_fixed_opponent(tmp_path):
     run = train(tmp_path, recipe="classic", opponent="naive", games=3000, **QUIET)
     assert match(run, "naive", opening_plies=0).score == 1
 
 
+@pytest.mark.slow
 def test_the_dqn_learns_against_a_fixed_opponent(tmp_path):
     assert (
         match(train(tmp_path, board=6, opponent="greedy", games=5000, **QUIET), "greedy").score
@@ -107,10 +111,12 @@ def test_the_dqn_learns_against_a_fixed_opponent(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_dqn_learns_8x8_in_seconds(tmp_path):
     assert match(train(tmp_path, games=12_000, **QUIET), "minimax:3", games=400).score > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("agent", "games"), [("tabular", 300_000), ("dqn", 100_000)])
 def test_4x4_is_won_as_white_against_every_line(agent, games, tmp_path):
     player = load_player(train(tmp_path, agent=agent, board=4, games=games, **QUIET))
@@ -124,6 +130,7 @@ def test_4x4_is_won_as_white_against_every_line(agent, games, tmp_path):
         positions, whites = step.positions[going], (whites[parents] ^ (step.signs < 0))[going]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags", [{"agent": "tabular", "games": 100_000}, {"agent": "sweep"}], ids=str
 )
@@ -132,6 +139,7 @@ def test_tic_tac_toe_is_never_lost(flags, tmp_path):
     assert marks.worst_as_black.margin == marks.worst_as_white.margin == 0
 
 
+@pytest.mark.slow
 def test_the_dqn_learns_tic_tac_toe(tmp_path):
     assert match(train(tmp_path, game="tictactoe", games=15_000, **QUIET), "random").score > 0.85
 

@@ -63,6 +63,7 @@ def failures(script, flipq):
                 yield line, ran.err
 
 
+@pytest.mark.slow
 @with_blocks("sh")
 def test_commands_run(page, flipq):
     shutil.copytree(ROOT / "examples", "examples")
@@ -77,6 +78,7 @@ def test_a_wrong_command_in_the_manual_would_be_noticed(flipq):
         list(failures("flipq serve --hots 0", flipq))
 
 
+@pytest.mark.slow
 @with_blocks("python")
 def test_python_examples_run(page, flipq):
     source = re.sub(

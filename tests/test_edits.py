@@ -77,10 +77,11 @@ class Own(DQNAgent):
 """
     scope = {"DQNAgent": DQNAgent, "calls": [], "__name__": __name__}
     exec(source, scope)
-    both = weights_after(agent=scope["Own"], **flags)
+    usual = {"board": 8, "games": 600} if "traps" in flags else {}  # a trap is rare
+    both = weights_after(agent=scope["Own"], **flags, **usual)
     assert set(scope["calls"]) == {scope["Own"]}  # itself, and no class that was built from it
-    assert same_arrays(both, weights_after(**flags))
-    assert not same_arrays(both, weights_after())
+    assert same_arrays(both, weights_after(**flags, **usual))
+    assert not same_arrays(both, weights_after(**usual))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from flipq.rl import FlipqError, Turn, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
 from flipq.rl.protocols import process as engine
 from flipq.rl.records.transcript import parse_game
-from flipq.rl.roster.lookup import anchored
+from flipq.rl.roster.lookup import absolute_name
 
 SCRIPT = [sys.executable, str(ROOT / "tests" / "fake_engine.py")]
 
@@ -118,6 +118,7 @@ def test_the_environment_sets_the_limit(monkeypatch, variable):
         engine.answer_limit()
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("cores", [1, 2])
 def test_ctrl_c_gets_out_of_a_match_and_ends_the_engines(fake, tmp_path, cores):
@@ -179,9 +180,9 @@ def test_a_stored_command_holds_from_another_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for file in ("ntest", "x", "engine.py"):
         Path(file).touch()
-    assert anchored("nboard:4:./ntest x") == f"nboard:4:{Path.cwd() / 'ntest'} x"
-    assert anchored("gtp:python engine.py 0.5") == f"gtp:python {Path.cwd() / 'engine.py'} 0.5"
-    assert anchored("gtp:gtp-rhino  -l 3") == "gtp:gtp-rhino  -l 3"
+    assert absolute_name("nboard:4:./ntest x") == f"nboard:4:{Path.cwd() / 'ntest'} x"
+    assert absolute_name("gtp:python engine.py 0.5") == f"gtp:python {Path.cwd() / 'engine.py'} 0.5"
+    assert absolute_name("gtp:gtp-rhino  -l 3") == "gtp:gtp-rhino  -l 3"
 
 
 def test_the_ladder_has_a_row_for_each_player_and_depth(fake, monkeypatch, capsys):

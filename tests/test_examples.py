@@ -76,6 +76,7 @@ def test_the_monte_carlo_targets_are_the_results_of_the_games():
     assert agent.targets(rows).tolist() == [1, -0.5, -1, 0.5, -1]
 
 
+@pytest.mark.slow
 def test_a_game_of_ones_own_is_compared_in_other_processes(flipq):
     small = ["--games", 64, "--seeds", 1, "--eval-every", 0, "--eval-games", 2, "--match-games", 2]
     arms = ["--agent", "tabular", "--grid", "lr=0.1,0.5", "--eval-opponent", "random"]
@@ -124,6 +125,7 @@ def test_a_name_in_a_result_stays_text():
     assert "<script>" not in html
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_and_shows_its_progress_and_pictures(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     notebook = nbformat.read(EXAMPLES / "tutorial.ipynb", as_version=4)

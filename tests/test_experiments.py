@@ -16,7 +16,7 @@ from support import FLIPQ, ROOT, posix_only, wait_until
 from flipq.rl.experiments import figure, seeds, summary
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
-from flipq.rl.experiments.results import Result, Score
+from flipq.rl.experiments.results import RunResult, Score
 from flipq.rl.runs.metrics import Row
 from flipq.rl.settings import Settings
 from flipq.rl.storage.config import Config
@@ -80,7 +80,7 @@ def verdicts(scores):
     count = len(scores["base"])
     plan = Comparison(Path(), {arm: {} for arm in scores}, {"games": 9}, range(count))
     measured = {
-        (arm, seed): Result(
+        (arm, seed): RunResult(
             games=9,
             seconds=1.0,
             against_players={"naive": Score(score, score - 0.04, score + 0.04)},
@@ -269,6 +269,7 @@ def test_a_comparison_of_the_first_release_goes_on(flipq):
     ]
 
 
+@pytest.mark.slow
 @posix_only
 def test_ctrl_c_stops_every_process_and_the_same_command_goes_on(flipq, launch):
     arms = ["--arm", "slow=--lr 0 --epsilon 0", "--arm", "quick=", "--agent", "tabular"]

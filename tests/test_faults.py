@@ -38,6 +38,7 @@ def run(trained, tmp_path):
     return shutil.copytree(trained["tabular"], tmp_path / "run")
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_signal_saves_and_sets_the_exit_status(launch, tmp_path, number, status):
@@ -52,6 +53,7 @@ def test_a_signal_saves_and_sets_the_exit_status(launch, tmp_path, number, statu
     assert games_saved(tmp_path) == read_rows(tmp_path / "metrics.csv")[-1].games > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("agent", "games_a_kill"), [("tabular", 20_000), ("dqn", 3000)])
 def test_a_run_killed_again_and_again_ends_bit_identical(launch, tmp_path, agent, games_a_kill):
     """The first kill comes before any checkpoint, and every second one during a save."""
@@ -76,6 +78,7 @@ def test_a_run_killed_again_and_again_ends_bit_identical(launch, tmp_path, agent
     assert same_arrays(checkpoint(run)[1], checkpoint(tmp_path / "whole")[1])
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("limit", [100, 3000, 50_000])
 def test_a_full_disk_is_reported_and_the_checkpoint_survives(launch, run, limit):
@@ -119,6 +122,7 @@ def test_ctrl_c_abandons_an_evaluation_and_resuming_makes_up_for_it(tmp_path, ca
     assert [row.games for row in logged(tmp_path, "score/Endless")] == [0, 50, 100]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("redirection", [">&- 2>&-", ">/dev/full 2>/dev/full", "2>&1 | true"])
 def test_a_closed_or_full_output_stream_does_not_end_a_run(redirection, tmp_path):
@@ -207,6 +211,7 @@ def test_another_runs_checkpoint_is_not_resumed(flipq, run):
     assert flipq("train", "--resume", "--out", "other").refused("config")
 
 
+@pytest.mark.slow
 def test_a_second_process_on_a_run_is_refused(launch, run):
     with RunFolder(run).locked():
         process = launch([*TRAIN, "--resume", "--out", run])

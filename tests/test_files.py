@@ -1,5 +1,6 @@
 """Exports and checkpoints: what they say of themselves, and what is done with bad ones."""
 
+import hashlib
 import json
 import pickle
 import shutil
@@ -231,6 +232,14 @@ def test_stored_runs_and_exports_still_choose_their_moves_and_resume(run, tmp_pa
     assert not same_arrays(later, state)
 
 
+# A file cannot show what its `--init` learned from. These two can be traced through git's history,
+# and docs/strength.md lists their stages. Any other shipped player must start from nothing.
+TRAINED_IN_STAGES = {
+    "90e23083233293de031fe30bc03c4a65a9be2d11309a958de720021bb4337489",
+    "a5dde3bcb580876d35dee943d449d0f1f909550346d803877ef3deb8783dbf67",
+}
+
+
 def test_pretrained_players_are_small_self_taught_and_strong():
     files = list((ROOT / "checkpoints" / "pretrained").glob("*.safetensors"))
     assert len(files) == 3
@@ -238,7 +247,8 @@ def test_pretrained_players_are_small_self_taught_and_strong():
     for file in files:
         description = storage.describe(file)
         assert description.method == "self-play"
-        assert description.settings["init"] in (None, "pretrained")  # itself from self-play
+        digest = hashlib.sha256(file.read_bytes()).hexdigest()
+        assert description.settings["init"] is None or digest in TRAINED_IN_STAGES
         assert metadata(file)["command"].startswith("flipq train")
     assert match("pretrained", "perfect", board=4).score == 0.5
     assert match("pretrained", "positional:4", board=6, games=400).score > 0.85

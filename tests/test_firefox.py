@@ -1,10 +1,12 @@
 """Copying and pasting in Firefox, whose clipboard has other rules than Chromium's."""
 
+import pytest
 from firefox import firefox
 from serving import Served
 from support import wait_until
 
 
+@pytest.mark.slow
 def test_copying_and_pasting_by_button_and_by_keys(tmp_path):
     with Served("naive", board=4) as server, firefox(tmp_path) as tab:
 

@@ -104,6 +104,7 @@ def test_playing_through_gtp_gives_the_same_games_as_playing_directly():
     assert through.transcripts() == match("greedy", "naive", board=6, games=30).transcripts()
 
 
+@pytest.mark.slow
 def test_real_games_against_gtp_rhino(flipq):
     program("gtp-rhino")
     assert (

@@ -14,6 +14,7 @@ from flipq.rl.records.reading import read_game
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.roster.lookup import make_player
 
+pytestmark = pytest.mark.slow
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 OPENING = "f5 d6 c3 d3 c4 f4"
 SLIPS_4 = "b1 c1 d2 a1"  # the start of a 4x4 game with mistakes in it

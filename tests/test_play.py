@@ -95,6 +95,7 @@ def test_a_terminal_gets_colour_unless_it_asks_for_none(monkeypatch, no_color, c
     assert ("\x1b[" in screen.getvalue()) == coloured
 
 
+@pytest.mark.slow
 @posix_only
 def test_ctrl_c_leaves_a_game_cleanly_and_saves_it(launch, tmp_path):
     saved = tmp_path / "game.txt"

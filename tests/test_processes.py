@@ -42,6 +42,7 @@ def whole(tmp_path_factory):
     return checkpoint(run)
 
 
+@pytest.mark.slow
 def test_ranks_play_different_games_and_share_the_budget(whole):
     description, state = whole
     assert description.progress.games == 8001
@@ -49,6 +50,7 @@ def test_ranks_play_different_games_and_share_the_budget(whole):
     assert (state["rank/0/replay/moves"][:100] != state["rank/1/replay/moves"][:100]).mean() > 0.5
 
 
+@pytest.mark.slow
 def test_ctrl_c_and_a_lost_rank_both_leave_a_run_that_resumes_exactly(launch, tmp_path, whole):
     process = launch([*TRAIN, *TWO, *SAVING, "--out", tmp_path], start_new_session=True)
     wait_until(lambda: games_saved(tmp_path) > 0, process)
@@ -71,6 +73,7 @@ def test_ctrl_c_and_a_lost_rank_both_leave_a_run_that_resumes_exactly(launch, tm
     assert games_saved(tmp_path) == 8100
 
 
+@pytest.mark.slow
 def test_two_torchrun_nodes_train_stop_and_resume(launch, tmp_path, whole):
     def nodes(*flags):
         with socket.create_server(("127.0.0.1", 0)) as free:
@@ -96,6 +99,7 @@ def test_two_torchrun_nodes_train_stop_and_resume(launch, tmp_path, whole):
     assert same_arrays(unnest("q", checkpoint(tmp_path)[1]), unnest("q", whole[1]))
 
 
+@pytest.mark.slow
 def test_two_slurm_tasks_train_one_run(launch, tmp_path, whole):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -126,6 +130,7 @@ def slurm(**variables):
     return {f"SLURM_{name}": str(value) for name, value in (JOB | variables).items()}
 
 
+@pytest.mark.slow
 def test_a_slurm_job_of_one_task_trains_on_two_devices_as_any_machine_does(launch, tmp_path, whole):
     job = slurm(NTASKS=1, NTASKS_PER_NODE=1, CPUS_PER_TASK=2)
     assert launch([*TRAIN, *TWO, "--out", tmp_path], env=os.environ | job).wait() == 0
@@ -173,6 +178,7 @@ class Marked(DQNAgent):
 """
 
 
+@pytest.mark.slow
 def test_every_rank_goes_on_from_the_mean_of_their_weights(launch, tmp_path):
     (tmp_path / "own.py").write_text(MARKED)
     flags = [*TWO, "--model", "own.py:Net", "--agent", "own.py:Marked", "--replay-size", 0]

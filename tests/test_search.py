@@ -80,12 +80,18 @@ def test_pruning_changes_no_value_of_the_shipped_players(size, plies, depth):
     assert assert_exact(q, positions_after(q.game, plies, 6), depth).is_compiled
 
 
-def test_the_compiled_search_breaks_ties_as_the_general_one_does(shipped, monkeypatch):
-    positions, compiled = positions_after(shipped.game, 44, 60), Search(shipped, 3, solve_from=0)
+@pytest.mark.parametrize(("plies", "fewest_ties"), [(44, 1), (56, 20)])
+def test_the_compiled_search_breaks_ties_as_the_general_one_does(
+    plies, fewest_ties, shipped, monkeypatch
+):
+    """Moves tie where they lead to one position, or to the end of the game with one margin."""
+    positions = positions_after(shipped.game, plies, 60 if plies < 50 else 400)
+    compiled = Search(shipped, 3 if plies < 50 else 4, solve_from=0)
     monkeypatch.setattr("flipq.rl.players.search.compiled_weights", lambda q: None)
-    general = Search(shipped, 3, solve_from=0)
+    general = Search(shipped, compiled.depth, solve_from=0)
     best_two = np.sort(general.values(positions))[:, -2:]
     gaps = best_two[:, 1] - best_two[:, 0]
+    assert (gaps == 0).sum() >= fewest_ties
     clear = (gaps == 0) | (gaps > ROUNDING)
     assert (choices(compiled, positions) == choices(general, positions))[clear].all()
 

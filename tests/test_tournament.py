@@ -50,6 +50,7 @@ def endless(turn):
         pass
 
 
+@pytest.mark.slow
 def test_a_class_plays_on_whatever_its_files_do(flipq):
     hand_in("random", "print('{not json', flush=True); os.write(1, b'nor this')")
     hand_in("exits", "sys.exit(1)")
@@ -73,6 +74,7 @@ def test_a_class_plays_on_whatever_its_files_do(flipq):
     )
 
 
+@pytest.mark.slow
 def test_a_loop_that_catches_everything_or_a_crash_costs_one_game(flipq):
     once = """if not os.path.exists("looped"):
             open("looped", "w")

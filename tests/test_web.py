@@ -168,6 +168,7 @@ def test_a_player_without_twins_is_never_in_two_threads_and_holds_up_no_other():
         assert first.result().json() == {"move": "d3"}
 
 
+@pytest.mark.slow
 @posix_only
 def test_the_command_is_quiet_about_hang_ups_and_stops_in_mid_search(launch, tmp_path):
     code = tmp_path / "stuck.py"

@@ -12,7 +12,6 @@ from ..games.boards import Boards, random_games
 from ..games.othello import has_compiled_rules
 from ..games.tree import levels
 from ..players.base import Player, Turn, ValuePlayer
-from ..players.perfect import perfect
 from ..roster.registry import guided_solver
 from ..support.arrays import Floats, Ints, Positions
 from ..support.cores import allotted_cores
@@ -40,9 +39,15 @@ def max_graded_empties(game: Game) -> int:
 
 @lru_cache(maxsize=None, typed=True)
 def whole_game(game: Game) -> Solved:
-    positions = np.vstack([level.positions for level in levels(game)])
-    history = np.vstack([level.history for level in levels(game)])
-    return Solved(positions, history, perfect(game).values(positions))
+    """Every position of a small game, solved from the last ply backwards."""
+    tree, values = levels(game), list[Floats]()
+    best: Floats = np.zeros(0)  # the value of each position one ply further on
+    for level in reversed(tree):
+        margins = level.step.margins + level.step.signs * level.child_values(best)
+        values.insert(0, game.by_move(len(level.positions), level.parents, level.moves, margins))
+        best = values[0].max(axis=1)
+    positions = np.vstack([level.positions for level in tree])
+    return Solved(positions, np.vstack([level.history for level in tree]), np.vstack(values))
 
 
 @lru_cache(maxsize=8, typed=True)  # a comparison grades every run on the same endgames

@@ -68,9 +68,3 @@ def _split(text: str) -> tuple[str, str]:
 def _letters(board: str) -> str:
     letters = re.sub(r'[\s,"/|]', "", board).removesuffix("tomove").removesuffix("toplay")
     return re.sub("black$", "b", re.sub("white$", "w", letters))
-
-
-def parse_problems(games: list[Game], text: str) -> list[Problem]:
-    from .reading import read_positions
-
-    return read_positions(text, games)

@@ -9,10 +9,7 @@ from pathlib import Path
 
 from ..support.errors import FlipqError
 
-RETRY_PAUSES = (
-    0.05,
-    0.25,
-)  # seconds before each retry; virus scanners and indexers hold files briefly
+RETRY_PAUSES = (0.05, 0.25)  # seconds; virus scanners and indexers hold files briefly
 log = logging.getLogger(__name__)
 
 
