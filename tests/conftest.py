@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -10,6 +11,8 @@ import pytest
 from hypothesis import settings
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # so a test on two threads does not spin on a busy core
+gc.set_threshold(100_000)  # as the command line does
 # A job started in the background ignores Ctrl-C, and so would the processes that tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP"):  # and the same for a closed terminal, under `nohup`

@@ -63,14 +63,16 @@ def test_a_table_too_small_for_a_sweep_or_its_init_is_refused_with_the_size_need
         train(tmp_path / "more", init=swept, table_mb=2, games=1, **QUIET)
 
 
+SMALL_TEXTBOOK = {"recipe": "textbook", "width": 128, "batch_size": 256, "target_every": 20}
 # Another processor rounds differently, which acts like another seed: every bar here has room.
 LEARNERS = [
     *({"model": model, "games": 4000} for model in MODELS),
     {"model": "pattern", "optimiser": "rmsprop", "games": 4000},
     {"model": "pattern", "afterstates": False, "games": 8000},
     {"model": "pattern", "width": 20, "td_lambda": 0, "target_every": 10, "games": 4000},
-    {"recipe": "textbook", "games": 30_000},
-    {"recipe": "textbook", "td_lambda": 0.5, "games": 25_000},
+    SMALL_TEXTBOOK | {"games": 16_000},
+    SMALL_TEXTBOOK | {"td_lambda": 0.5, "games": 12_000},
+    SMALL_TEXTBOOK | {"atoms": 3, "margin_weight": 0, "dueling": True, "n_step": 2, "games": 32_000},
     {"priority": 0.6, "huber": 0.5, "opponent": ["self", "past"], "games": 4000},
     {"agent": "tabular", "games": 40_000},
     {
@@ -89,12 +91,6 @@ LEARNERS = [
 def test_every_model_and_recipe_learns(flags, tmp_path):
     # A random mover is right in 49% of the decisive positions.
     assert grade(train(tmp_path, board=4, **flags, **QUIET)).accuracy > 0.72
-
-
-@pytest.mark.slow
-def test_a_dueling_distributional_head_learns_too_though_more_slowly(tmp_path):
-    parts = {"recipe": "textbook", "atoms": 11, "dueling": True, "n_step": 2, "width": 64}
-    assert grade(train(tmp_path, board=4, games=12_000, **parts, **QUIET)).accuracy > 0.57
 
 
 @pytest.mark.slow

@@ -114,6 +114,7 @@ def test_a_position_past_the_limit_or_on_the_wrong_board_is_named(flipq, trained
     assert flipq("analyze", trained["tabular"], "p.obf").refused("line 4", "8x8", "4x4")
 
 
+@pytest.mark.slow
 @posix_only
 def test_output_piped_into_head_stays_clean(launch, tmp_path):
     (tmp_path / "p.obf").write_text(POSITIONS * 3000)

@@ -27,7 +27,7 @@ SMALL = {
     "match": "--games 2",
     "tournament": "--games 2",
     "grade": "--positions 4 --empties 8",
-    "compare": "--games 32 --seeds 1 --match-games 2 --eval-games 2 --eval-points 1 --jobs 1",
+    "compare": "--games 20 --seeds 1 --match-games 2 --eval-games 2 --eval-points 1 --jobs 1",
     "classic": "--seeds 1 --scale 0.002",
 }
 FILES = {

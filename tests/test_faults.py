@@ -42,7 +42,7 @@ def run(trained, tmp_path):
 @posix_only
 @pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_signal_saves_and_sets_the_exit_status(launch, tmp_path, number, status):
-    process = launch([*TRAIN, *FLAGS, "--agent", "tabular", "--minutes", 10, "--out", tmp_path])
+    process = launch([*TRAIN, *FLAGS, "--agent", "tabular", "--minutes", 1, "--out", tmp_path])
     wait_until(lambda: read_rows(tmp_path / "metrics.csv"), process)
     process.send_signal(getattr(signal, number))
     out, err = process.communicate()

@@ -38,12 +38,13 @@ def test_an_intel_mac_is_refused_and_linux_gets_the_cpu_build_unless_it_asks():
     assert INSTALL["steps"]("Darwin arm64", "web", gpu=False) == [plain]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads GNU OpenMP's report")
 @pytest.mark.parametrize(("policy", "brief"), [({}, True), ({"OMP_WAIT_POLICY": "ACTIVE"}, False)])
 def test_waiting_threads_spin_briefly_unless_the_user_has_chosen(policy, brief):
     inherited = {name: value for name, value in os.environ.items() if "OMP_" not in name}
     environment = inherited | policy | {"OMP_DISPLAY_ENV": "VERBOSE"}
-    program = [sys.executable, "-c", "import flipq.rl, torch"]
+    program = [sys.executable, "-c", "import flipq.rl, torch, os; os._exit(0)"]
     report = subprocess.run(program, env=environment, capture_output=True, text=True).stderr
     spins = int(report.split("GOMP_SPINCOUNT = '")[1].split("'")[0])
     assert (spins < 30_000) == brief

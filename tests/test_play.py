@@ -121,6 +121,7 @@ def test_level_1_is_a_little_better_than_chance(board):
     assert 0.55 <= match("level:1", "random", board=board, games=2000).score <= 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("board", "games", "top"), [(4, 6000, 10), (6, 300, 9), (8, 60, 9)])
 def test_each_level_beats_the_one_below(board, games, top):
     """Level 10 thinks too long for a test on the larger boards."""

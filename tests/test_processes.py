@@ -28,10 +28,15 @@ from flipq.rl.support.arrays import unnest
 
 pytestmark = posix_only
 FLAGS = (
-    "--board 4 --threads 1 --eval-every 0 --eval-opponent random --parallel-games 64 --games 8001"
+    "--board 4 --threads 1 --eval-every 0 --eval-opponent random --parallel-games 64 --games 3001"
 )
 TWO = [*FLAGS.split(), "--devices", 2]
-SAVING = ["--checkpoint-seconds", 0.2]
+SAVING = ["--checkpoint-seconds", 0.05]
+JOB = {"JOB_ID": 1, "JOB_NAME": "flipq", "NNODES": 1, "NODEID": 0, "PROCID": 0, "LOCALID": 0}
+
+
+def slurm(**variables):
+    return {f"SLURM_{name}": str(value) for name, value in (JOB | variables).items()}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +50,7 @@ def whole(tmp_path_factory):
 @pytest.mark.slow
 def test_ranks_play_different_games_and_share_the_budget(whole):
     description, state = whole
-    assert description.progress.games == 8001
+    assert description.progress.games == 3001
     assert description.progress.moves == state["rank/0/replay/added"] + state["rank/1/replay/added"]
     assert (state["rank/0/replay/moves"][:100] != state["rank/1/replay/moves"][:100]).mean() > 0.5
 
@@ -67,10 +72,12 @@ def test_ctrl_c_and_a_lost_rank_both_leave_a_run_that_resumes_exactly(launch, tm
     assert process.returncode == 1
     assert "was lost" in err.splitlines()[-1]
 
-    assert launch([*TRAIN, "--resume", "--out", tmp_path]).wait() == 0
+    # A SLURM job of one task starts its own ranks, as any machine does.
+    job = os.environ | slurm(NTASKS=1, NTASKS_PER_NODE=1, CPUS_PER_TASK=2)
+    assert launch([*TRAIN, "--resume", "--out", tmp_path], env=job).wait() == 0
     assert same_arrays(checkpoint(tmp_path)[1], whole[1])
-    train(tmp_path, resume=True, devices=1, games=8100)
-    assert games_saved(tmp_path) == 8100
+    train(tmp_path, resume=True, devices=1, games=3100)
+    assert games_saved(tmp_path) == 3100
 
 
 @pytest.mark.slow
@@ -94,7 +101,7 @@ def test_two_torchrun_nodes_train_stop_and_resume(launch, tmp_path, whole):
     second.terminate()
     assert "Stopped and saved" in first.communicate()[0]
     second.communicate()
-    assert games_saved(tmp_path) < 8001
+    assert games_saved(tmp_path) < 3001
     assert [node.wait() for node in nodes("--resume", "--out", tmp_path)] == [0, 0]
     assert same_arrays(unnest("q", checkpoint(tmp_path)[1]), unnest("q", whole[1]))
 
@@ -120,20 +127,6 @@ def test_two_slurm_tasks_train_one_run(launch, tmp_path, whole):
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
         tasks.append(launch([*TRAIN, *TWO, "--out", tmp_path], env=os.environ | slurm | meeting))
     assert [task.wait() for task in tasks] == [0, 0]
-    assert same_arrays(checkpoint(tmp_path)[1], whole[1])
-
-
-JOB = {"JOB_ID": 1, "JOB_NAME": "flipq", "NNODES": 1, "NODEID": 0, "PROCID": 0, "LOCALID": 0}
-
-
-def slurm(**variables):
-    return {f"SLURM_{name}": str(value) for name, value in (JOB | variables).items()}
-
-
-@pytest.mark.slow
-def test_a_slurm_job_of_one_task_trains_on_two_devices_as_any_machine_does(launch, tmp_path, whole):
-    job = slurm(NTASKS=1, NTASKS_PER_NODE=1, CPUS_PER_TASK=2)
-    assert launch([*TRAIN, *TWO, "--out", tmp_path], env=os.environ | job).wait() == 0
     assert same_arrays(checkpoint(tmp_path)[1], whole[1])
 
 

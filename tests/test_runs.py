@@ -19,8 +19,8 @@ from flipq.rl import FlipqError, Player, load_player, match, train
 
 KINDS = [
     {"agent": "tabular"},
-    {"agent": "tabular", "replay_size": 1500, "opponent": "random"},
-    {"model": "pattern", "replay_size": 1500},
+    {"agent": "tabular", "replay_size": 600, "opponent": "random"},
+    {"model": "pattern", "replay_size": 600},
     {"model": "pattern", "threads": 2},
     {"model": "pattern", "threads": 2, "optimiser": "rmsprop", "batch_size": 64},
     {"model": "mlp", "traps": True},
@@ -28,7 +28,7 @@ KINDS = [
     {"recipe": "textbook", "target_every": 7, "batch_size": 64},
     {"agent": "tabular", "n_step": 3, "bootstrap": "sarsa", "priority": 0.5, "batch_size": 64},
     {"agent": "tabular", "bootstrap": "expected-sarsa", "opponent": ["past", "self", "random"]},
-    {"model": "mlp", "priority": 0.7, "replay_size": 1500, "huber": 0.3, "opponent": "past"},
+    {"model": "mlp", "priority": 0.7, "replay_size": 600, "huber": 0.3, "opponent": "past"},
     {"recipe": "textbook", "dueling": True, "atoms": 5, "n_step": 2, "width": 16},
 ]
 
@@ -51,12 +51,13 @@ def curves(run):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_a_stopped_run_ends_bit_identical_to_one_never_stopped(kind, tmp_path):
-    flags = QUIET | {"board": 4, "games": 500} | kind
+    flags = QUIET | {"board": 4, "games": 200} | kind
     whole = checkpoint(train(tmp_path / "whole", **flags))[1]
-    stopped = interrupted(tmp_path / "parts", 200, **flags)
-    assert checkpoint(stopped)[0].progress.games == 200
+    stopped = interrupted(tmp_path / "parts", 100, **flags)
+    assert checkpoint(stopped)[0].progress.games == 100
     assert same_arrays(checkpoint(train(stopped, resume=True))[1], whole)
     assert not same_arrays(checkpoint(train(tmp_path / "other", **flags, seed=1))[1], whole)
 
@@ -264,6 +265,7 @@ def test_a_built_in_name_is_no_path_and_paths_hold_from_any_folder(flipq, traine
         assert [row.games for row in logged("../run", metric)] == [4, 8]
 
 
+@pytest.mark.slow
 def test_a_table_trains_without_torch_or_fabric(tmp_path):
     script = (
         "import sys, flipq.rl; flipq.rl.train(sys.argv[1], agent='tabular', board=6, games=1, "

@@ -77,6 +77,7 @@ def test_every_position_of_feinsteins_6x6_game_from_24_empties_is_white_by_four(
     assert (scores * record.turns[8:-1] == -4).all()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not FFORUM.exists(), reason="the FForum positions are not in ../shared")
 def test_the_solver_gives_the_published_score_of_every_move():
     game, solver, checked = make_game(), guided(8), 0

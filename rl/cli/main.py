@@ -1,5 +1,6 @@
 """The `flipq` command: parses, runs a subcommand, and turns errors into one line."""
 
+import gc
 import logging
 import signal
 import sys
@@ -98,6 +99,7 @@ class _ToStandardError(logging.Handler):
 
 def _prepare_process() -> None:
     streams.prepare()
+    gc.set_threshold(100_000)  # at the usual 700, a tenth of the time to load torch is collection
     logging.basicConfig(handlers=[_ToStandardError()])
     for number in requests_to_end():
         signal.signal(number, leave)  # unwinding closes any engines
