@@ -64,6 +64,7 @@ def test_a_table_too_small_for_a_sweep_or_its_init_is_refused_with_the_size_need
 
 
 SMALL_TEXTBOOK = {"recipe": "textbook", "width": 128, "batch_size": 256, "target_every": 20}
+DISTRIBUTIONAL = {"atoms": 3, "margin_weight": 0}  # the chances of a loss, a draw and a win
 # Another processor rounds differently, which acts like another seed: every bar here has room.
 LEARNERS = [
     *({"model": model, "games": 4000} for model in MODELS),
@@ -72,7 +73,7 @@ LEARNERS = [
     {"model": "pattern", "width": 20, "td_lambda": 0, "target_every": 10, "games": 4000},
     SMALL_TEXTBOOK | {"games": 16_000},
     SMALL_TEXTBOOK | {"td_lambda": 0.5, "games": 12_000},
-    SMALL_TEXTBOOK | {"atoms": 3, "margin_weight": 0, "dueling": True, "n_step": 2, "games": 32_000},
+    SMALL_TEXTBOOK | DISTRIBUTIONAL | {"dueling": True, "n_step": 2, "games": 32_000},
     {"priority": 0.6, "huber": 0.5, "opponent": ["self", "past"], "games": 4000},
     {"agent": "tabular", "games": 40_000},
     {

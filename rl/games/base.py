@@ -198,7 +198,7 @@ def positions_html(game: Game, positions: Positions) -> str:
 def as_batch(positions: Positions) -> Positions:
     """Positions as they are, or a single one as a batch of one."""
     try:
-        batch = np.atleast_2d(np.ascontiguousarray(positions, np.uint64))
+        batch = np.array(positions, np.uint64, copy=None, order="C", ndmin=2)
     except (TypeError, ValueError, OverflowError):
         raise FlipqError("Positions must be an array of bitboards.") from None
     if batch.shape[1:] != (2,):

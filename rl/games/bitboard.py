@@ -17,6 +17,7 @@ from ..support.compiled import kernel
 # In Numba, mixing a plain integer with an unsigned one gives a signed or floating result.
 NONE, ONE = np.uint64(0), np.uint64(1)
 MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
+BITS_OF_BYTE = np.arange(256)[:, None] >> np.arange(8) & 1 == 1
 
 
 def _instruction(name: str, *flags: bool) -> Callable[[Bits], int]:
@@ -58,9 +59,9 @@ def scramble(mover: Bits, opponent: Bits) -> Bits:
 def unpack(bitboards: Bitboards, columns: int, rows: int | None = None) -> Mask:
     """(...) sets of squares as (..., squares) booleans in reading order."""
     rows = rows or columns
-    lines = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :rows, None]
-    cells = np.unpackbits(lines, axis=-1, count=columns, bitorder="little")
-    return cells.reshape(*bitboards.shape, rows * columns).view(np.bool_)
+    lines = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :rows]
+    cells = BITS_OF_BYTE[:, :columns].take(lines, axis=0)
+    return cells.reshape(*bitboards.shape, rows * columns)
 
 
 @kernel()
@@ -80,9 +81,7 @@ def list_moves(bitboards: Bitboards, size: int) -> tuple[Ints, Ints]:
 
 
 # NTH_BIT[byte, n] is the place of the byte's n-th set bit.
-NTH_BIT = np.argsort(1 - (np.arange(256)[:, None] >> np.arange(8) & 1), kind="stable").astype(
-    np.int8
-)
+NTH_BIT = np.argsort(~BITS_OF_BYTE, kind="stable").astype(np.int8)
 
 
 @kernel()

@@ -55,7 +55,7 @@ class Othello(Game):
         return kernels.final_margins(as_batch(positions), self.mask)
 
     def step(self, positions: Positions, moves: Ints) -> Step:
-        positions, moves = as_batch(positions), np.atleast_1d(moves)
+        positions, moves = as_batch(positions), np.array(moves, copy=None, ndmin=1)
         if len(moves) != len(positions):
             raise ValueError("step takes one move for each position")
         rules = check_rules(self)

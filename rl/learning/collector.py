@@ -37,8 +37,8 @@ def collect(
 ) -> Round:
     """Play the games with these numbers to their end. No update happens meanwhile."""
     settings, boards = agent.settings, Boards(agent.q.game, len(numbers))
-    openings = RandomOpenings(boards, settings.opening_plies, rng)
-    greed = Greed(boards, settings.greed, rng)
+    openings = RandomOpenings(boards, settings.opening_plies, rng)  # a few random moves first
+    greed = Greed(boards, settings.greed, rng)  # in some games, one side prefers to flip many discs
     others = opponents.seat(boards, numbers, rng)  # in self-play, its methods change nothing
 
     plies = []
@@ -52,7 +52,7 @@ def collect(
         boards.play(games, moves)
         others.reply()
 
-        # Colours are +1 and -1, and a finished game's turn is 0. Its margin is 0 until then.
+        # Colours are +1 and -1, and a finished game's turn is 0. A margin is Black's final lead.
         signs = movers * boards.turns[games]
         rewards = agent.q.rewards(boards.margins[games] * movers)
         after = boards.positions.take(games, axis=0)

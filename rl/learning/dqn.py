@@ -54,7 +54,7 @@ class DQNAgent(Agent):
         return self.q.taken(batch.positions, batch.moves)
 
     def loss(self, predictions: Tensor, targets: Tensor) -> Tensor:
-        """(batch,) losses. By default, each squared error, weighted by how large it is.
+        """(batch,) losses. By default, each squared error e² times a weight, 1 + `--surprise` · e².
 
         Without that weight, a rare disaster such as losing every disc would hardly be learned.
         """

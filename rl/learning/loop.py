@@ -1,4 +1,4 @@
-"""The training loop, the same for the table and the network. Read `collector.py` next."""
+"""The training loop, the same for a Q-table and a network. Read `collector.py` next."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -54,8 +54,8 @@ class Training:
             errors = []
             for batch in replay.batches(agent.sample, rng, flush):
                 errors.append(agent.learn(batch))
-                replay.update_priorities(errors[-1])
-            self.processes.average(agent.q)
+                replay.update_priorities(errors[-1])  # only for prioritised replay
+            self.processes.average(agent.q)  # if several processes train together
 
             self._end_round(games, time.perf_counter() - started)
             report = Report(games, measures | self._measures(errors))

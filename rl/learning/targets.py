@@ -15,8 +15,8 @@ from ..support.arrays import Floats, Ints
 def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> Floats:
     """The reward, plus the next position's value turned to this mover's view.
 
-    Every target goes through here. A finished game has no best move, so its value is -inf; `where`
-    keeps that out of the sum.
+    Every target goes through here. A finished game has no next position, so `where` leaves out
+    that value, even if it is -inf.
     """
     later: Floats = np.where(signs != 0, next_values, 0) * signs.astype(np.float32)
     return rewards + gamma * later
@@ -36,10 +36,12 @@ def lambda_returns(
 
         G = reward + γ · sign · (V(s′) + λ · (G′ − Q(s′, a′)))
 
+    The bracket is clipped to lie between -1 and 1, as every true value does.
+
     With λ = 0 this is one-step Q-learning. A larger λ also passes back how much better or worse a′
-    turned out than expected, its TD error, so a result reaches the opening within one game. If a′
-    was exploration, that it was worse than the best move is not passed back: V(s′) is still the
-    best move's value. This is Q(λ) with off-policy corrections (Harutyunyan and others, 2016).
+    turned out than expected, so a result reaches the opening within one game. V(s′) is the best
+    move's value even if a′ was another, so exploring does not make s′ look worse. This is Q(λ) with
+    off-policy corrections (Harutyunyan and others, 2016).
 
     By default γ is 1 and λ is 0.7, or a little more in a short run.
     """

@@ -1,10 +1,12 @@
 """Q-values from a torch network. Read `../../models/pattern.py` next.
 
-By default the network values *afterstates*: it gives one number V for the position that a move
-leads to, from the view of whoever moves there. The rules say what a move flips, so the network need
-not learn that, and it is called once for each legal move:
+By default the network values *afterstates*: it gives one number for the position that a move leads
+to, from the view of whoever moves next. The rules say what a move flips, so the network need not
+learn that, and it is called once for each legal move:
 
-    Q(s, a) = sign · V(the position after a),  or the reward if a ends the game
+    Q(s, a) = sign · network(the position after a),  or the reward if a ends the game
+
+So a game's last move has nothing to learn. Its reward is learned through earlier moves' targets.
 
 With `--no-afterstates` it is a textbook DQN: it sees s, and has an output for each square.
 """
