@@ -1,4 +1,4 @@
-"""From the textbook DQN to the default, one setting at a time: 8x8, equal time, one thread."""
+"""From the textbook DQN to the default, one idea at a time: 8x8, equal time, one thread."""
 
 import argparse
 import os
@@ -9,15 +9,20 @@ os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads
 
 from flipq.rl import match, train
 from flipq.rl.runs.configure import configure
-from flipq.rl.settings.parsing import as_words
 
 OPPONENTS, GAMES, SEEDS = ("minimax:3", "positional:2"), 400, (51, 52, 53)
-# Each row takes one more setting from the default. A network comes with its width.
-STEPS = [
-    *(["afterstates"], ["td_lambda"], ["target_every"], ["model", "width"], ["symmetry"], ["lr"]),
-    *(["epsilon_end"], ["epsilon"], ["temperature"], ["opening_plies"], ["greed"], ["surprise"]),
-    *(["weight_decay"], ["replay_ratio"], ["parallel_games"], ["batch_size"]),
-]
+# Each row takes one more idea from the default, with the settings that belong to it.
+STEPS = {
+    "afterstates": "afterstates",
+    "λ-returns, and no target network": "td_lambda lambda_halving target_every",
+    "the pattern network": "model width symmetry weight_decay",
+    "softmax exploration from random openings": "epsilon epsilon_end temperature opening_plies",
+    "RMSprop on the rows that a batch read": "optimiser lr",
+    "growing batches, from a smaller replay": (
+        "batch_size batch_growth replay_size replay_ratio parallel_games"
+    ),
+    "greed, and more weight on large errors: the default": "greed greed_share greed_plies surprise",
+}
 
 
 def measure(flags, seed):
@@ -42,14 +47,13 @@ def main():
     def settings(**flags):
         return configure(budget | flags).settings.model_dump() | {"recipe": "default"}
 
-    flags, default = settings(recipe="textbook"), settings(preset="long")
+    flags, default = settings(recipe="textbook"), settings()
     print(f"| change | games | {' | '.join(OPPONENTS)} |\n|---|---|---|---|")
     report("textbook", flags)
-    for names in STEPS:
-        flags |= {name: default[name] for name in names}
-        report(f"`{' '.join(w for name in names for w in as_words(name, flags[name]))}`", flags)
+    for label, names in STEPS.items():
+        flags |= {name: default[name] for name in names.split()}
+        report(label, flags)
     assert flags == default, "the steps must add up to the default"
-    report("the default with `--preset brief`", settings(preset="brief"))
 
 
 if __name__ == "__main__":

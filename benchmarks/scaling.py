@@ -136,7 +136,7 @@ def measure_training(label: str, flags: str, seconds: float, baseline: Cost | No
 
 
 def training(short: float) -> None:
-    same = "--board 8 --preset brief"  # at both lengths
+    same = "--board 8"
     base = measure_training(f"8x8, {short:g} s", same, short)
     measure_training(f"8x8, {10 * short:g} s", same, 10 * short, base)
     for board in (6, 4):
@@ -150,8 +150,8 @@ def beside_other_work(seconds: float) -> None:
     print(f"\n8x8 for {seconds:g} s, beside a busy process:")
     busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
-        one = measure_training("--threads 1", "--preset long --threads 1", seconds)
-        measure_training("default", "--preset long", seconds, one)
+        one = measure_training("--threads 1", "--threads 1", seconds)
+        measure_training("default", "", seconds, one)
     finally:
         busy.kill()
 

@@ -27,19 +27,36 @@ class Model:
 
     path: str  # "module:Class"
     defaults: dict[str, Any] = field(default_factory=ON_PLANES.copy)
-    brief: dict[str, Any] = field(default_factory=dict)  # more defaults, for a run of seconds
+    brief: dict[str, Any] = field(default_factory=dict)  # more defaults, with `--preset brief`
     unused: tuple[str, ...] = ()  # settings that it ignores
     smallest_side: int = 1
     symmetric: bool = False  # it gives every rotation and reflection of a board the same value
     suits_gpu: bool = True
-    medium: dict[str, Any] = field(default_factory=dict)  # more defaults, for a minute or two
+    medium: dict[str, Any] = field(default_factory=dict)  # the same, with `--preset medium`
+    auto: dict[str, Any] = field(default_factory=dict)  # the same, if no `--preset` is given
 
 
 MODELS: dict[str, Model | str] = {  # a path alone means Model(path)
     "pattern": Model(
         "flipq.models.pattern:PatternNetwork",
         defaults={},
-        # Many small steps on recent games, and a high λ, so that results reach the opening fast.
+        # One recipe for every budget. `rl/learning/schedules.py` has how batches and λ change.
+        auto={
+            "optimiser": "rmsprop",
+            "lr": 1e-3,
+            "weight_decay": 0.2,
+            "parallel_games": 1024,
+            "replay_size": 100_000,
+            "replay_ratio": 1.1,
+            "batch_growth": 4.0,
+            "td_lambda": 0.9,
+            "lambda_halving": 250_000,
+            "temperature": 0.025,
+            "surprise": 3.0,
+            "greed_share": 0.1,
+            "greed_plies": 36,
+            "traps": True,
+        },
         brief={
             "parallel_games": 256,
             "replay_size": 20_000,
@@ -49,7 +66,6 @@ MODELS: dict[str, Model | str] = {  # a path alone means Model(path)
             "lr": 4e-3,
             "surprise": 4.0,
         },
-        # RMSprop's steps are cheap enough to take twice as many. Longer runs do not gain by that.
         medium={
             "optimiser": "rmsprop",
             "parallel_games": 1024,

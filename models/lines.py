@@ -27,7 +27,14 @@ def shapes(size: int) -> list[Line]:
     grid = np.arange(size * size).reshape(size, size)
     edge = np.array([*grid[0], grid[1, 1], grid[1, -2]])  # with its two X-squares
     diagonals = [grid.diagonal(offset) for offset in range(size - 3)]
-    long = [edge, *grid[1 : size // 2], *diagonals, grid[:3, :3], grid[:2, :4]]
+    blocks = [grid[:3, :3], grid[:2, :5]]
+    # Of the further lines that were tried, these best predicted a trained network's errors.
+    if size == 8:
+        del diagonals[3]
+        blocks += [grid[:3, 2:5], grid[1:4, 2:5]]
+    if size == 6:
+        blocks += [np.array([*grid[0, 1:4], *grid[1, 1:4], *grid[2, :5:2]])]
+    long = [edge, *grid[1 : size // 2], *diagonals, *blocks]
     # Whether a move is legal depends on discs outside a line, so short lines also read the moves.
     corner = np.array([*grid[0, :3], *grid[1, :2]])
     short = [corner, grid[0, 1:-1], *grid[1:3, :4]]

@@ -249,7 +249,7 @@ def test_a_games_defaults_pick_their_presets_too(defaults):
     assert own.model_dump(exclude={"game"}) == flagged.model_dump(exclude={"game"})
 
 
-def test_a_networks_own_defaults_hold_in_a_short_run():
+def test_a_networks_own_defaults_override_those_that_it_inherits():
     own = type("Own", (PatternNetwork,), {"defaults": {"lr": 0.5}})
     short = settings_for(model=own, games=100)
     assert (short.lr, short.batch_size) == (0.5, settings_for(games=100).batch_size)
@@ -269,7 +269,7 @@ def test_show_config_names_the_agent_as_the_source(flipq):
 
 @pytest.mark.parametrize("pool", [["past"], ["self", "past"], ["self", "naive"]], ids=str)
 def test_beside_self_or_past_an_opponent_chooses_moves_and_leaves_the_values_alone(pool):
-    agent = agent_with(board=6, opening_plies=0)
+    agent = agent_with(board=6, opening_plies=0, traps=False)
     opponents = OpponentPool([load_player(n) if n == "naive" else n for n in pool])
     opponents.keep_copy(agent.q, games=0)
     rows = collect(agent, opponents, np.arange(40), np.random.default_rng(0)).transitions

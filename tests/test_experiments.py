@@ -233,13 +233,12 @@ def test_a_folder_holds_one_comparison_which_can_grow(flipq):
     assert json.loads(Path("out/comparison.json").read_text())["arms"].keys() == {"a", "b"}
 
 
-def test_the_preset_that_a_short_budget_brings_is_named(flipq, caplog):
-    arms = ["--arm", "default=", "--arm", "long=--preset long", "--eval-opponent", "naive"]
+def test_an_arms_preset_is_named(flipq):
+    arms = ["--arm", "default=", "--arm", "fixed=--preset brief", "--eval-opponent", "naive"]
     ran = flipq("compare", *TINY[2:], "--board", 6, "--seeds", 1, *arms, "--out", "out")
-    assert re.findall(r"^\| (\w+) .*brief", ran.out, re.M) == ["default"]
-    assert caplog.text.count("the preset `brief`") == 1
+    assert re.findall(r"^\| (\w+) .*brief", ran.out, re.M) == ["fixed"]
     flipq("plot", "out", "--out", "a.svg")
-    assert {"default (preset brief)", "long"} <= set(words("a.svg"))
+    assert {"default", "fixed (preset brief)"} <= set(words("a.svg"))
 
 
 def test_runs_of_code_that_has_since_changed_are_pointed_out(flipq, caplog):

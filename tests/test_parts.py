@@ -4,10 +4,11 @@ import numpy as np
 import plain
 import pytest
 import torch
-from support import agent_with, played, positions_after, training_with
+from support import agent_with, played, positions_after, positions_throughout, training_with
 
 from flipq.models.heads import SHARPNESS, Distributional, Dueling
-from flipq.rl import FlipqError, TabularAgent
+from flipq.rl import FlipqError, TabularAgent, make_game
+from flipq.rl.games.othello import FEW_DISCS
 from flipq.rl.learning import n_step, traps
 from flipq.rl.learning.distributional import projected
 from flipq.rl.learning.priority import PrioritisedReplay
@@ -147,6 +148,17 @@ def test_each_piece_of_an_own_agent_is_what_the_loop_calls():
     }
     with pytest.raises(FlipqError, match="--replay-size"):
         training_with(agent=Own, replay_size=0)
+
+
+@pytest.mark.parametrize("size", [6, 8])
+def test_the_quick_look_for_traps_misses_none(size, monkeypatch):
+    game = make_game("othello", size)
+    positions = positions_throughout(game, 3000)
+    rows = Transitions.zeros(len(positions))._replace(positions=positions)
+    quick = traps.find(game, rows, gamma=1)
+    monkeypatch.setattr(game, "exposed", lambda p: np.bitwise_count(p[:, 0]) <= FEW_DISCS)
+    assert len(quick.moves) > 10
+    assert all(map(np.array_equal, quick, traps.find(game, rows, gamma=1)))
 
 
 def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():

@@ -2,55 +2,57 @@
 
 import copy
 
-import numpy as np
 import pytest
 import torch
+from support import ROOT, checkpoint
 from torch import nn
 
 from flipq.rl.learning import rmsprop
-from flipq.rl.learning.rmsprop import DECAY_EVERY, RMSprop
+from flipq.rl.learning.rmsprop import RMSprop
 
 
-def test_a_steady_gradient_moves_a_weight_by_the_learning_rate_and_decay_reaches_the_rest():
-    layer = nn.Embedding.from_pretrained(torch.ones(2, 2), freeze=False, sparse=True)
-    optimiser, steps = RMSprop(layer, weight_decay=0), 3 * DECAY_EVERY + 5
-    for _ in range(steps):
-        optimiser.step(7 * layer(torch.tensor(0)).sum(), lr=0.01)
-    assert layer.weight[:, 0].tolist() == pytest.approx([1 - 0.01 * steps, 1], abs=1e-5)
+@pytest.mark.parametrize("shape", [(2, 2), (2049, 32)])
+def test_a_steady_gradient_moves_a_weight_by_the_learning_rate_and_decay_reaches_the_rest(shape):
+    layer = nn.Embedding.from_pretrained(torch.ones(shape), freeze=False, sparse=True)
+    optimiser = RMSprop(layer, weight_decay=0)
+    for _ in range(50):
+        optimiser.step(7 * layer(torch.tensor([0])).sum(), lr=0.01)
+    assert layer.weight[:2, 0].tolist() == pytest.approx([0.5, 1], abs=1e-5)
 
     optimiser = RMSprop(layer, weight_decay=0.5)
-    for _ in range(2 * DECAY_EVERY):
-        optimiser.step(layer(torch.tensor(0)).sum(), lr=0.01)
-    assert layer.weight[1, 0].item() == pytest.approx(0.995 ** (2 * DECAY_EVERY))
+    for _ in range(30):
+        optimiser.step(layer(torch.tensor([0])).sum(), lr=0.01)
+    optimiser.step(
+        0 * layer(torch.tensor([1])).sum(), lr=0.01
+    )  # reading a row brings it up to date
+    assert layer.weight[1, 0].item() == pytest.approx(0.995**31)
 
 
-@pytest.mark.parametrize(("width", "in_the_kernel"), [(32, True), (31, False)])
-def test_it_follows_adam_without_momentum(width, in_the_kernel, monkeypatch):
-    calls, kernel = [], rmsprop._descend
-    monkeypatch.setattr(rmsprop, "_descend", lambda *arrays: calls.append(kernel(*arrays)))
+@pytest.mark.parametrize(
+    ("width", "sparse", "in_the_kernel"), [(32, True, True), (32, False, True), (31, True, False)]
+)
+@pytest.mark.parametrize("moves", [1024, 400_000])  # so many that the levels start again, twice
+def test_it_follows_adamw_without_momentum(width, sparse, in_the_kernel, moves):
     torch.manual_seed(0)
     table = nn.Embedding(2049, width)
-    peer, first = copy.deepcopy(table), table.weight.detach().clone()
-    own = RMSprop(table, weight_decay=0)
-    adam = torch.optim.Adam(peer.parameters(), 0.01, betas=(0.0, 0.99), eps=rmsprop.EPSILON)
-    for _ in range(3 * DECAY_EVERY):
-        rows = torch.randint(2000, (300,))
-        own.step(table(rows).square().sum(), lr=0.01)
+    peer, table.sparse = copy.deepcopy(table), sparse
+    own, betas = RMSprop(table, weight_decay=0.3), (0.0, 0.99 ** (moves / 4096))
+    adam = torch.optim.AdamW(peer.parameters(), 0.01, betas, rmsprop.EPSILON, weight_decay=0.3)
+    for _ in range(48):
+        rows, slopes = torch.randperm(2000)[:300], torch.randn(300, width)
+        own.step((slopes * table(rows)).sum(), lr=0.01, moves=moves)
         adam.zero_grad()
-        peer(rows).square().sum().backward()
+        (slopes * peer(rows)).sum().backward()
         adam.step()
-    assert bool(calls) == in_the_kernel
-    assert torch.equal(table.weight[2000:], first[2000:])
-    moved, expected = (weight.detach() - first for weight in (table.weight, peer.weight))
-    assert (moved - expected).norm() < 0.02 * expected.norm()  # it forgets in bulk, Adam each step
+    assert bool(own.levels) == in_the_kernel
+    assert torch.allclose(table.weight, peer.weight, atol=1e-4) != (sparse and in_the_kernel)
+    own.catch_up()
+    torch.testing.assert_close(table.weight, peer.weight, atol=1e-4, rtol=0)
 
 
-def test_the_kernel_equals_the_plain_step():
-    rng = np.random.default_rng(0)
-    arrays = rng.random((3, 4096, 32), np.float32) ** 8
-    arrays[1] *= rng.choice([0, 0, 1, -1], (4096, 1)) * rng.choice([0, 1], (4096, 32))
-    fast, plain = torch.tensor(arrays), torch.tensor(arrays).double()
-    for weight, gradient, squares in (fast, plain):
-        rmsprop.descend(weight, gradient, squares, count=3, lr=0.1)
-    assert not plain[1].any()
-    torch.testing.assert_close(fast, plain.float())
+def test_a_run_of_version_3_gets_the_count_that_its_sums_stand_for():
+    state, count = checkpoint(ROOT / "tests" / "stored" / "v3" / "pattern")[1], 0
+    for step in range(1, state["rank/0/updates"][0] + 1):
+        count = (count + 1) * (1 if step % 16 else 0.99**16)
+    assert count > 16
+    assert state["rank/0/rmsprop/count"] == pytest.approx([count])

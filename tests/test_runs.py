@@ -23,6 +23,7 @@ KINDS = [
     {"model": "pattern", "replay_size": 600},
     {"model": "pattern", "threads": 2},
     {"model": "pattern", "threads": 2, "optimiser": "rmsprop", "batch_size": 64},
+    {"board": 6, "parallel_games": 20},
     {"model": "mlp", "traps": True},
     {"model": "conv"},
     {"recipe": "textbook", "target_every": 7, "batch_size": 64},

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import QUIET, checkpoint, same_arrays, settings_for
+from support import QUIET, checkpoint, same_arrays, settings_for, training_with
 
 from flipq.rl import FlipqError
 from flipq.rl.cli.setting_flags import parse_settings
@@ -32,18 +32,43 @@ def test_show_config_names_the_source_of_every_value_and_trains_nothing(flipq):
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize(("name", "games"), [("brief", 40_000), ("medium", 120_000)])
-def test_a_budget_that_changes_the_learner_says_so_and_can_be_told_not_to(name, games):
-    short, long = configure({"games": games}), configure({"games": 120_001})
-    assert name not in configure({"games": games + 1}).presets
-    changed = {name for name, value in short.settings if value != getattr(long.settings, name)}
-    (note,) = short.notes
-    assert len(changed) > 1
-    assert all(f"--{name.replace('_', '-')} " in note for name in changed - {"games"})
-    for preset, budget, like in [("long", games, long), (name, 120_001, short)]:
-        chosen = configure({"games": budget, "preset": preset})
-        assert chosen.settings.model_dump() == like.settings.model_dump() | {"games": budget}
-        assert chosen.notes == long.notes == []
+@pytest.mark.parametrize("board", [4, 6, 8])
+def test_the_budget_changes_no_other_setting(board):
+    budgets = [{}, {"games": 10}, {"games": 100_000}, {"minutes": 0.1}, {"minutes": 1}]
+    first, *rest = (
+        settings_for(board=board, **budget).model_dump(exclude={"games", "minutes"})
+        for budget in budgets
+    )
+    assert rest == [first] * 4
+
+
+@pytest.mark.parametrize(
+    ("preset", "expected"),
+    [
+        ("brief", ("adam", 2048, 0.85, 0.004, 256)),
+        ("medium", ("rmsprop", 4096, 0.8, 0.004, 1024)),
+        ("long", ("adam", 8192, 0.7, 0.003, 2048)),
+    ],
+)
+def test_a_named_preset_keeps_its_settings_and_has_no_schedules(preset, expected):
+    s = settings_for(preset=preset)
+    assert (s.optimiser, s.batch_size, s.td_lambda, s.lr, s.parallel_games) == expected
+    assert (s.batch_growth, s.lambda_halving, s.greed_share, s.greed_plies) == (0, 0, 0.5, 0)
+
+
+@pytest.mark.parametrize(
+    ("games", "batch", "td_lambda"),
+    [(0, 256, 0.9), (10_000, 300, 0.6), (40_000, 600, 0.45), (4_000_000, 5000, 0.9 / 11)],
+)
+def test_batches_grow_and_lambda_falls_with_the_games_played(games, batch, td_lambda):
+    flags = {"batch_growth": 3, "batch_size": 5000, "td_lambda": 0.9, "lambda_halving": 40_000}
+    training, sizes = training_with(agent="tabular", replay_size=9999, replay_ratio=9, **flags), []
+    training.progress.games, learn = games, training.agent.learn
+    training.settings = training.settings.model_copy(update={"games": 10**9, "parallel_games": 32})
+    training.agent.learn = lambda rows: (sizes.append(len(rows.moves)), learn(rows))[1]
+    training.run([lambda training, _: setattr(training, "stopped", bool(sizes))])
+    assert set(sizes) == {batch}
+    assert training.agent.td_lambda == pytest.approx(td_lambda, rel=0.001)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +80,8 @@ def test_a_budget_that_changes_the_learner_says_so_and_can_be_told_not_to(name, 
         ({"recipe": "textbook", "epsilon": 0, "epsilon_end": 0.5}, {"epsilon": 0}),
         ({"n_step": 3}, {"td_lambda": 0}),
         ({"huber": 1}, {"surprise": 0}),
+        ({"td_lambda": 0.5}, {"lambda_halving": 0}),
+        ({"batch_size": 4096}, {"batch_growth": 0}),
         ({"dueling": True}, {"afterstates": False}),
         ({"agent": "tabular", "replay_ratio": 4}, {"replay_size": 300_000}),
         ({"games": 1000, "parallel_games": 2000}, {"replay_size": 2000 * 64}),

@@ -61,6 +61,7 @@ def test_a_packages_map_names_every_file(package):
 def test_the_defaults_that_the_reading_order_states_are_the_defaults():
     text, settings = (ROOT / "rl" / "learning" / "targets.py").read_text("utf-8"), settings_for()
     assert f"γ is {settings.gamma:g} and λ is {settings.td_lambda:g}" in text
+    assert f"{settings.lambda_halving:,} games" in text
     assert f"`--margin-weight`, {settings.margin_weight:g} by default" in text
     assert (settings.bootstrap, settings.afterstates, settings.target_every) == ("max", True, 0)
 

@@ -17,6 +17,7 @@ from flipq.rl.games.boards import Boards
 from flipq.rl.learning import exploration, schedules, targets
 from flipq.rl.learning.replay import Replay, Transitions
 from flipq.rl.learning.schedules import Progress
+from flipq.rl.settings import Settings
 
 INF = np.inf
 
@@ -188,13 +189,18 @@ def test_moves_are_drawn_with_the_chances_that_exploration_states(epsilon, tempe
     assert np.bincount(moves) / len(q) == pytest.approx(shares, abs=0.01)
 
 
-def test_greed_makes_some_sides_grab_discs_and_leaves_the_values_alone():
+@pytest.mark.parametrize(
+    ("flags", "share"),
+    [({}, 0.25), ({"greed_share": 0.2, "greed_plies": 7}, 0.1), ({"greed_plies": 6}, 0)],
+)
+def test_greed_makes_some_sides_grab_discs_and_leaves_the_values_alone(flags, share):
     game, games = make_game(), np.arange(2000)
     boards = Boards.after(game, np.tile([37, 43, 18, 19, 26, 29], (2000, 1)))  # f5 d6 c3 d3 c4 f4
     q = np.where(game.legal(boards.positions), np.float32(0), np.float32(-INF))
-    seen = exploration.Greed(boards, 1, np.random.default_rng(0)).with_bonus(games, q)
+    greed = exploration.Greed(boards, Settings(greed=1, **flags), np.random.default_rng(0))
+    seen = greed.with_bonus(games, q)
     greedy = seen.max(axis=1) > 0
-    assert greedy.mean() == pytest.approx(0.25, abs=0.03)
+    assert greedy.mean() == pytest.approx(share, rel=0.12)
     assert (seen[greedy].argmax(axis=1) == game.flip_counts(boards.positions[:1]).argmax()).all()
     assert q.max() == 0
 

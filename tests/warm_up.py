@@ -7,7 +7,7 @@ from flipq.rl import match, train
 
 
 def learning():
-    for flags in [{"optimiser": "rmsprop"}, {"agent": "tabular", "symmetry": True}]:
+    for flags in [{"optimiser": "rmsprop", "traps": True}, {"agent": "tabular", "symmetry": True}]:
         with tempfile.TemporaryDirectory() as folder:
             train(folder, board=4, games=40, eval_every=0, eval_games=2, **flags)
 

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..settings.presets import SHORT_BUDGETS
+from ..settings.presets import FIXED_PRESETS
 from ..storage.atomic import write_atomically
 from ..support.errors import FlipqError
 from .curves import (
@@ -222,8 +222,7 @@ def _legend(groups: Groups) -> list[str]:
         notes = [f"n = {len(runs)}"] if uneven else []
         if runs[0].method != SELF_PLAY:
             notes.append(runs[0].method)
-        # These presets were chosen because the budget is short; a longer run does not use them.
-        notes += [f"preset {name}" for name in runs[0].config.presets if name in SHORT_BUDGETS]
+        notes += [f"preset {name}" for name in runs[0].config.presets if name in FIXED_PRESETS]
         labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
     return labels
 

@@ -60,7 +60,7 @@ def unpack(bitboards: Bitboards, columns: int, rows: int | None = None) -> Mask:
     """(...) sets of squares as (..., squares) booleans in reading order."""
     rows = rows or columns
     lines = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :rows]
-    cells = BITS_OF_BYTE[:, :columns].take(lines, axis=0)
+    cells: Mask = BITS_OF_BYTE[:, :columns].take(lines, axis=0)
     return cells.reshape(*bitboards.shape, rows * columns)
 
 

@@ -84,6 +84,8 @@ class Othello(Game):
         return self.flip_counts(positions)
 
     def exposed(self, positions: Positions) -> Mask:
+        if has_compiled_rules(self):
+            return kernels.may_lose_every_disc(positions, FEW_DISCS, self.mask)
         few: Mask = np.bitwise_count(positions[:, 0]) <= FEW_DISCS
         return few
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..support.arrays import Bitboards, Bits, Floats, Ints, Positions
+from ..support.arrays import Bitboards, Bits, Floats, Ints, Mask, Positions
 from ..support.compiled import kernel
 from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
 
@@ -19,6 +19,7 @@ def _ray(bit: int, down: int, right: int) -> int:
 # The squares seen from each bit: four rays towards higher bits, then four towards lower ones.
 _DIRECTIONS = [(0, 1), (1, -1), (1, 0), (1, 1), (0, -1), (-1, 1), (-1, 0), (-1, -1)]
 RAYS = np.array([[_ray(bit, *way) for way in _DIRECTIONS] for bit in range(64)], np.uint64)
+IN_LINE = np.bitwise_or.reduce(RAYS, axis=1)
 
 
 @kernel()
@@ -132,6 +133,24 @@ def flip_counts(positions: Positions, legal: Bitboards, rows: int, columns: int)
             counts[index, move_at(bit, columns)] = count(flipped)
             moves &= moves - ONE
     return counts
+
+
+@kernel()
+def may_lose_every_disc(positions: Positions, most_discs: int, board: Bits) -> Mask:
+    """Whether a mover with few discs has a move that leaves them all in line with one reply."""
+    risky = np.zeros(len(positions), np.bool_)
+    for index in range(len(positions)):
+        mover, opponent = positions[index, 0], positions[index, 1]
+        moves = legal_moves(mover, opponent, board) if count(mover) <= most_discs else NONE
+        while moves:
+            replier, own = play(mover, opponent, lowest_bit(moves))
+            moves &= moves - ONE
+            squares, rest = ~(replier | own), own
+            while rest and squares:
+                squares, rest = squares & IN_LINE[lowest_bit(rest)], rest & (rest - ONE)
+            if squares and squares & legal_moves(replier, own, board):
+                risky[index] = True
+    return risky
 
 
 @kernel()

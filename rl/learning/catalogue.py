@@ -17,7 +17,7 @@ PLAYING_ONLY = (
     *("games", "minutes", "epsilon", "epsilon_end", "epsilon_step", "temperature", "greed"),
     *("opening_plies", "td_lambda", "n_step", "bootstrap", "parallel_games", "replay_size"),
     *("replay_ratio", "priority", "batch_size", "symmetry", "lr", "lr_decay", "keep_every"),
-    "traps",
+    *("traps", "greed_share", "greed_plies", "lambda_halving", "batch_growth"),
 )
 
 

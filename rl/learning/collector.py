@@ -38,7 +38,7 @@ def collect(
     """Play the games with these numbers to their end. No update happens meanwhile."""
     settings, boards = agent.settings, Boards(agent.q.game, len(numbers))
     openings = RandomOpenings(boards, settings.opening_plies, rng)  # a few random moves first
-    greed = Greed(boards, settings.greed, rng)  # in some games, one side prefers to flip many discs
+    greed = Greed(boards, settings, rng)  # in some games, one side prefers to flip many discs
     others = opponents.seat(boards, numbers, rng)  # in self-play, its methods change nothing
 
     plies = []
@@ -83,7 +83,7 @@ def _with_returns(agent: Agent, plies: list[Ply]) -> tuple[Transitions, Ints]:
     state_values[moved] = np.concatenate([ply.state_values for ply in plies])
     action_values[moved] = np.concatenate([ply.action_values for ply in plies])
 
-    gamma, td_lambda = agent.settings.gamma, agent.settings.td_lambda
+    gamma, td_lambda = agent.settings.gamma, agent.td_lambda
     returns = targets.lambda_returns(rewards, signs, state_values, action_values, gamma, td_lambda)
 
     game_by_game = (moved.cumsum().reshape(shape) - 1).T[moved.T]  # the rows, in that order
@@ -93,7 +93,10 @@ def _with_returns(agent: Agent, plies: list[Ply]) -> tuple[Transitions, Ints]:
 
 
 def _to_store(agent: Agent, played: Transitions, following: Ints) -> Transitions:
-    """By default, the moves just as they were played."""
+    """The moves as they were played, and by default a few *traps*.
+
+    A trap is a move, played or not, after which one reply takes every disc. Its target is -1.
+    """
     settings = agent.settings
     stored = agent.remember(played, following)
     if settings.n_step > 1:

@@ -30,13 +30,12 @@ class DQNAgent(Agent):
     def learn(self, batch: Transitions) -> Floats:
         """One gradient step on the mean loss. The targets are plain numbers, with no gradient."""
         targets = self.q.tensor(np.array(self.targets(batch), np.float32))
-        self.q.network.train(len(batch.moves) > 1)  # BatchNorm cannot train on a single row
-        predictions = self.predict(batch)
-        self.q.network.eval()
+        with self.q.training_mode(len(batch.moves)):
+            predictions = self.predict(batch)
 
         losses = self.loss(predictions, targets)
         weights = self.q.tensor(batch.weights)  # all 1, except in prioritised replay
-        self.optimiser.step((weights * losses).mean(), self.lr)
+        self.optimiser.step((weights * losses).mean(), self.lr, len(batch.moves))
 
         if self.target and self.optimiser.steps % self.settings.target_every == 0:
             self.target.restore(self.q.state())

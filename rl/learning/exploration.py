@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..games.boards import BLACK, OVER, WHITE, Boards
+from ..settings import Settings
 from ..support.arrays import Floats, Ints
 from ..support.compiled import kernel
 
@@ -24,20 +25,23 @@ class RandomOpenings:
 
 
 class Greed:
-    """In half the games, one side chooses its moves with a bonus for each disc that it flips.
+    """In some games, one side chooses its moves with a bonus for each disc that it flips.
 
     Othello self-play soon learns to keep few discs. It would then never meet a player who takes as
     many as possible, and never learn that it can lose them all.
     """
 
-    def __init__(self, boards: Boards, most: float, rng: np.random.Generator) -> None:
-        self.boards, count = boards, len(boards.turns)
-        self.greedy_side = rng.choice([BLACK, WHITE, OVER], count, p=[0.25, 0.25, 0.5])
-        self.bonus = most * rng.random(count, np.float32) ** 3  # mostly small
+    def __init__(self, boards: Boards, settings: Settings, rng: np.random.Generator) -> None:
+        self.boards, count, share = boards, len(boards.turns), settings.greed_share
+        self.plies = settings.greed_plies or boards.history.shape[1]
+        self.greedy_side = rng.choice(
+            [BLACK, WHITE, OVER], count, p=[share / 2, share / 2, 1 - share]
+        )
+        self.bonus = settings.greed * rng.random(count, np.float32) ** 3  # mostly small
 
     def with_bonus(self, games: Ints, q: Floats) -> Floats:
         """A copy of these games' values, with the bonus added where the greedy side is to move."""
-        if not self.bonus.any():
+        if not self.bonus.any() or self.boards.plies[games[0]] >= self.plies:
             return q
         rows = np.flatnonzero(self.boards.turns[games] == self.greedy_side[games])
         gains = self.boards.game.gains(self.boards.positions.take(games[rows], axis=0))

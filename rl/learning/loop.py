@@ -45,8 +45,10 @@ class Training:
             started = time.perf_counter()
             rng, numbers, flush = self._begin_round()
 
-            # Play whole games. Each move comes back as a transition, with its target.
-            games = collect(agent, self.opponents, numbers, rng)
+            # Play whole games. Each move comes back as a transition, with its target. The weights
+            # do not change meanwhile, so a network may play from a faster copy of them.
+            with agent.q.frozen(len(numbers)):
+                games = collect(agent, self.opponents, numbers, rng)
             measures = agent.measures(games.transitions)
             replay.add(games.transitions)
 
@@ -80,6 +82,8 @@ class Training:
         rng = np.random.default_rng([settings.seed, rank, progress.rounds])
         epsilon = schedules.epsilon(settings, progress)
         self.agent.begin_round(epsilon, schedules.learning_rate(settings, progress, size), rng)
+        self.agent.td_lambda = schedules.td_lambda(settings, progress)
+        self.replay.batch_size = schedules.batch_size(settings, progress)
         self.opponents.keep_copy(self.agent.q, progress.games)
         end = progress.games + schedules.round_size(settings, progress, size)
         numbers = np.array_split(np.arange(progress.games, end), size)[rank]

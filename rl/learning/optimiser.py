@@ -21,7 +21,8 @@ class AdamW:
         self.moments: dict[int, dict[str, Tensor]] = {}  # of each weight that has had a gradient
         self.steps = 0
 
-    def step(self, loss: Tensor, lr: float) -> None:
+    def step(self, loss: Tensor, lr: float, moves: int = 0) -> None:
+        """Its moments fade by the step, however many `moves` the batch had."""
         for weight in self.weights:
             if weight.grad is not None:
                 weight.grad.zero_()

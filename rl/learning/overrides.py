@@ -22,7 +22,7 @@ REPLACEMENTS = {"priority": "sample", "atoms": "position_value"}
 # Settings that an override may or may not leave with an effect.
 TUNING = {
     "explore": ("epsilon", "epsilon_end", "epsilon_step", "temperature"),
-    "targets": ("td_lambda", "n_step", "bootstrap", "target_every"),
+    "targets": ("td_lambda", "lambda_halving", "n_step", "bootstrap", "target_every"),
     "loss": ("surprise",),
     "learn": ("surprise", "huber", "atoms"),
 }

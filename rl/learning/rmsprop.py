@@ -1,86 +1,146 @@
-"""RMSprop that skips the weights that a batch did not read.
+"""RMSprop whose cost follows the rows that a batch read.
 
 A batch reads few of the pattern network's rows, but Adam's momentum moves all of them. Without
-momentum, a weight that has no gradient stays where it is. Only the two decays, of the weights and
-of the squared gradients, apply to every weight, so they are done once in 16 steps.
+momentum, only two things happen to a row that has no gradient: its weights decay, and its squared
+gradients fade. Both can wait. So each row notes how far the two had come when it was last updated,
+and catches up when it next is.
 """
+
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..support.arrays import Floats, State
+from ..support.arrays import Floats, Ints, State
 from ..support.compiled import kernel, prange
-from ..values.simd import LANES, add, dot, load, multiply, over_root, scale, store
+from ..values.gradients import sparse_gradients
+from ..values.simd import LANES, add, aligned, load, multiply, over_root, prefetch, scale, store
 from ..values.threads import share_threads
 
-DECAY_EVERY = 16  # steps
-DECAY = 0.99**DECAY_EVERY  # what is left of the squared gradients each time
-EPSILON = 1e-6
-TINY = 1e-30  # smaller numbers would become denormal, which is slow on many CPUs
+FADE, FADE_ROWS = 0.99, 4096  # what is left of a squared gradient after learning from so many moves
+EPSILON = 2e-7
+SMALLEST_LEVEL = 1e-8  # past this, every row catches up, and the levels start again from 1
+TINY = 1e-25  # smaller numbers would soon become denormal, which is slow on many CPUs
+AHEAD = 8  # rows that are being fetched while one is updated
 
 
 class RMSprop:
     def __init__(self, network: nn.Module, weight_decay: float) -> None:
         self.weights, self.weight_decay = list(network.parameters()), weight_decay
-        self.squares = [torch.zeros_like(weight) for weight in self.weights]  # sums of gradients²
+        self.squares = [_zeros_like(weight) for weight in self.weights]  # sums of gradients²
+        self.count = 0.0  # the steps in those sums, faded alike: dividing by it gives means
+        # What would be left by now of a weight and of a square, had they had no gradient.
+        self.level = np.ones(2, np.float32)
+        # For each weight that has had a sparse gradient, (rows, 2): the level at each row's update.
+        self.levels: dict[int, Floats] = {}
         self.steps = 0
         network.zero_grad()
 
-    @property
-    def effective_steps(self) -> float:
-        """The effective number of steps in the sums, which turns them into means."""
-        decays, fresh = divmod(self.steps, DECAY_EVERY)
-        return fresh + DECAY_EVERY * DECAY * (1 - DECAY**decays) / (1 - DECAY)
+    def step(self, loss: Tensor, lr: float, moves: int = FADE_ROWS) -> None:
+        """`moves` is how many the batch had."""
+        with sparse_gradients():
+            torch.autograd.backward(loss)
+        shrink, fade = 1 - lr * self.weight_decay, FADE ** (moves / FADE_ROWS)
+        self.count, self.steps = fade * self.count + 1, self.steps + 1
+        before, self.level = self.level, (self.level * (shrink, fade)).astype(np.float32)
 
-    def step(self, loss: Tensor, lr: float) -> None:
-        torch.autograd.backward(loss)
-        count = self.effective_steps + 1
-        self.steps += 1
-        for weight, squares in zip(self.weights, self.squares, strict=True):
-            if weight.grad is None:
-                continue
-            weight.grad = weight.grad.to_dense()  # an Embedding's may be sparse
-            descend(weight.data, weight.grad, squares, count, lr)
-            if self.steps % DECAY_EVERY == 0:
-                weight.data.mul_((1 - lr * self.weight_decay) ** DECAY_EVERY)
-                for numbers in (weight.data, squares.mul_(DECAY)):
-                    torch.hardshrink(numbers, TINY, out=numbers)
+        for index, weight in enumerate(self.weights):
+            gradient, weight.grad = weight.grad, None
+            if gradient is not None and _suits_kernel(weight):
+                self._update_rows(index, gradient, before, lr)
+            elif gradient is not None:
+                values, squares, dense = map(
+                    _array, (weight, self.squares[index], gradient.to_dense())
+                )
+                squares[...] = fade * squares + dense * dense
+                values[...] = shrink * values - lr * dense / (
+                    (squares / self.count) ** 0.5 + EPSILON
+                )
+        if self.level.min() < SMALLEST_LEVEL:
+            self.catch_up()
+
+    def _update_rows(self, index: int, gradient: Tensor, before: Floats, lr: float) -> None:
+        weight, squares = self.weights[index].detach().numpy(), self.squares[index].numpy()
+        if index not in self.levels:
+            self.levels[index] = np.tile(before, (len(weight), 1))
+        if gradient.is_sparse:
+            gradient = gradient.coalesce()
+            rows, values = gradient.indices()[0].numpy(), gradient.values().numpy()
+        else:
+            rows, values = np.arange(len(weight)), gradient.contiguous().numpy()
+        share_threads()
+        _descend(weight, squares, self.levels[index], self.level, rows, values, self.count, lr)
+
+    def catch_up(self) -> None:
+        """Apply all the decay and fading that is still due."""
+        for index, levels in self.levels.items():
+            due = torch.from_numpy(self.level / levels)
+            self.weights[index].data.mul_(due[:, :1])
+            self.squares[index].mul_(due[:, 1:])
+            levels[:] = 1
+        for numbers in (*(weight.data for weight in self.weights), *self.squares):
+            torch.hardshrink(numbers, TINY, out=numbers)
+        self.level = np.ones(2, np.float32)
 
     def state(self) -> State:
-        sums = {f"rmsprop/{index}": s.cpu().numpy() for index, s in enumerate(self.squares)}
-        return {"updates": np.array([self.steps])} | sums
+        state = {f"rmsprop/{index}": s.cpu().numpy() for index, s in enumerate(self.squares)}
+        state |= {f"rmsprop/levels/{index}": levels for index, levels in self.levels.items()}
+        state |= {"rmsprop/level": self.level, "rmsprop/count": np.array([self.count])}
+        return state | {"updates": np.array([self.steps])}
 
     def restore(self, state: State) -> None:
-        self.steps = int(state["updates"][0])
-        for index, squares in enumerate(self.squares):
+        self.steps, self.count = int(state["updates"][0]), float(state["rmsprop/count"][0])
+        self.level = state["rmsprop/level"].astype(np.float32).reshape(2)
+        for index, (weight, squares) in enumerate(zip(self.weights, self.squares, strict=True)):
             if state[f"rmsprop/{index}"].shape != squares.shape:
                 raise ValueError("its optimiser state does not fit the network")
             squares.copy_(torch.tensor(state[f"rmsprop/{index}"]))
+            if (levels := state.get(f"rmsprop/levels/{index}")) is not None:
+                self.levels[index] = levels.astype(np.float32).reshape(len(weight), 2)
 
 
-def descend(weight: Tensor, gradient: Tensor, squares: Tensor, count: float, lr: float) -> None:
-    """One step, which also zeroes `gradient`. For a large table on the CPU, a kernel does it."""
-    arrays = weight, gradient, squares
-    plain_floats = all(a.is_cpu and a.is_contiguous() and a.dtype == torch.float32 for a in arrays)
-    if plain_floats and weight.numel() > 2**16 and weight.numel() % LANES == 0:
-        share_threads()
-        weights, gradients, sums = (a.view(-1, LANES).numpy() for a in arrays)
-        _descend(weights, gradients, sums, count, lr)
-    else:
-        squares.addcmul_(gradient, gradient)
-        weight.addcdiv_(gradient, (squares / count).sqrt_().add_(EPSILON), value=-lr)
-        gradient.zero_()
+def _array(tensor: Tensor) -> Any:
+    """The same memory. NumPy works on a few numbers several times as fast as torch."""
+    usual = tensor.is_cpu and tensor.dtype == torch.float32
+    return tensor.detach().numpy() if usual else tensor.detach()
+
+
+def _zeros_like(weight: Tensor) -> Tensor:
+    if _suits_kernel(weight):
+        return torch.from_numpy(aligned(np.zeros(weight.shape, np.float32)))
+    return torch.zeros_like(weight)
+
+
+def _suits_kernel(weight: Tensor) -> bool:
+    """Whether it is a large table of plain floats."""
+    plain = weight.is_cpu and weight.dtype == torch.float32 and weight.is_contiguous()
+    return plain and weight.ndim == 2 and weight.shape[1] % LANES == 0 and weight.numel() > 2**16
 
 
 @kernel(parallel=True, fastmath=True)
-def _descend(weights: Floats, gradients: Floats, squares: Floats, count: float, lr: float) -> None:
-    for row in prange(len(weights)):
-        start = row * LANES
-        gradient = load(gradients, start)
-        if dot(gradient, gradient):
-            total = add(load(squares, start), multiply(gradient, gradient))
+def _descend(
+    weights: Floats,
+    squares: Floats,
+    levels: Floats,
+    level: Floats,
+    rows: Ints,
+    gradients: Floats,
+    count: float,
+    lr: float,
+) -> None:
+    """The plain step in `RMSprop.step`, for these rows alone."""
+    width = weights.shape[1]
+    for index in prange(len(rows)):
+        row, soon = np.int64(rows[index]), rows[min(np.int64(index) + AHEAD, len(rows) - 1)]
+        for first in range(0, width, LANES // 2):  # a cache line at a time
+            prefetch(weights, soon * width + first)
+            prefetch(squares, soon * width + first)
+        shrink, fade = level[0] / levels[row, 0], level[1] / levels[row, 1]
+        levels[row, 0], levels[row, 1] = level[0], level[1]
+        for first in range(0, width, LANES):
+            start, gradient = row * width + first, load(gradients, np.int64(index) * width + first)
+            total = add(scale(load(squares, start), fade), multiply(gradient, gradient))
             change = over_root(scale(gradient, -lr), scale(total, 1 / count), EPSILON)
-            store(weights, start, add(load(weights, start), change))
+            store(weights, start, add(scale(load(weights, start), shrink), change))
             store(squares, start, total)
-            store(gradients, start, scale(gradient, 0))

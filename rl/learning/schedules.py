@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..settings import Settings
 
 FIRST_ROUND = 32  # games
+SMALLEST_BATCH = 256  # moves; a smaller one takes nearly as long
 MILESTONES = 20  # a round ends at each twentieth of a budget in games, so evaluations fall there
 
 
@@ -34,6 +35,18 @@ def epsilon(settings: Settings, progress: Progress) -> float:
     end = settings.epsilon if settings.epsilon_end is None else settings.epsilon_end
     steps = progress.moves // settings.epsilon_step if settings.epsilon_step else 0
     return (settings.epsilon + (end - settings.epsilon) * spent(settings, progress)) / (1 + steps)
+
+
+def td_lambda(settings: Settings, progress: Progress) -> float:
+    """As the values get better, a target relies more on them, and less on how its game went."""
+    halvings = progress.games / settings.lambda_halving if settings.lambda_halving else 0
+    return settings.td_lambda / (1 + math.sqrt(halvings))
+
+
+def batch_size(settings: Settings, progress: Progress) -> int:
+    """Many small steps learn fastest at first. Later, larger batches make the steps less noisy."""
+    grown = max(SMALLEST_BATCH, round(settings.batch_growth * math.sqrt(progress.games)))
+    return min(grown, settings.batch_size) if settings.batch_growth else settings.batch_size
 
 
 def is_early(settings: Settings, progress: Progress) -> bool:

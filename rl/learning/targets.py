@@ -43,7 +43,8 @@ def lambda_returns(
     move's value even if a′ was another, so exploring does not make s′ look worse. This is Q(λ) with
     off-policy corrections (Harutyunyan and others, 2016).
 
-    By default γ is 1 and λ is 0.7, or a little more in a short run.
+    By default γ is 1 and λ is 0.9 at first. It falls as the values get better, and has halved after
+    250,000 games.
     """
     returns, next_values = np.empty_like(rewards), np.zeros(rewards.shape[1])
     for ply in reversed(range(len(rewards))):

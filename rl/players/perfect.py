@@ -19,7 +19,7 @@ from .base import Player, Turn, ValuePlayer
 from .minimax import PlainMinimax
 
 if TYPE_CHECKING:
-    from ..values.fixed_point import Weights
+    from ..values.evaluator import Weights
 
 Guide = QFunction | Callable[[], QFunction]  # values to order moves by, or what loads them
 

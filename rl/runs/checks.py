@@ -9,8 +9,7 @@ from ..learning import overrides
 from ..learning.catalogue import AgentEntry
 from ..settings import Flags, Settings, flag
 from ..settings.conflicts import refuse_conflicts
-from ..settings.parsing import as_words
-from ..settings.presets import SHORT_BUDGETS
+from ..settings.presets import FIXED_PRESETS
 from ..support.errors import FlipqError
 from ..values.catalogue import require_fit
 
@@ -43,19 +42,10 @@ def notes(
     settings: Settings,
     given: Flags,
     sources: dict[str, str],
-    length: str,
     game: Game,
     agent: AgentEntry,
     model: Model | None,
 ) -> Iterator[str]:
-    """`length` is the preset that the budget or `--preset` has picked."""
-    chosen = [name for name, source in sources.items() if source == f"preset {length}"]
-    if chosen and settings.preset == "auto":
-        words = [word for name in chosen for word in as_words(name, getattr(settings, name))]
-        yield (
-            f"For a budget this short, the preset `{length}` sets {' '.join(words)}. "
-            "--preset long keeps the settings of a longer run."
-        )
     if model and model.symmetric and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} --model {settings.model} cannot tell such positions apart."
     if agent.own_class:
@@ -63,9 +53,13 @@ def notes(
 
     idle = {*agent.unused, *(model.unused if model else ())}
     when_idle = {
-        "preset": settings.preset in SHORT_BUDGETS and not chosen,
+        "preset": settings.preset in FIXED_PRESETS
+        and f"preset {settings.preset}" not in sources.values(),
         "replay_ratio": not settings.replay_size,
         "greed": settings.greed and game.gains(game.start(1)) is None,
+        "greed_share": not settings.greed,
+        "greed_plies": not settings.greed,
+        "lambda_halving": not settings.td_lambda,
         "symmetry": settings.symmetry and not game.symmetries,
         "surprise": settings.surprise and (settings.huber or settings.atoms),
         "eval_points": settings.eval_every is not None,

@@ -16,7 +16,7 @@ from ..roster.lookup import Entrant
 from ..settings import BUDGET, CHANGEABLE_ON_RESUME, PAST, SELF, Flags, Settings, checked, flag
 from ..settings.conflicts import concessions
 from ..settings.parsing import as_words
-from ..settings.presets import COVERAGE, FIXED_OPPONENT, RECIPES, SHORT_BUDGETS, Preset, Recipe
+from ..settings.presets import COVERAGE, FIXED_OPPONENT, FIXED_PRESETS, RECIPES, Preset, Recipe
 from ..storage import exports, tensorfile
 from ..storage.config import Config
 from ..storage.folder import RunFolder
@@ -29,7 +29,7 @@ from .naming import named, same, with_code_supplied
 
 GIVEN = "given"
 NO_BUDGET = dict.fromkeys(BUDGET)
-PICK_PRESETS = ("agent", "board", "model", "recipe", "preset", "opponent")  # as does the budget
+PICK_PRESETS = ("agent", "board", "model", "recipe", "preset", "opponent")
 
 
 @dataclass(frozen=True)
@@ -113,8 +113,7 @@ def configure(flags: Flags, from_game: Flags | None = None) -> Setup:
     settings = checked(values)
     checks.refuse_impossible(settings, game, agent, model)
     checks.refuse_ignored(settings, game, agent)
-    length = _length(choices, game)
-    notes = checks.notes(settings, given, sources, length, game, agent, model)
+    notes = checks.notes(settings, given, sources, game, agent, model)
     names = [p.name for p in presets if p.values or (game.is_small and p.small)]
     config = Config(settings=settings, presets=names, labels=labels)
     return Setup(config, game, agent, model, objects, sources, list(notes) if use_presets else [])
@@ -177,8 +176,8 @@ def _presets(
     yield agent.preset
     if model:
         yield Preset(usercode.short(choices.model), model.defaults)
-        if (length := _length(choices, game)) in SHORT_BUDGETS:
-            yield Preset(length, getattr(model, length))
+        if choices.preset in FIXED_PRESETS or (choices.preset == "auto" and not game.is_small):
+            yield Preset(choices.preset, getattr(model, choices.preset))
     yield from recipe.before_game
     yield Preset(str(game), game.defaults())
     yield from filter(None, [recipe.exploration or agent.exploration])
@@ -186,17 +185,6 @@ def _presets(
     if choices.opponent and not {SELF, PAST} & set(choices.opponent):
         yield FIXED_OPPONENT
     yield from recipe.last
-
-
-def _length(choices: Settings, game: Game) -> str:
-    """What `--preset` is, or what `auto` stands for."""
-    if choices.preset != "auto":
-        return choices.preset
-    for length, budget in SHORT_BUDGETS.items():
-        fits = (0 < (getattr(choices, name) or 0) <= most for name, most in budget.items())
-        if any(fits) and not game.is_small:
-            return length
-    return "long"
 
 
 def initial_source(name: str, objects: dict[str, Any], game: Game) -> Any:

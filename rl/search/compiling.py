@@ -16,13 +16,13 @@ from ..values.qfunction import QFunction
 from .clock import SearchClock
 
 if TYPE_CHECKING:
-    from ..values.fixed_point import Weights
+    from ..values.evaluator import Weights
     from .midgame import CompiledSearch
     from .solver import EndgameSolver
 
 log = logging.getLogger(__name__)
 
-TOLERANCE = 0.001  # rounding to 16 bits moves a value by about a tenth of this
+TOLERANCE = 1e-4
 COMPILING = "Compiling the search, this once"
 
 
@@ -62,17 +62,22 @@ def new_solver(
 def _checked_copy(q: QFunction, network: Any) -> "Weights":
     import torch
 
-    from ..values.fixed_point import quantize
+    from ..values.weights import in_16_bits, step_sizes, weights_of
 
     game = q.game
     if not has_compiled_rules(game):
         raise ValueError(f"{game.name} has other rules than Othello")
     if network.outputs != 1:
         raise ValueError("it has an output for each square")
-    weights, positions = quantize(network, game.size), random_positions(game, games=4)
-    with torch.no_grad():
-        planes = torch.from_numpy(game.planes(positions)).to(network.table.device)
-        expected = network(planes).cpu().numpy()[:, 0]
+    exact, positions = weights_of(network, game.size), random_positions(game, games=4)
+    steps = step_sizes(exact)
+    weights = in_16_bits(exact, steps)
+    with torch.no_grad():  # the module's values, had its table been rounded too
+        rounded = network.table.new_tensor((weights.table * steps)[:, : network.table.shape[1]])
+        planes = network.table.new_tensor(game.planes(positions))
+        expected = (
+            torch.func.functional_call(network, {"table": rounded}, planes).cpu().numpy()[:, 0]
+        )
     difference = np.abs(new_search(q, weights).state_values(positions) - expected).max()
     if not difference <= TOLERANCE:
         raise ValueError(f"its values differ from the compiled ones by {difference:.2g}")

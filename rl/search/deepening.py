@@ -15,7 +15,7 @@ from .compiling import new_search, new_solver
 from .root_moves import EVERY_MOVE, TIE_BREAK, UNIT, RootMoves
 
 if TYPE_CHECKING:
-    from ..values.fixed_point import Weights
+    from ..values.evaluator import Weights
     from .midgame import ProbCutMargins
     from .solver import EndgameSolver
 

@@ -13,7 +13,7 @@ from ..games.bitboard import NONE, ONE, count, lowest_bit
 from ..games.othello_kernels import INNER_COLUMNS, final_margin
 from ..support.arrays import Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
-from ..values.fixed_point import WEIGHTS, Weights
+from ..values.evaluator import WEIGHTS, Weights
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
 from .clock import count_node
 from .directions import legal_moves, play

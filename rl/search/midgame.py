@@ -13,7 +13,7 @@ from ..games.bitboard import ONE, count, lowest_bit, scramble
 from ..games.othello_kernels import final_margin
 from ..support.arrays import Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
-from ..values.fixed_point import WEIGHTS, Weights, logit
+from ..values.evaluator import SCRATCH, WEIGHTS, Scratch, Weights, logit, new_scratch
 from ..values.qfunction import QFunction
 from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
 from .clock import SearchClock, count_node
@@ -53,11 +53,13 @@ class SearchState(NamedTuple):
     history: Ints  # (empties, bit): the history heuristic, a running mean of each move's scores
     move_lists: Ints
     node_counter: Ints
+    scratch: Scratch  # the evaluator's, with a slot for each number of empty squares
 
 
 SEARCH_STATE = reference_type(
     SearchState,
     board=uint64,
+    scratch=SCRATCH,
     discounts=float64[::1],
     **dict.fromkeys(["deviations", "thresholds"], float64[:, ::1]),
     **dict.fromkeys(["rewards", "base_draft", "node_counter"], int64[::1]),
@@ -70,7 +72,7 @@ class CompiledSearch:
 
     def __init__(self, q: QFunction, weights: Weights) -> None:
         self.q, self.game, self.clock = q, q.game, SearchClock()
-        self.weights = weights.for_one_thread()
+        self.weights = weights
         margins = np.arange(-q.game.max_margin, q.game.max_margin + 1)
         self.state = SearchState(
             board=q.game.mask,
@@ -84,6 +86,7 @@ class CompiledSearch:
             history=np.zeros((STAGES, 64), np.int64),
             move_lists=new_move_lists(),
             node_counter=self.clock.node_counter,
+            scratch=new_scratch(STAGES, len(weights.offsets), weights.table.shape[1]),
         )
 
     def begin(
@@ -139,7 +142,8 @@ def evaluate(
             reward = state[0].rewards[final_margin(mover, opponent, board)]
             return int(state[0].discounts[empties] * reward)
         planes = (mover, opponent, moves, replies) if moves else (opponent, mover, replies, moves)
-        tanh = 1 - 2 / (math.exp(2 * min(logit(weights, planes), 20.0)) + 1)
+        value = logit(weights, planes, state[0].scratch, empties)
+        tanh = 1 - 2 / (math.exp(2 * min(value, 20.0)) + 1)
         cache[slot, 0], cache[slot, 1] = np.int64(mover), np.int64(opponent)
         cache[slot, 2] = int(tanh * (UNIT if moves else -UNIT))
     return int(state[0].discounts[empties] * cache[slot, 2])

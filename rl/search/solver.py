@@ -9,7 +9,7 @@ from ..records.notation import square_name
 from ..support.arrays import Ints, Positions
 from ..support.jobs import Job
 from ..values.discs import disc_table, in_discs
-from ..values.fixed_point import WEIGHTS
+from ..values.evaluator import WEIGHTS
 from ..values.references import placeholder
 from .clock import SearchClock
 from .endgame import SolverState, null_window_search, solve_positions

@@ -16,8 +16,13 @@ def concessions(settings: Settings, given: Flags, squares: int) -> Iterator[tupl
             yield "epsilon_end", None, "epsilon"
         if "epsilon_end" in given:
             yield "epsilon", settings.epsilon_end, "epsilon_end"
+    if "batch_size" in given:
+        yield "batch_growth", 0.0, "batch_size"
+    if "td_lambda" in given:
+        yield "lambda_halving", 0, "td_lambda"
     if "n_step" in given:
         yield "td_lambda", 0.0, "n_step"
+        yield "lambda_halving", 0, "n_step"
     if settings.atoms:
         yield "td_lambda", 0.0, "atoms"
         yield "surprise", 0.0, "atoms"

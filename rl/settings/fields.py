@@ -41,7 +41,7 @@ class TaskSettings(Section):
     )
     preset: Literal["auto", "brief", "medium", "long", "none"] = Field(
         "auto",
-        description="brief, medium or long suits the updates to a budget; none applies no preset",
+        description="auto has schedules; brief, medium and long fix them; none applies no preset",
         exclude=True,  # it only picks other values, and those are what a run stores
     )
     opponent: tuple[str, ...] = setting(
@@ -83,10 +83,12 @@ class ExplorationSettings(Section):
     opening_plies: int = setting(8, "open each game with 0 to this many random moves", 0, 60)
     greed: float = setting(
         0.0,
-        "in half the games, one side gets a bonus of up to this a flipped disc (1 in Othello)",
+        "in some games, one side gets a bonus of up to this a flipped disc (1 in Othello)",
         0,
         100,
     )
+    greed_share: float = setting(0.5, "the share of the games that have a greedy side", 0, 1)
+    greed_plies: int = setting(0, "that side is greedy for this many plies; 0 is all", 0, 64)
 
 
 class TargetSettings(Section):
@@ -94,12 +96,15 @@ class TargetSettings(Section):
 
     gamma: float = setting(1.0, "the discount for each step", 0, 1)
     td_lambda: float = setting(0.7, "the trace decay of returns; 0 is one-step Q-learning", 0, 1)
+    lambda_halving: int = setting(
+        0, "λ falls as games are played, to half after this many; 0 keeps it fixed", 0, MAX_GAMES
+    )
     n_step: int = setting(1, "moves that a target looks along the game, in place of λ", 1, 64)
     bootstrap: Literal["max", "sarsa", "expected-sarsa"] = setting(
         "max", "V(s) is Q of the best move, of the move played, or the mean under exploration"
     )
     traps: bool = setting(
-        False, "also learn from moves, played or not, that lose at once; pays in long runs"
+        False, "also learn from moves, played or not, that let a reply take every disc"
     )
     margin_weight: float = setting(0.7, "the share of the reward that is the disc margin", 0, 1)
     target_every: int = setting(
@@ -122,6 +127,9 @@ class UpdateSettings(Section):
     replay_ratio: float = setting(1.5, "how often a move is learned from, on average", 0.01, 100)
     priority: float = setting(0.0, "replay a move as often as its error to this power", 0, 1)
     batch_size: int = setting(8192, "moves in one update", 1, 131_072)
+    batch_growth: float = setting(
+        0.0, "batches have this × √(games so far) moves, up to --batch-size; 0 is off", 0, 1000
+    )
     symmetry: bool = setting(
         False, "turn or mirror each sampled move at random; pattern needs none"
     )

@@ -70,7 +70,7 @@ COVERAGE = Preset(
 )
 # The best response to a fixed player is found by playing well against it, so explore less.
 FIXED_OPPONENT = Preset(
-    "fixed-opponent", {"greed": 0.0}, small={"epsilon": 0.2, "epsilon_end": 0.05}
+    "fixed-opponent", {"greed": 0.0, "traps": False}, small={"epsilon": 0.2, "epsilon_end": 0.05}
 )
 CLASSIC = Preset(
     "classic",
@@ -92,8 +92,5 @@ RECIPES = {
     "textbook": Recipe("dqn", "mlp", before_game=(TEXTBOOK,), exploration=EPSILON_GREEDY),
     "classic": Recipe("tabular", smallest_board=True, last=(CLASSIC,)),
 }
-# `--preset auto` picks the first of these that the budget does not exceed, or else long.
-SHORT_BUDGETS: dict[str, dict[str, float]] = {
-    "brief": {"minutes": 0.5, "games": 40_000},
-    "medium": {"minutes": 2, "games": 120_000},
-}
+# What `--preset` can put in place of a network's `auto` settings. `long` adds nothing to `DQN`.
+FIXED_PRESETS = ("brief", "medium")

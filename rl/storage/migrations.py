@@ -100,5 +100,21 @@ def _arrays_1(arrays: State, settings: Json) -> State:
 # Version 3 only adds matrices in 8 bits, and RMSprop's state.
 UNCHANGED = Migration(lambda config: config, lambda metadata: metadata, lambda arrays, _: arrays)
 
-MIGRATIONS = [Migration(_config_1, _metadata_1, _arrays_1), UNCHANGED]
+
+def _arrays_3(arrays: State, settings: Json) -> State:
+    """Version 3's RMSprop faded all its sums at once, every 16 steps, and stored no count."""
+    arrays, fade = dict(arrays), 0.99**16
+    for rank in [name.removesuffix("rmsprop/0") for name in arrays if name.endswith("/rmsprop/0")]:
+        fades, fresh = divmod(int(arrays[rank + "updates"][0]), 16)
+        count = fresh + 16 * fade * (1 - fade**fades) / (1 - fade)
+        arrays[rank + "rmsprop/count"] = np.array([count])
+        arrays[rank + "rmsprop/level"] = np.ones(2, np.float32)
+    return arrays
+
+
+MIGRATIONS = [
+    Migration(_config_1, _metadata_1, _arrays_1),
+    UNCHANGED,
+    UNCHANGED._replace(arrays=_arrays_3),
+]
 FORMAT_VERSION = len(MIGRATIONS) + 1

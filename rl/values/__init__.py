@@ -10,8 +10,10 @@ discs.py      values as final margins in discs
 
 The rest makes the pattern network fast, and computes nothing that `models/pattern.py` does not:
 
-pattern_kernels.py  its values and gradients, for batches
+evaluator.py        its value for one position, for acting, learning and search
+weights.py          its weights as the evaluator reads them, and their 16-bit copy
+pattern_kernels.py  the evaluator for batches
+gradients.py        the gradient of its table
 pattern_check.py    decides whether those kernels may be used
-fixed_point.py      its values for a search, from a 16-bit copy
 simd.py, references.py and threads.py are tools for writing those kernels.
 """

@@ -33,8 +33,8 @@ def find_model(name: str) -> Model:
     base = usercode.inherited(kind, {m.path: m for m in map(_listed, MODELS)}) or Model(name)
     own = getattr(kind, "defaults", {})
     changes: dict[str, Any] = {"path": name, "defaults": base.defaults | own}
-    for length in ("brief", "medium"):
-        changes[length] = {key: v for key, v in getattr(base, length).items() if key not in own}
+    for preset in ("auto", "brief", "medium"):
+        changes[preset] = {key: v for key, v in getattr(base, preset).items() if key not in own}
     return OwnModel(**vars(base) | changes, network_class=kind)
 
 

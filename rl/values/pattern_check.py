@@ -12,10 +12,12 @@ from ...models.pattern import CORNERS, COUNTS, PatternNetwork
 from ..games import Game, Othello
 from ..games.boards import random_positions
 from ..games.othello import check_rules
-from .pattern_kernels import CompiledPattern
+from . import evaluator
+from .pattern_kernels import FEWEST_TO_COPY, CompiledPattern
 from .simd import LANES, aligned
 
 TOLERANCE = 1e-4  # of the largest number compared
+ROUNDED_TOLERANCE = 5e-3  # the same, for a table in 16 bits
 log = logging.getLogger(__name__)
 
 
@@ -38,21 +40,20 @@ def _why_unsupported(game: Game, network: PatternNetwork) -> str:
         return "its kernels value only afterstates"
     shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
     width, phases = shapes.get("table", (0,))[-1], network.phases
+    hidden = shapes.get("hidden.bias", (0,))[0]
     if width % LANES:
         return f"its width is not a multiple of {LANES}"
-    if len(network.layout.offsets) > LANES:
-        return f"it reads more than {LANES} lines from a corner"
     if np.diff(np.unique([*network.layout.offsets, network.layout.rows])).max() > 2**16:
         return "a line's code does not fit in 16 bits"
     usual = {
         "table": (network.layout.rows + (game.squares + 1) * COUNTS, width),
-        "hidden.weight": (LANES, width),
-        "hidden.bias": (LANES,),
-        "output.weight": (phases, LANES),
+        "hidden.weight": (hidden, width),
+        "hidden.bias": (hidden,),
+        "output.weight": (phases, hidden),
         "output.bias": (phases,),
         "skip.weight": (phases, width),
     }
-    if shapes != usual or (CORNERS, COUNTS) != (4, 5):
+    if shapes != usual or (CORNERS, COUNTS) != (evaluator.CORNERS, evaluator.COUNTS):
         return "its layers are not those that the kernels were written for"
     return ""
 
@@ -61,9 +62,9 @@ def _disagreement(compiled: CompiledPattern, learning: bool) -> str:
     network, positions = compiled.network, random_positions(compiled.game, games=2)
     planes = torch.from_numpy(compiled.game.planes(positions))
 
-    def same_values() -> bool:
+    def same_values(tolerance: float = TOLERANCE) -> bool:
         with torch.no_grad():
-            return _close(torch.from_numpy(compiled.values(positions)), network(planes))
+            return _close(torch.from_numpy(compiled.values(positions)), network(planes), tolerance)
 
     if not same_values():
         return "its kernels give other values than its `forward`"
@@ -71,6 +72,9 @@ def _disagreement(compiled: CompiledPattern, learning: bool) -> str:
         if not same_values():
             return "its kernels give other values than its `forward`"
         if learning:
+            with compiled.frozen(FEWEST_TO_COPY):
+                if not same_values(ROUNDED_TOLERANCE):
+                    return "its 16-bit copy gives other values than its `forward`"
             fast = _gradients(network, lambda: compiled.forward(positions))
             if not all(map(_close, fast, _gradients(network, lambda: network(planes)))):
                 return "its kernels give other gradients than its `forward`"
@@ -98,8 +102,8 @@ def _gradients(network: PatternNetwork, forward: Callable[[], Tensor]) -> list[T
     return gradients
 
 
-def _close(fast: Tensor, plain: Tensor) -> bool:
+def _close(fast: Tensor, plain: Tensor, tolerance: float = TOLERANCE) -> bool:
     if fast.numel() != plain.numel():
         return False
     error = (fast.flatten() - plain.flatten()).abs().max()
-    return bool(error <= TOLERANCE * plain.abs().max() + 1e-6)
+    return bool(error <= tolerance * plain.abs().max() + 1e-6)

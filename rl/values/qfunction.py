@@ -1,6 +1,7 @@
 """The contract for learned values, and the reward that gives them their scale."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
@@ -22,6 +23,10 @@ class QFunction(ABC):
     @abstractmethod
     def _values(self, positions: Positions) -> Floats:
         """`values` of a batch that is known to be from this board."""
+
+    def frozen(self, games: int) -> AbstractContextManager[None]:
+        """A promise not to learn while so many games are played, which allows a faster path."""
+        return nullcontext()
 
     def rewards(self, margins: Ints) -> Floats:
         """The reward at the end: part for who won, and part for the margin. A draw gets 0."""

@@ -11,6 +11,9 @@ So a game's last move has nothing to learn. Its reward is learned through earlie
 With `--no-afterstates` it is a textbook DQN: it sees s, and has an output for each square.
 """
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -45,8 +48,8 @@ class QNetwork(QFunction):
         if not self.spec.afterstates:
             return self._forward(positions).gather(1, self.tensor(moves)[:, None])[:, 0]
         step = self.game.step(positions, moves)
-        rewards, signs = self.tensor(self.rewards(step.margins)), self.tensor(step.signs)
-        return rewards + signs * self._forward(step.positions)[:, 0]
+        rewards, signs = self.rewards(step.margins), step.signs.astype(np.float32)
+        return self.tensor(rewards) + self.tensor(signs) * self._forward(step.positions).squeeze(1)
 
     def _forward(self, positions: Positions) -> Tensor:
         """The network's outputs. `compiled` gives the same numbers faster, and is checked to."""
@@ -85,6 +88,19 @@ class QNetwork(QFunction):
         self.compiled = None
         if isinstance(network, PatternNetwork) and self.device.type == "cpu" and not plain:
             self.compiled = compile_checked(game, network, learning)
+
+    def frozen(self, games: int) -> AbstractContextManager[None]:
+        return self.compiled.frozen(games) if self.compiled else super().frozen(games)
+
+    @contextmanager
+    def training_mode(self, rows: int) -> Iterator[None]:
+        """For layers such as dropout. A compiled network was checked to have none."""
+        needed = rows > 1 and not self.compiled  # BatchNorm cannot train on a single row
+        if needed:
+            self.network.train()
+        yield
+        if needed:
+            self.network.eval()
 
     def tensor(self, array: Floats | Ints) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -45,9 +45,12 @@ def reference_type(kind: type, **fields: Any) -> Any:
 
 def placeholder(reference: Any) -> Any:
     """A tuple of empty arrays and zeros, for an argument of this type that will not be read."""
-    return reference.dtype.instance_class._make(
-        np.zeros((0,) * field.ndim, field.dtype.name)
-        if isinstance(field, types.Array)
-        else np.dtype(field.name).type(0)
-        for field in reference.dtype.types
-    )
+    return _empty(reference.dtype)
+
+
+def _empty(kind: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        return kind.instance_class._make(map(_empty, kind.types))  # type: ignore[attr-defined]
+    if isinstance(kind, types.Array):
+        return np.zeros((0,) * kind.ndim, kind.dtype.name)
+    return np.dtype(kind.name).type(0)

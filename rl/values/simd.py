@@ -14,8 +14,10 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 LANES = 32
+WIDE_LANES = 128  # of 16 bits each, which still fit in the registers
 CACHE_LINE = 64  # bytes
 INTEGERS = ir.VectorType(cgutils.int32_t, LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -33,24 +35,33 @@ def aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 def _model(manager: Any, lanes: Lanes) -> Any:
     element = manager.lookup(lanes.dtype).get_value_type()
-    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, LANES))
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 register_model(Lanes)(_model)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = signature.args[0]
-    first = context.make_array(array)(context, builder, arguments[0]).data
-    vector = context.get_value_type(Lanes(array.dtype))
-    return builder.bitcast(builder.gep(first, [arguments[1]]), vector.as_pointer())
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, of: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(first, [arguments[1]]), of.as_pointer())
+
+
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector = context.get_value_type(signature.return_type)
+    return builder.load(_address(context, builder, signature, arguments, vector), align=1)
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    """Call one of LLVM's own functions."""
+    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _in_every_lane(builder: Any, number: Any) -> Any:
@@ -63,11 +74,33 @@ def _in_every_lane(builder: Any, number: Any) -> Any:
 @operation
 def load(typing: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + LANES]` of a contiguous array."""
+    return Lanes(array.dtype)(array, types.intp), _load
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=1)
 
-    return Lanes(array.dtype)(array, types.intp), emit
+@operation
+def item(typing: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]`, without the test for a negative index."""
+    return array.dtype(array, types.intp), _load
+
+
+@operation
+def load_wide(typing: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + WIDE_LANES]`."""
+    return Lanes(array.dtype, WIDE_LANES)(array, types.intp), _load
+
+
+@operation
+def prefetch(typing: Any, array: Any, start: Any) -> Any:
+    """Start to fetch the cache line of `array.flat[start]`, which will be needed soon."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, cgutils.int8_t)
+        to_read, into_every_cache, as_data = map(cgutils.int32_t, (0, 3, 1))
+        _call(
+            builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, into_every_cache, as_data
+        )
+
+    return types.void(array, types.intp), emit
 
 
 @operation
@@ -75,9 +108,49 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """`array.flat[start : start + LANES] = lanes`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+        address = _address(context, builder, signature, arguments, arguments[2].type)
+        builder.store(arguments[2], address, align=1)
 
-    return types.void(array, types.intp, Lanes(array.dtype)), emit
+    return types.void(array, types.intp, Lanes(array.dtype, lanes.count)), emit
+
+
+@operation
+def zeros_like(typing: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda context, builder, signature, arguments: arguments[0].type(None)
+
+
+@operation
+def as_floats(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        is_float = isinstance(lanes.dtype, types.Float)
+        return arguments[0] if is_float else builder.sitofp(arguments[0], FLOATS)
+
+    return Lanes(types.float32)(lanes), emit
+
+
+@operation
+def to_int16(typing: Any, lanes: Any) -> Any:
+    """Floats, rounded to the nearest integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rounded = _call(builder, f"llvm.rint.v{LANES}f32", FLOATS, arguments[0])
+        return builder.fptosi(rounded, ir.VectorType(ir.IntType(16), LANES))
+
+    return Lanes(types.int16)(lanes), emit
+
+
+@operation
+def larger_magnitude(typing: Any, most: Any, lanes: Any) -> Any:
+    """`maximum(most, abs(lanes))` in float32, and NaN if either is."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # Without their sign bits, floats sort as integers do, and NaN sorts above all others.
+        most, new = (builder.bitcast(argument, INTEGERS) for argument in arguments)
+        new = builder.and_(new, INTEGERS(2**31 - 1))
+        larger = builder.select(builder.icmp_signed(">", new, most), new, most)
+        return builder.bitcast(larger, FLOATS)
+
+    return most(most, most), emit
 
 
 @operation
@@ -87,7 +160,7 @@ def widen(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.zext(arguments[0], INTEGERS)
 
-    return Lanes(types.int32)(lanes), emit
+    return Lanes(types.uint32)(lanes), emit
 
 
 @operation
@@ -122,10 +195,8 @@ def over_root(typing: Any, above: Any, below: Any, least: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         above, below, least = arguments
-        kind = ir.FunctionType(below.type, [below.type])
-        root = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32")
-        divisor = builder.fadd(builder.call(root, [below]), _in_every_lane(builder, least))
-        return builder.fdiv(above, divisor)
+        root = _call(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, below)
+        return builder.fdiv(above, builder.fadd(root, _in_every_lane(builder, least)))
 
     return above(above, above, types.float32), emit
 
