@@ -43,8 +43,8 @@ MODELS: dict[str, Model | str] = {  # a path alone means Model(path)
         # One recipe for every budget. `rl/learning/schedules.py` has how batches and λ change.
         auto={
             "optimiser": "rmsprop",
-            "lr": 1e-3,
-            "weight_decay": 0.2,
+            "lr": 1.5e-3,
+            "weight_decay": 0.15,
             "parallel_games": 1024,
             "replay_size": 100_000,
             "replay_ratio": 1.1,

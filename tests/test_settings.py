@@ -58,7 +58,7 @@ def test_a_named_preset_keeps_its_settings_and_has_no_schedules(preset, expected
 
 @pytest.mark.parametrize(
     ("games", "batch", "td_lambda"),
-    [(0, 256, 0.9), (10_000, 300, 0.6), (40_000, 600, 0.45), (4_000_000, 5000, 0.9 / 11)],
+    [(0, 512, 0.9), (10_000, 512, 0.6), (40_000, 600, 0.45), (4_000_000, 5000, 0.9 / 11)],
 )
 def test_batches_grow_and_lambda_falls_with_the_games_played(games, batch, td_lambda):
     flags = {"batch_growth": 3, "batch_size": 5000, "td_lambda": 0.9, "lambda_halving": 40_000}

@@ -132,7 +132,7 @@ def _descend(
     """The plain step in `RMSprop.step`, for these rows alone."""
     width = weights.shape[1]
     for index in prange(len(rows)):
-        row, soon = np.int64(rows[index]), rows[min(np.int64(index) + AHEAD, len(rows) - 1)]
+        row, soon = rows[index], rows[min(int(np.int64(index)) + AHEAD, len(rows) - 1)]
         for first in range(0, width, LANES // 2):  # a cache line at a time
             prefetch(weights, soon * width + first)
             prefetch(squares, soon * width + first)

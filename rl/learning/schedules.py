@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..settings import Settings
 
 FIRST_ROUND = 32  # games
-SMALLEST_BATCH = 256  # moves; a smaller one takes nearly as long
+SMALLEST_BATCH = 512  # moves; a smaller one takes nearly as long
 MILESTONES = 20  # a round ends at each twentieth of a budget in games, so evaluations fall there
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import types
+from numpy.typing import NDArray
 
 from ..games.bitboard import ONE, count, lowest_bit
 from ..support.arrays import Bitboards, Bits, Floats, Ints
@@ -41,6 +42,7 @@ CORNERS, COUNTS = 4, 5  # as in `models/pattern.py`, which is not imported, as i
 BLOCK = WIDE_LANES  # the codes of 32 lines, from all four corners
 GROUP = 16  # lines whose rows are added in the table's own type, before they become floats
 
+Rows = NDArray[np.uint32]  # numbers of rows of the table
 Planes = tuple[Bits, Bits, Bits, Bits]  # each side's discs, then each side's legal moves
 
 
@@ -52,7 +54,7 @@ class Weights(NamedTuple):
     offsets: Ints  # for each code, the row that a code of 0 selects
     lines: int
     count_rows: Ints  # for each count, the row that a count of 0 selects
-    table: Floats | Ints  # (rows, width)
+    table: NDArray[Any]  # (rows, width), in float32 or int16
     phases: Ints  # by the number of discs
     hidden: Floats  # (units / LANES, width, LANES)
     hidden_bias: Floats
@@ -66,7 +68,7 @@ class Scratch(NamedTuple):
 
     discs: Bitboards  # (slots, 2)
     codes: Ints  # (slots, codes): the part of the codes that comes from those discs
-    rows: Ints  # (codes + COUNTS,): what `find_rows` found last
+    rows: Rows  # (codes + COUNTS,): what `find_rows` found last
     sums: Floats  # (CORNERS, width): what `sum_rows` found last
     active: Floats  # (width,)
 
@@ -106,7 +108,7 @@ def new_scratch(slots: int, codes: int, width: int) -> Scratch:
 
 @kernel(**INLINED)
 def find_rows(
-    weights: Reference[Weights], planes: Planes, scratch: Scratch, slot: int, rows: Ints
+    weights: Reference[Weights], planes: Planes, scratch: Scratch, slot: int, rows: Rows
 ) -> None:
     """Fill `rows` as `PatternNetwork.rows` would, and put the counts' rows after them."""
     net, (mover, opponent, moves, replies) = weights[0], planes
@@ -140,7 +142,7 @@ def find_rows(
 
 
 @kernel(**INLINED, fastmath=True)
-def sum_rows(weights: Reference[Weights], rows: Ints, sums: Floats) -> None:
+def sum_rows(weights: Reference[Weights], rows: Rows, sums: Floats) -> None:
     """Fill `sums`, which is (CORNERS, width)."""
     net = weights[0]
     table, width = net.table, net.table.shape[1]

@@ -15,7 +15,7 @@ from torch import Tensor
 from ..games.bitboard import ONE, count, lowest_bit
 from ..support.arrays import Bitboards, Floats, Ints
 from ..support.compiled import kernel, prange
-from .evaluator import CORNERS, COUNTS, Weights
+from .evaluator import CORNERS, COUNTS, Rows, Weights
 from .references import INNER
 from .simd import (
     CACHE_LINE,
@@ -45,7 +45,7 @@ def sparse_gradients() -> Iterator[None]:
         _sparse.reset(before)
 
 
-def accumulate(table: Tensor, weights: Weights, rows: Ints, sums: Floats, gradient: Floats) -> None:
+def accumulate(table: Tensor, weights: Weights, rows: Rows, sums: Floats, gradient: Floats) -> None:
     """Add to `table.grad`, given the `gradient` of the head's two inputs."""
     share_threads()
     shares = _shares(weights.offsets, weights.lines, torch.get_num_threads())
@@ -73,7 +73,7 @@ def _shares(offsets: Ints, lines: int, threads: int) -> Ints:
 
 @kernel(parallel=True)
 def _row_gradients(
-    rows: Ints, sums: Floats, gradient: Floats, shares: Ints, table_rows: int
+    rows: Rows, sums: Floats, gradient: Floats, shares: Ints, table_rows: int
 ) -> tuple[Ints, Floats]:
     """(the rows that were read, in order; the gradient of each).
 
@@ -106,7 +106,7 @@ def _cache_aligned(rows: int, width: int) -> Floats:
 
 
 @kernel(**INNER)
-def _mark(rows: Ints, first: int, end: int, counts: int, marks: Bitboards) -> int:
+def _mark(rows: Rows, first: int, end: int, counts: int, marks: Bitboards) -> int:
     """Mark the rows of these codes and counts, and say how many differ."""
     marks[:] = 0
     for read in rows:
@@ -120,7 +120,7 @@ def _mark(rows: Ints, first: int, end: int, counts: int, marks: Bitboards) -> in
 
 
 @kernel(**INNER)
-def _list(marks: Bitboards, place: int, touched: Ints, places: Ints, totals: Floats) -> None:
+def _list(marks: Bitboards, place: int, touched: Ints, places: Rows, totals: Floats) -> None:
     """List the marked rows from this place on, each with a total of 0."""
     first = place
     for word, bits in enumerate(marks):
@@ -134,13 +134,13 @@ def _list(marks: Bitboards, place: int, touched: Ints, places: Ints, totals: Flo
 
 @kernel(**INNER, fastmath=True)
 def _scatter(
-    rows: Ints,
+    rows: Rows,
     first: int,
     end: int,
     counts: int,
     sums: Floats,
     gradient: Floats,
-    places: Ints,
+    places: Rows,
     totals: Floats,
 ) -> None:
     """Add the gradient of each corner's sum to the totals of the rows that were summed."""

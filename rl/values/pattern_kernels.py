@@ -16,6 +16,7 @@ from . import gradients
 from .evaluator import (
     CORNERS,
     COUNTS,
+    Rows,
     Scratch,
     Weights,
     find_rows,
@@ -120,7 +121,7 @@ def _fill_logits(
 
 
 @kernel(parallel=True)
-def _read(positions: Positions, board: Bits, weights: Weights) -> tuple[Ints, Floats, Floats]:
+def _read(positions: Positions, board: Bits, weights: Weights) -> tuple[Rows, Floats, Floats]:
     """For each position: its rows, its corners' sums, and the head's two inputs."""
     batch, codes, width = len(positions), len(weights.offsets), weights.table.shape[1]
     rows = np.empty((batch, codes + COUNTS), np.uint32)
@@ -144,7 +145,7 @@ def _fill_sums(
     moves: Bitboards,
     weights: Weights,
     scratch: Scratch,
-    rows: Ints,
+    rows: Rows,
     sums: Floats,
 ) -> None:
     reference = refer(weights)

@@ -49,8 +49,8 @@ def placeholder(reference: Any) -> Any:
 
 
 def _empty(kind: Any) -> Any:
-    if isinstance(kind, types.BaseTuple):
-        return kind.instance_class._make(map(_empty, kind.types))  # type: ignore[attr-defined]
+    if isinstance(kind, NamedTuple):
+        return kind.instance_class._make(map(_empty, kind.types))
     if isinstance(kind, types.Array):
         return np.zeros((0,) * kind.ndim, kind.dtype.name)
     return np.dtype(kind.name).type(0)

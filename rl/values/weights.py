@@ -30,7 +30,7 @@ def weights_of(network: "PatternNetwork", size: int) -> Weights:
         raise ValueError("a line's code needs more than 16 bits")
     # In reverse, the lines that read legal moves come first, and usually fit in one vector.
     place_values, offsets = place_values[..., ::-1], offsets[::-1]
-    reading_moves = len(np.trim_zeros(place_values[2:].any(axis=(0, 1)), "b"))
+    reading_moves = np.flatnonzero(place_values[2:].any(axis=(0, 1))).max(initial=-1) + 1
 
     # (plane, bit, code): what each square adds to each line's code, seen from each corner.
     board = place_values.reshape(4, size, size, -1)
@@ -80,7 +80,7 @@ def step_sizes(weights: Weights) -> Floats:
     sums = np.max([largest[np.searchsorted(starts, group)].sum(axis=0) for group in groups], axis=0)
     if not np.isfinite(sums).all():
         raise ValueError("its weights are not finite")
-    return (np.maximum(sums, 1e-6) / LARGEST_SUM).astype(np.float32)
+    return np.asarray(np.maximum(sums, 1e-6) / LARGEST_SUM, np.float32)
 
 
 def in_16_bits(weights: Weights, steps: Floats, room: Ints | None = None) -> Weights:
@@ -92,10 +92,9 @@ def in_16_bits(weights: Weights, steps: Floats, room: Ints | None = None) -> Wei
         # The two layers that read the table's sums turn them back from steps.
         hidden=aligned(weights.hidden * steps[:, None] ** 2),
         skip=aligned(weights.skip * steps),
-        **{
-            name: aligned(getattr(weights, name))
-            for name in ("hidden_bias", "output", "output_bias")
-        },
+        hidden_bias=aligned(weights.hidden_bias),
+        output=aligned(weights.output),
+        output_bias=weights.output_bias.copy(),
     )
 
 
