@@ -12,7 +12,7 @@ from support import QUIET, ROOT, agent_with, checkpoint, played, positions_throu
 
 from flipq.models import lines
 from flipq.models.pattern import PatternNetwork
-from flipq.rl import FlipqError, load_player, make_game, train
+from flipq.rl import DQNAgent, FlipqError, load_player, make_game, train
 from flipq.rl.games.symmetry import transform
 from flipq.rl.support import kernel_cache
 from flipq.rl.values.gradients import sparse_gradients
@@ -95,6 +95,17 @@ def test_an_agent_with_an_optimiser_of_its_own_gets_dense_gradients():
     agent.learn(batch)
     agent.predict(batch).sum().backward()
     assert agent.q.network.table.grad.layout == torch.strided
+
+
+def test_a_term_on_the_table_in_a_users_loss_is_learned_from_too():
+    class Shrinking(DQNAgent):
+        def loss(self, predictions, targets):
+            return super().loss(predictions, targets) + self.q.network.table.sum()
+
+    agent = agent_with(agent=Shrinking, optimiser="rmsprop", weight_decay=0, lr=0.01)
+    before = agent.q.network.table.detach().clone()
+    agent.learn(played(agent).transitions)
+    torch.testing.assert_close(agent.q.network.table.detach(), before - 0.01)
 
 
 @pytest.mark.parametrize("board", [4, 6, 8])

@@ -68,7 +68,7 @@ def test_batches_grow_and_lambda_falls_with_the_games_played(games, batch, td_la
     training.agent.learn = lambda rows: (sizes.append(len(rows.moves)), learn(rows))[1]
     training.run([lambda training, _: setattr(training, "stopped", bool(sizes))])
     assert set(sizes) == {batch}
-    assert training.agent.td_lambda == pytest.approx(td_lambda, rel=0.001)
+    assert training.agent.current_lambda == pytest.approx(td_lambda, rel=0.001)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ class Agent(ABC):
         self.target: QFunction | None = None  # a target network, if `--target-every` asks for one
         self.discount = settings.gamma**settings.n_step  # from a stored position to its next one
         # Each round sets these again, from their schedules.
-        self.epsilon, self.lr, self.td_lambda = settings.epsilon, settings.lr, settings.td_lambda
+        self.epsilon, self.lr = settings.epsilon, settings.lr
+        self.current_lambda = settings.td_lambda
 
     def explore(self, positions: Positions, q: Floats, rng: np.random.Generator) -> Ints:
         """A legal move in each position: at random with chance ε, else by a softmax over `q`."""

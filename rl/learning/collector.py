@@ -83,9 +83,10 @@ def _with_returns(agent: Agent, plies: list[Ply]) -> tuple[Transitions, Ints]:
     state_values[moved] = np.concatenate([ply.state_values for ply in plies])
     action_values[moved] = np.concatenate([ply.action_values for ply in plies])
 
-    gamma, td_lambda = agent.settings.gamma, agent.td_lambda
+    gamma, td_lambda = agent.settings.gamma, agent.current_lambda
     returns = targets.lambda_returns(rewards, signs, state_values, action_values, gamma, td_lambda)
 
+    # A game's last move has no next one. It gets some other row, which its sign of 0 cancels.
     game_by_game = (moved.cumsum().reshape(shape) - 1).T[moved.T]  # the rows, in that order
     following = np.empty_like(game_by_game)
     following[game_by_game] = np.roll(game_by_game, -1)

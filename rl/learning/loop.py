@@ -82,7 +82,7 @@ class Training:
         rng = np.random.default_rng([settings.seed, rank, progress.rounds])
         epsilon = schedules.epsilon(settings, progress)
         self.agent.begin_round(epsilon, schedules.learning_rate(settings, progress, size), rng)
-        self.agent.td_lambda = schedules.td_lambda(settings, progress)
+        self.agent.current_lambda = schedules.td_lambda(settings, progress)
         self.replay.batch_size = schedules.batch_size(settings, progress)
         self.opponents.keep_copy(self.agent.q, progress.games)
         end = progress.games + schedules.round_size(settings, progress, size)

@@ -32,7 +32,7 @@ class RMSprop:
         self.count = 0.0  # the steps in those sums, faded alike: dividing by it gives means
         # What would be left by now of a weight and of a square, had they had no gradient.
         self.level = np.ones(2, np.float32)
-        # For each weight that has had a sparse gradient, (rows, 2): the level at each row's update.
+        # For each large table, (rows, 2): the level at each row's update.
         self.levels: dict[int, Floats] = {}
         self.steps = 0
         network.zero_grad()
@@ -50,13 +50,11 @@ class RMSprop:
             if gradient is not None and _suits_kernel(weight):
                 self._update_rows(index, gradient, before, lr)
             elif gradient is not None:
-                values, squares, dense = map(
-                    _array, (weight, self.squares[index], gradient.to_dense())
-                )
-                squares[...] = fade * squares + dense * dense
-                values[...] = shrink * values - lr * dense / (
-                    (squares / self.count) ** 0.5 + EPSILON
-                )
+                values, squares = _array(weight), _array(self.squares[index])
+                slopes = _array(gradient.to_dense())
+                squares[...] = fade * squares + slopes * slopes
+                root_mean_square = (squares / self.count) ** 0.5
+                values[...] = shrink * values - lr * slopes / (root_mean_square + EPSILON)
         if self.level.min() < SMALLEST_LEVEL:
             self.catch_up()
 
@@ -64,11 +62,11 @@ class RMSprop:
         weight, squares = self.weights[index].detach().numpy(), self.squares[index].numpy()
         if index not in self.levels:
             self.levels[index] = np.tile(before, (len(weight), 1))
-        if gradient.is_sparse:
+        if gradient.is_sparse and gradient.sparse_dim() == 1:
             gradient = gradient.coalesce()
             rows, values = gradient.indices()[0].numpy(), gradient.values().numpy()
         else:
-            rows, values = np.arange(len(weight)), gradient.contiguous().numpy()
+            rows, values = np.arange(len(weight)), gradient.to_dense().contiguous().numpy()
         share_threads()
         _descend(weight, squares, self.levels[index], self.level, rows, values, self.count, lr)
 
