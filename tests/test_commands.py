@@ -124,6 +124,7 @@ def test_output_piped_into_head_stays_clean(launch, tmp_path):
     assert process.stderr.read() == ""
 
 
+@pytest.mark.slow
 def test_results_that_use_search_say_so(flipq):
     Path("p.obf").write_text(POSITIONS)
     Path("g.txt").write_text(WIPE_OUT)
@@ -139,6 +140,7 @@ def test_results_that_use_search_say_so(flipq):
         assert '"uses_search": true' in flipq(*command, "--json").out
 
 
+@pytest.mark.slow
 def test_the_classic_experiments_print_ours_beside_theirs(flipq):
     lines = flipq("classic", "--seeds", 1, "--scale", 0.02).out.splitlines()
     assert "642 / 283 / 75" in lines[1]

@@ -101,6 +101,7 @@ def test_a_broken_engine_is_reported_with_its_last_words(flipq, fake, protocol, 
     assert ran.err.count("loading") < 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["gtp", "nboard"])
 def test_an_engine_that_hangs_is_given_up(fake, protocol):
     with load_player(fake(protocol, "hangs")) as player:

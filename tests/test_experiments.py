@@ -207,6 +207,7 @@ def test_names_that_were_folders_still_are_and_others_do_not_collide():
     assert len({folder_name(name) for name in ("a/b", "a:b", "a_b")}) == 3
 
 
+@pytest.mark.slow
 def test_a_grid_trains_every_combination(flipq):
     ran = flipq("compare", *TABLES, "--seeds", 1, "--grid", "lr=0.1, 0.5", "--grid=symmetry=on,off")
     assert ran.status == 0, ran.err
@@ -222,6 +223,7 @@ def test_a_grid_trains_every_combination(flipq):
     }
 
 
+@pytest.mark.slow
 def test_a_folder_holds_one_comparison_which_can_grow(flipq):
     assert flipq("compare", *TABLES, "--seeds", 1, "--arm", "a=").status == 0
     assert flipq("compare", *TABLES, "--seeds", 1, "--arm", "a=--lr 0.2").refused("arm a had")
@@ -233,6 +235,7 @@ def test_a_folder_holds_one_comparison_which_can_grow(flipq):
     assert json.loads(Path("out/comparison.json").read_text())["arms"].keys() == {"a", "b"}
 
 
+@pytest.mark.slow
 def test_an_arms_preset_is_named(flipq):
     arms = ["--arm", "default=", "--arm", "fixed=--preset brief", "--eval-opponent", "naive"]
     ran = flipq("compare", *TINY[2:], "--board", 6, "--seeds", 1, *arms, "--out", "out")
@@ -241,6 +244,7 @@ def test_an_arms_preset_is_named(flipq):
     assert {"default", "fixed (preset brief)"} <= set(words("a.svg"))
 
 
+@pytest.mark.slow
 def test_runs_of_code_that_has_since_changed_are_pointed_out(flipq, caplog):
     source = "from flipq.rl import TabularAgent\nclass Mine(TabularAgent): pass\n"
     Path("mine.py").write_text(source)

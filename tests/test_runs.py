@@ -63,6 +63,7 @@ def test_a_stopped_run_ends_bit_identical_to_one_never_stopped(kind, tmp_path):
     assert not same_arrays(checkpoint(train(tmp_path / "other", **flags, seed=1))[1], whole)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["tabular", "dqn"])
 def test_evaluation_and_snapshots_do_not_change_a_run(agent, tmp_path):
     flags = QUIET | {"agent": agent, "board": 6, "games": 300}

@@ -54,6 +54,7 @@ def assert_exact(q, positions, depth):
     return search
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "compiled"),
     [
@@ -194,11 +195,13 @@ def test_more_time_looks_deeper_and_solves_earlier_but_is_never_overrun(shipped)
     assert not search.deterministic
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("clock_of_nodes")
 def test_a_timed_search_beats_the_values_that_it_stands_on():
     assert match("search:0.001s:pretrained", "pretrained", games=20, seed=3).score > 0.75
 
 
+@pytest.mark.slow
 def test_a_timed_search_of_a_table_plays_4x4_perfectly(trained):
     search = load_player(f"search:600s:{trained['tabular']}")
     search.solve_from = 0
