@@ -21,7 +21,9 @@ STEPS = {
     "growing batches, from a smaller replay": (
         "batch_size batch_growth replay_size replay_ratio parallel_games"
     ),
-    "greed, and more weight on large errors: the default": "greed greed_share greed_plies surprise",
+    "greed, traps, and more weight on large errors: the default": (
+        "greed greed_share greed_plies traps surprise"
+    ),
 }
 
 
@@ -48,12 +50,13 @@ def main():
         return configure(budget | flags).settings.model_dump() | {"recipe": "default"}
 
     flags, default = settings(recipe="textbook"), settings()
+    changed = {name: default[name] for name in " ".join(STEPS.values()).split()}
+    assert flags | changed == default, "the steps must add up to the default"
     print(f"| change | games | {' | '.join(OPPONENTS)} |\n|---|---|---|---|")
     report("textbook", flags)
     for label, names in STEPS.items():
         flags |= {name: default[name] for name in names.split()}
         report(label, flags)
-    assert flags == default, "the steps must add up to the default"
 
 
 if __name__ == "__main__":
