@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..games.bitboard import BITS_OF_BYTE
 from ..support.arrays import Floats, Ints
 from ..support.compiled import kernel, prange
 from .evaluator import CORNERS, GROUP, Weights
@@ -42,8 +43,7 @@ def weights_of(network: "PatternNetwork", size: int) -> Weights:
     changes = (contents[:, None] - contents[:, :, None]).reshape(64, 3, 3, -1, WIDE_LANES)
     vectors = -(-CORNERS * reading_moves // LANES)
     by_square = np.array(moves)[..., : vectors * LANES].reshape(2, 8, 8, vectors, LANES)
-    bytes_ = np.arange(256)[:, None] >> np.arange(8) & 1
-    move_codes = np.einsum("bc,srcvl->vsrbl", bytes_, by_square)
+    move_codes = np.einsum("bc,srcvl->vsrbl", BITS_OF_BYTE, by_square)
 
     squares = size * size
     return Weights(
