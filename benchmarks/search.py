@@ -42,7 +42,7 @@ def speed(options):
     moves = player.choose(Turn(game, positions, None))
     each = 1000 * (time.process_time() - start) / len(moves)
     checksum = zlib.crc32(moves.astype(np.int8))
-    print(f"{len(moves)} positions, {each:.1f} ms a move, checksum of the moves {checksum:08x}")
+    print(f"{len(moves)} positions, {each:.2f} ms a move, checksum of the moves {checksum:08x}")
 
 
 def discs(options):

@@ -3,7 +3,6 @@
 A score is a value times UNIT, from the mover's view, discounted back to the root.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +23,10 @@ from .transpositions import LARGEST_TABLE, NO_BIT, new_table, probe_table, store
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
 SMALLEST_TABLE = 15  # bits: 1 MB
-EVAL_CACHE_BITS = 14
+EVAL_CACHE_BITS = 13
 NEAR_LEAVES = 3  # plies
 ORDERING_MARGIN = UNIT // 32  # it only orders moves, so no score depends on it
+HISTORY_RANGE = UNIT // 8  # a move's history ignores how far past this it was from a cutoff
 LEADS = 8  # ProbCut's margin depends on how large a lead one side has, in this many steps
 # For each depth, the depth of ProbCut's shallow search: about half, with the same side last.
 SHALLOW_DEPTHS = np.array([0 if d < 4 else d // 4 * 2 + d % 2 for d in range(STAGES)])
@@ -127,6 +127,16 @@ class CompiledSearch:
         return scores / UNIT
 
 
+@kernel(**INLINED, fastmath=True)
+def tanh(x: float) -> float:
+    """A Padé approximant: right to 0.00001, and much faster than the library's."""
+    x = max(-6.29, min(x, 6.29))  # from there on it would pass 1
+    square = x * x
+    above = 34459425 + square * (4729725 + square * (135135 + square * (990 + square)))
+    below = 34459425 + square * (16216200 + square * (945945 + square * (13860 + square * 45)))
+    return x * above / below
+
+
 @kernel(**INNER, fastmath=True)
 def evaluate(
     mover: Bits, opponent: Bits, weights: Reference[Weights], state: Reference[SearchState]
@@ -142,10 +152,9 @@ def evaluate(
             reward = state[0].rewards[final_margin(mover, opponent, board)]
             return int(state[0].discounts[empties] * reward)
         planes = (mover, opponent, moves, replies) if moves else (opponent, mover, replies, moves)
-        value = logit(weights, planes, state[0].scratch, empties)
-        tanh = 1 - 2 / (math.exp(2 * min(value, 20.0)) + 1)
+        value = tanh(logit(weights, planes, state[0].scratch, empties))
         cache[slot, 0], cache[slot, 1] = np.int64(mover), np.int64(opponent)
-        cache[slot, 2] = int(tanh * (UNIT if moves else -UNIT))
+        cache[slot, 2] = int(value * (UNIT if moves else -UNIT))
     return int(state[0].discounts[empties] * cache[slot, 2])
 
 
@@ -170,7 +179,8 @@ def _one_ply(
         moves ^= ONE << bit
         child = play(mover, opponent, bit)
         score = -evaluate(child[0], child[1], weights, state)
-        history[empties, bit] += (score - history[empties, bit]) >> 2
+        lead = max(-HISTORY_RANGE, min(score - beta, HISTORY_RANGE)) if beta < UNIT else score
+        history[empties, bit] += (lead - history[empties, bit]) >> 2
         if score > best:
             best, best_bit = score, bit
     return best, best_bit

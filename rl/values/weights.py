@@ -29,9 +29,10 @@ def weights_of(network: "PatternNetwork", size: int) -> Weights:
     place_values, offsets, _ = network.layout
     if place_values.max(axis=0).sum(axis=0).max() > LARGEST_CODE:
         raise ValueError("a line's code needs more than 16 bits")
-    # In reverse, the lines that read legal moves come first, and usually fit in one vector.
-    place_values, offsets = place_values[..., ::-1], offsets[::-1]
-    reading_moves = np.flatnonzero(place_values[2:].any(axis=(0, 1))).max(initial=-1) + 1
+    # The lines that read legal moves come first, where they usually fit in one vector.
+    reads_moves = place_values[2:].any(axis=(0, 1))
+    order = np.argsort(reads_moves, kind="stable")[::-1]
+    place_values, offsets = place_values[..., order], offsets[order]
 
     # (plane, bit, code): what each square adds to each line's code, seen from each corner.
     board = place_values.reshape(4, size, size, -1)
@@ -41,7 +42,7 @@ def weights_of(network: "PatternNetwork", size: int) -> Weights:
 
     contents = np.stack([0 * mover, mover, opponent], axis=1)  # (bit, contents, code)
     changes = (contents[:, None] - contents[:, :, None]).reshape(64, 3, 3, -1, WIDE_LANES)
-    vectors = -(-CORNERS * reading_moves // LANES)
+    vectors = -(-CORNERS * reads_moves.sum() // LANES)
     by_square = np.array(moves)[..., : vectors * LANES].reshape(2, 8, 8, vectors, LANES)
     move_codes = np.einsum("bc,srcvl->vsrbl", BITS_OF_BYTE, by_square)
 
