@@ -27,6 +27,7 @@ EVAL_CACHE_BITS = 13
 NEAR_LEAVES = 3  # plies
 ORDERING_MARGIN = UNIT // 32  # it only orders moves, so no score depends on it
 HISTORY_RANGE = UNIT // 8  # a move's history ignores how far past this it was from a cutoff
+REPLY_COST = UNIT // 10  # in ordering moves, what each reply that a move leaves counts against it
 LEADS = 8  # ProbCut's margin depends on how large a lead one side has, in this many steps
 # For each depth, the depth of ProbCut's shallow search: about half, with the same side last.
 SHALLOW_DEPTHS = np.array([0 if d < 4 else d // 4 * 2 + d % 2 for d in range(STAGES)])
@@ -50,7 +51,8 @@ class SearchState(NamedTuple):
     table: Ints  # the transposition table
     base_draft: Ints  # (1,): the draft of depth 0. Raising it makes every entry out of date.
     eval_cache: Ints  # (2 ** EVAL_CACHE_BITS, 3): positions just evaluated, and their scores
-    history: Ints  # (empties, bit): the history heuristic, a running mean of each move's scores
+    history: Ints  # (empties, bit): the history heuristic, a running mean of each move's lead
+    costs: Ints  # (bit,): what the replies to each move count against it, in `_one_ply`
     move_lists: Ints
     node_counter: Ints
     scratch: Scratch  # the evaluator's, with a slot for each number of empty squares
@@ -62,7 +64,7 @@ SEARCH_STATE = reference_type(
     scratch=SCRATCH,
     discounts=float64[::1],
     **dict.fromkeys(["deviations", "thresholds"], float64[:, ::1]),
-    **dict.fromkeys(["rewards", "base_draft", "node_counter"], int64[::1]),
+    **dict.fromkeys(["rewards", "base_draft", "costs", "node_counter"], int64[::1]),
     **dict.fromkeys(["table", "eval_cache", "history", "move_lists"], int64[:, ::1]),
 )
 
@@ -84,6 +86,7 @@ class CompiledSearch:
             base_draft=np.ones(1, np.int64),
             eval_cache=np.zeros((1 << EVAL_CACHE_BITS, 3), np.int64),
             history=np.zeros((STAGES, 64), np.int64),
+            costs=np.zeros(64, np.int64),
             move_lists=new_move_lists(),
             node_counter=self.clock.node_counter,
             scratch=new_scratch(STAGES, len(weights.offsets), weights.table.shape[1]),
@@ -158,23 +161,35 @@ def evaluate(
     return int(state[0].discounts[empties] * cache[slot, 2])
 
 
-@kernel(**INNER)
+@kernel(**INLINED)
 def _one_ply(
     mover: Bits,
     opponent: Bits,
     moves: Bits,
     beta: int,
+    fastest_first: bool,
     weights: Reference[Weights],
     state: Reference[SearchState],
 ) -> tuple[int, int]:
-    """(score, bit) of the best move at depth 1, or of the first one that reaches `beta`."""
-    history, empties = state[0].history, count(state[0].board & ~(mover | opponent))
+    """(score, bit) of the best move at depth 1, or of the first one that reaches `beta`.
+
+    Moves are tried in the order of their history. `fastest_first` also prefers those that leave few
+    replies, because a deeper search of such a move has less to look at.
+    """
+    board, history, costs = state[0].board, state[0].history, state[0].costs
+    empties, rest = count(board & ~(mover | opponent)), moves
+    while fastest_first and rest:
+        child = play(mover, opponent, lowest_bit(rest))
+        costs[lowest_bit(rest)] = REPLY_COST * count(legal_moves(child[0], child[1], board))
+        rest &= rest - ONE
+
     best, best_bit = -INFINITY, 0
     while moves and best < beta:
         likeliest, rest = -1 << 62, moves
         while rest:
-            likeliest = max(likeliest, history[empties, lowest_bit(rest)] * 64 + lowest_bit(rest))
-            rest &= rest - ONE
+            bit, rest = lowest_bit(rest), rest & rest - ONE
+            promise = history[empties, bit] - fastest_first * costs[bit]
+            likeliest = max(likeliest, promise * 64 + bit)
         bit = likeliest & 63
         moves ^= ONE << bit
         child = play(mover, opponent, bit)
@@ -242,7 +257,7 @@ def search(
         if static + margin <= alpha:
             return static + margin
     if depth == 1:
-        return _one_ply(mover, opponent, moves, beta, weights, state)[0]
+        return _one_ply(mover, opponent, moves, beta, False, weights, state)[0]
 
     # 3. Transposition table: an earlier search may have the answer, or a move to try first.
     base_draft = state[0].base_draft[0]
@@ -266,7 +281,8 @@ def search(
     if null_window and depth <= NEAR_LEAVES and first_bit == NO_BIT:
         sort = evaluate(mover, opponent, weights, state) + ORDERING_MARGIN >= beta
         if sort:
-            first_bit = _one_ply(mover, opponent, moves, beta + ORDERING_MARGIN, weights, state)[1]
+            enough = beta + ORDERING_MARGIN
+            first_bit = _one_ply(mover, opponent, moves, enough, True, weights, state)[1]
 
     # 6. Search the first move with the whole window, and the others with a null window. A move
     # that proves better is searched again. The others are sorted only if the first is no cutoff.
