@@ -60,7 +60,7 @@ class IterativeDeepening:
     ) -> SearchResult:
         """Deepens two plies at a time, so that the same side always moves last."""
         root = RootMoves(self.game, position, multi_pv)
-        self._begin(root, probcut, table_bits=depth + 9 if probcut is None else depth // 2 + 8)
+        self._begin(root, probcut, table_bits=3 * depth // 2 + 3 if probcut is None else depth + 4)
         self._sort_moves(root, min(depth, 2))
         for plies in range(4 - depth % 2, depth + 1, 2):
             self.search.deepen(root, plies)
@@ -76,7 +76,7 @@ class IterativeDeepening:
     ) -> SearchResult:
         """Always gets to depth 2. If there is only one legal move, it stops there."""
         started, root = self.clock.now(), RootMoves(self.game, position, multi_pv)
-        self._begin(root, probcut, table_bits=round(19 + math.log2(seconds)))
+        self._begin(root, probcut, table_bits=round(21 + math.log2(seconds)))
         self._sort_moves(root, min(deepest, 2))
         result = _result(root, min(deepest, 2))
         if len(root.rows) > 1 or multi_pv:

@@ -22,7 +22,7 @@ from .root_moves import BIT, EVERY_MOVE, INFINITY, SCORE, TIE_BREAK, UNIT, RootM
 from .transpositions import LARGEST_TABLE, NO_BIT, new_table, probe_table, store_entry
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
-SMALLEST_TABLE = 15  # bits: 1 MB
+SMALLEST_TABLE = 12  # bits: 128 KB, which stays in the processor's cache
 EVAL_CACHE_BITS = 13
 NEAR_LEAVES = 3  # plies
 ORDERING_MARGIN = UNIT // 32  # it only orders moves, so no score depends on it
@@ -187,7 +187,7 @@ def _one_ply(
     while moves and best < beta:
         likeliest, rest = -1 << 62, moves
         while rest:
-            bit, rest = lowest_bit(rest), rest & rest - ONE
+            bit, rest = lowest_bit(rest), rest & (rest - ONE)
             promise = history[empties, bit] - fastest_first * costs[bit]
             likeliest = max(likeliest, promise * 64 + bit)
         bit = likeliest & 63

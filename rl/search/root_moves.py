@@ -43,14 +43,14 @@ class RootMoves:
 
     def scores(self) -> Floats:
         """(squares,): the true scores, and -inf where there is only a bound or no move."""
-        known = [self.multi_pv >> bit & 1 == 1 for bit in self.rows[:, BIT].tolist()]
-        known[0] = True
         scores = np.full(self.game.squares, -np.inf)
-        scores[self.moves[known]] = self.rows[known, SCORE]
+        for row, (bit, _, score) in enumerate(self.rows.tolist()):
+            if row == 0 or self.multi_pv >> bit & 1:
+                scores[bit // 8 * self.game.columns + bit % 8] = score
         return scores
 
     def sort(self) -> None:
-        self.rows = self.rows[np.lexsort((self.rows[:, TIE_BREAK], -self.rows[:, SCORE]))]
+        self.rows[:] = sorted(self.rows.tolist(), key=lambda row: (-row[SCORE], row[TIE_BREAK]))
 
     def score_moves(self, score: Callable[[int, int], int]) -> None:
         """Ask `score(row, alpha)` for each move's score, or an upper bound of at most `alpha`."""

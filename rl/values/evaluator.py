@@ -150,8 +150,6 @@ def sum_rows(weights: Reference[Weights], rows: Rows, sums: Floats) -> None:
         counts = zeros_like(load(table, 0))
         for index in range(COUNTS):
             counts = add(counts, load(table, item(rows, len(net.offsets) + index) * width + first))
-        for corner in range(CORNERS):
-            store(sums, corner * width + first, as_floats(counts))
 
         for group in range(0, net.lines, GROUP):
             top_left = top_right = low_left = low_right = zeros_like(counts)
@@ -163,7 +161,8 @@ def sum_rows(weights: Reference[Weights], rows: Rows, sums: Floats) -> None:
                 low_right = add(low_right, load(table, item(rows, code + 3) * width + first))
             for corner, total in enumerate((top_left, top_right, low_left, low_right)):
                 start = corner * width + first
-                store(sums, start, add(load(sums, start), as_floats(total)))
+                so_far = load(sums, start) if group else as_floats(counts)
+                store(sums, start, add(so_far, as_floats(total)))
 
 
 @kernel(inline="always")
