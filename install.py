@@ -35,7 +35,7 @@ def steps(machine, extras, gpu):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("extras", nargs="?", default="web", help="web, envs or dev (web)")
+    parser.add_argument("extras", nargs="?", default="web", help="web, envs, onnx or dev (web)")
     parser.add_argument("--gpu", action="store_true", help="on Linux, take torch's CUDA build")
     options, machine = parser.parse_args(), platform.system() + " " + platform.machine()
     why = refusal(sys.version_info[:2], machine)

@@ -14,23 +14,28 @@ if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("KMP_BLOCKTIME", "1")  # LLVM's and Intel's, in milliseconds
 
 if TYPE_CHECKING:
+    from .api.games import read_games
     from .api.matches import grade, hold, match, tournament
-    from .api.notebook import show
-    from .api.training import load_player, train
+    from .api.pictures import show
+    from .api.training import export, load_player, train
+    from .checking.subjects import check
     from .evaluation.match import MatchResult
+    from .experiments.arms import compare
     from .experiments.figure import plot
     from .games import Game, make_game
     from .learning.dqn import DQNAgent
     from .learning.tabular import TabularAgent
     from .players.base import Player, Turn, ValuePlayer
     from .runs.callbacks import Run
-    from .storage.exports import export
     from .support.errors import FlipqError
 
 _HOMES = {
     ".api.matches": ("grade", "hold", "match", "tournament"),
-    ".api.notebook": ("show",),
-    ".api.training": ("load_player", "train"),
+    ".api.games": ("read_games",),
+    ".api.pictures": ("show",),
+    ".api.training": ("export", "load_player", "train"),
+    ".checking.subjects": ("check",),
+    ".experiments.arms": ("compare",),
     ".support.errors": ("FlipqError",),
     ".evaluation.match": ("MatchResult",),
     ".experiments.figure": ("plot",),
@@ -39,7 +44,6 @@ _HOMES = {
     ".learning.tabular": ("TabularAgent",),
     ".players.base": ("Player", "Turn", "ValuePlayer"),
     ".runs.callbacks": ("Run",),
-    ".storage.exports": ("export",),
 }
 
 __all__ = [
@@ -52,6 +56,8 @@ __all__ = [
     "TabularAgent",
     "Turn",
     "ValuePlayer",
+    "check",
+    "compare",
     "export",
     "grade",
     "hold",
@@ -59,6 +65,7 @@ __all__ = [
     "make_game",
     "match",
     "plot",
+    "read_games",
     "show",
     "tournament",
     "train",

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from support import FLIPQ, ROOT, posix_only, wait_until
 
+from flipq.rl import FlipqError, TabularAgent, compare, load_player, plot
 from flipq.rl.experiments import figure, seeds, summary
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
@@ -120,6 +121,7 @@ def test_runs_share_a_curve_only_if_they_differ_in_nothing_but_the_seed():
     def sizes(*runs):
         return {label: len(group) for label, group in group_seeds(runs).items()}
 
+    assert sizes(run([], 0), run([], 1), run([], 0, "runs/b", lr=0.5)) == {"a": 2, "b-seed0": 1}
     assert sizes(run([], 0), run([], 1), run([], 0, "runs/b", board=4)) == {"a": 2, "b-seed0": 1}
     assert sizes(*(run([], seed, lr=seed // 2) for seed in range(4))) == {"lr=0.0": 2, "lr=1.0": 2}
     assert list(sizes(run([], 0, "old/a"), run([], 0, "new/a")).values()) == [1, 1]
@@ -254,6 +256,65 @@ def test_runs_of_code_that_has_since_changed_are_pointed_out(flipq, caplog):
     Path("mine.py").write_text(source.replace("pass", "idea = 2"))
     assert flipq(*command).status == 0
     assert "has changed since arm a" in caplog.text
+
+
+class Bonus(TabularAgent):
+    options = {"bonus": 0.25}  # noqa: RUF012
+
+    def targets(self, batch):
+        return batch.rewards * 0 + self.options["bonus"] / (self.options["bonus"] < 1)
+
+
+QUICK = {"board": 4, "games": 40, "seeds": 1, "eval_opponent": "none", "eval_every": 0}
+
+
+def test_compare_from_python_with_a_grid_of_options_and_a_failing_arm(tmp_path, caplog):
+    result = compare(out=tmp_path, grid={"bonus": [2, 0.5, 0.125]}, agent=Bonus, **QUICK)
+    assert list(result.failed) == ["bonus=2"]
+    assert "Arm bonus=2 failed on seed 0: It raised ZeroDivisionError" in caplog.text
+    assert "**Left out.** Arm bonus=2" in result.markdown
+    assert [row["arm"] for row in result.rows] == ["bonus=0.5", "bonus=0.125"]
+    player = load_player(tmp_path / "bonus=0.125" / "seed-0")
+    assert player.values(player.game.start(1)).max() == 0.125
+    with pytest.raises(FlipqError, match="jobs=1"):
+        compare(out=tmp_path, agent=Bonus, jobs=2, arms={"a": {}}, **QUICK)
+
+
+def test_a_failing_arm_gives_exit_status_1_and_the_others_their_results(flipq):
+    Path("bad.py").write_text(
+        "from flipq.rl import TabularAgent\nclass Bad(TabularAgent):\n"
+        " def targets(self, batch): return batch.rewards[:, None]"
+    )
+    ran = flipq("compare", *TABLES, "--seeds", 1, "--arm", "bad=--agent bad.py", "--arm", "good=")
+    assert (ran.status, [row["arm"] for row in results()]) == (1, ["good"])
+    assert "Arm bad failed on seed 0: Bad.targets() must" in ran.out
+
+
+def test_the_report_has_the_real_games_and_every_difference_in_columns_of_their_own(tmp_path):
+    arms = {"lr": {}, "lr_low": {"recipe": "classic"}, "lr_high": {"lr": 0.1}}
+    result = compare(arms, tmp_path, agent="tabular", **QUICK)
+    assert "and have 24 games each" in result.markdown  # 4x4 has 12 openings of two plies
+    (line,) = re.findall("^lr.*also differs.*", result.markdown, re.M)
+    assert all(part in line for part in (r"lr\_low", "--gamma 0.9", "--parallel-games 1 "))
+    low, high = result.rows[1:]
+    assert low["vs_lr_low"] < low["vs_lr"] < low["vs_lr_high"]
+    assert high["vs_lr_low (arm)"] == pytest.approx(1 - low["vs_lr_high (arm)"])
+    assert (low["games_vs_lr"], low["vs_lr_low (arm)"]) == (24, None)
+
+
+def test_each_board_gets_a_panel_and_each_curve_its_arms_name(flipq):
+    for board in (4, 6):
+        arms = {"fast": {"lr": 0.9}, "slow": {"lr": 0.1}}
+        compare(arms, f"on{board}", agent="tabular", match_games=2, **QUICK | {"board": board})
+    drawn = plot("on4", "on6", metrics=["grade/accuracy"]).figure
+    assert [(axes.get_title(), len(axes.lines)) for axes in drawn.axes] == [
+        ("4x4 othello", 2),
+        ("6x6 othello", 2),
+    ]
+    assert [text.get_text() for text in drawn.legends[0].get_texts()] == ["fast", "slow"]
+    for labels in ("ab", "abcd"):
+        ran = flipq("plot", "on4", "on6", "--out", "a.svg", *(f"--label={each}" for each in labels))
+        assert "".join(re.findall(r"^(.): seed", ran.out, re.M)) == labels
 
 
 def test_a_comparison_of_the_first_release_goes_on(flipq):

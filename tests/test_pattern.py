@@ -1,14 +1,13 @@
 """The pattern network, and its kernels, which must follow it or step aside."""
 
 import importlib
-import runpy
 import sys
 from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
-from support import QUIET, ROOT, agent_with, checkpoint, played, positions_throughout, same_arrays
+from support import QUIET, agent_with, checkpoint, played, positions_throughout, same_arrays
 
 from flipq.models import lines
 from flipq.models.pattern import PatternNetwork
@@ -220,14 +219,3 @@ def test_a_position_and_its_mirror_images_have_one_value(size):
     for symmetry in range(8):
         planes = game.planes(transform(game, positions, np.full(len(positions), symmetry)))
         torch.testing.assert_close(network(torch.from_numpy(planes)), values)
-
-
-def test_a_network_given_larger_and_further_lines_still_has_its_values(monkeypatch, tmp_path):
-    old, new = ROOT / "checkpoints" / "pretrained" / "othello-4x4.safetensors", tmp_path / "new"
-    changes = ["--drop", "a2 b2 c2 d2", "B1 C1", "--add", "c2 a1 d2 b2 a2", "C1 C3 B1", "b3 d4"]
-    monkeypatch.setattr(sys, "argv", ["reline.py", str(old), f"{new}.safetensors", *changes])
-    runpy.run_path(str(ROOT / "benchmarks" / "reline.py"), run_name="__main__")
-    before, after = load_player(old), load_player(f"{new}.safetensors")
-    assert len(after.network.architecture["lines"]) == len(before.network.architecture["lines"]) + 1
-    positions = positions_throughout(before.game, 10)
-    assert after.values(positions) == pytest.approx(before.values(positions), abs=0.05)

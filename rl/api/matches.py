@@ -16,6 +16,7 @@ from ..evaluation import grade as grading
 from ..evaluation import hold as holding
 from ..evaluation.entrants import names_a_file, open_entrants, snapshots_of
 from ..evaluation.match import MatchResult, check_match, play_match
+from ..evaluation.mistakes import explained_grade
 from ..evaluation.openings import OpeningFile
 from ..evaluation.tournament import TournamentResult, check_player_count, play_tournament
 from ..games import Game, GameName
@@ -96,15 +97,21 @@ def grade(
     empties: int = 12,
     source: str = "random",
     seed: int | None = 0,
+    worst: int | None = None,
+    save: str | Path | None = None,
+    figure: str | Path | None = None,
 ) -> grading.Grade:
     """Grade a player against the exact solver: on a whole small game, or on sampled endgames.
 
     These come from random play, or with `source="own"` from the player's games against itself.
+    The result has the `worst` costliest `mistakes`. `save` writes them, and `figure` draws them.
     """
     chosen = common_game([player], game, board)
+    worst = None if worst is None else whole("--worst", worst)
+    save, figure = (None if file is None else Path(file).expanduser() for file in (save, figure))
     numbers = whole("--positions", positions), whole("--empties", empties), _seed(seed)
     with opened([player], chosen) as (ready,):
-        return grading.grade(chosen, ready, *numbers, source)
+        return explained_grade(chosen, ready, *numbers, source, worst, save, figure)
 
 
 def hold(

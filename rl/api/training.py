@@ -1,16 +1,17 @@
-"""The Python API for training a player, and for loading one."""
+"""The Python API for training a player, and for loading and exporting one."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..games import GameName
+from ..games import GameName, make_game
 from ..players.base import Player
 from ..roster.lookup import common_game, make_player
 from ..runs.callbacks import Callback
 from ..runs.signals import leave
 from ..runs.start import start
+from ..storage import exports, onnx_file
 from ..support import usercode
 from ..support.errors import FlipqError
 from ..values.catalogue import NetworkClass
@@ -66,6 +67,35 @@ def load_player(
         raise FlipqError(f"load_player takes a name or a path, not {name!r}.")
     _supply(code)
     return make_player(name, common_game([name], game, board), network)
+
+
+def export(
+    run: str | Path,
+    file: str | Path,
+    *,
+    half: bool = False,
+    small: bool = False,
+    board: int | None = None,
+    network: NetworkClass | None = None,
+    code: Files = (),
+) -> Path:
+    """Write the player of a run, an export or `pretrained` as one .safetensors or .onnx file.
+
+    `half` stores float16, and `small` rounds further still. `board` picks a pretrained player.
+    ONNX holds the network's code too, so supply your own as for `load_player`.
+    """
+    _supply(code)
+    source, target = Path(run), Path(file)
+    if run == exports.PRETRAINED and not source.exists():
+        source = exports.locate(exports.PRETRAINED, make_game(board=board))
+    elif board is not None:
+        common_game([source], board=board)  # refuses another board
+    if target.suffix.lower() != onnx_file.SUFFIX:
+        return exports.export(source, target, half=half, small=small)
+    if half or small:
+        raise FlipqError("--half and --small are for .safetensors. ONNX stores float32.")
+    onnx_file.export_onnx(source, target, network)
+    return target
 
 
 def _supply(code: Files) -> None:

@@ -17,7 +17,7 @@ from . import streams
 # Each is the `command` in the module of that name.
 COMMANDS = (
     *("train", "export", "match", "tournament", "play", "serve", "review", "analyze", "grade"),
-    *("solve", "compare", "plot", "classic", "gtp", "nboard", "perft"),
+    *("solve", "check", "compare", "plot", "classic", "gtp", "nboard", "perft"),
 )
 BROKEN_PIPE = 141
 

@@ -37,17 +37,20 @@ def command(
     RUN is a run's folder, or any folder above runs, such as a comparison's. Runs that differ
     only in their seed make one curve.
     """
-    from ..experiments.curves import find_runs, group_seeds
-    from ..experiments.figure import draw, require_format
+    from ..drawing.plots import require_format
+    from ..experiments.curves import each_curve, find_runs, group_seeds
+    from ..experiments.figure import draw
 
     require_format(out)
     groups = group_seeds(find_runs(runs))
     if labels:
-        if not len(labels) == len(set(labels)) == len(groups):
+        curves = each_curve(groups)  # a label for each board's curve, or one for all its boards
+        curves = curves if len(labels) == len(curves) else list(groups.values())
+        if len({*labels}) < len(labels) or len(labels) != len(curves):
             raise FlipqError(f"Give a different --label for each curve: {', '.join(groups)}.")
-        groups = dict(zip(labels, groups.values(), strict=True))
+        groups = dict(zip(labels, curves, strict=True))
     draw(groups, metrics, axis).save(out)
     for label, group in groups.items():
-        seeds = sorted(run.seed for run in group)
+        seeds = sorted({run.seed for run in group})
         print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
     print(f"Wrote {out}.")

@@ -12,7 +12,13 @@ from ..settings.fields import SECTIONS
 from ..support.errors import FlipqError
 from .options import Command
 
-METAVARS: dict[object, str] = {int: "N", float: "X"}
+METAVARS: dict[object, str] = {
+    int: "N",
+    float: "X",
+    "options": "NAME=VALUE",
+    "starts": "FILE",
+    "from_games": "FILE",
+}
 
 
 class SettingsCommand(Command):
@@ -79,7 +85,6 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         return click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=help_)
     if get_origin(kind) is Literal:
         return click.Option([flag(name)], type=click.Choice(get_args(kind)), help=help_)
-    metavar = METAVARS.get((get_args(kind) or [kind])[0], "NAME")
-    return click.Option(
-        [flag(name)], metavar=metavar, multiple=get_origin(kind) is tuple, help=help_
-    )
+    metavar = METAVARS.get(name) or METAVARS.get((get_args(kind) or [kind])[0], "NAME")
+    repeatable = get_origin(kind) in (tuple, dict)
+    return click.Option([flag(name), name], metavar=metavar, multiple=repeatable, help=help_)

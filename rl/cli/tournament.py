@@ -113,7 +113,7 @@ def _forfeits(standing: "Standing") -> str:
 
 
 def _check_plot(file: Path, runs: tuple[str, ...]) -> None:
-    from ..experiments.figure import require_format
+    from ..drawing.plots import require_format
 
     if not runs:
         raise FlipqError("--plot draws rating against training time, so it needs --snapshots RUN.")

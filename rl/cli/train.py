@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..settings import flag
 from ..settings.parsing import as_words
 from ..support import usercode
+from ..support.errors import FlipqError
 from . import report
 from .options import subcommand
 from .setting_flags import SettingsCommand, given_settings
@@ -64,7 +66,9 @@ def command(out: Path | None, resume: bool, show_config: bool, as_json: bool, **
     if outcome is None:
         return 0  # another rank, also after a signal: a launcher would kill rank 0 as it saves
     say("\n".join(_stopped(outcome) if outcome.stopped_by else _finished(outcome)))
-    return 128 + outcome.stopped_by if outcome.stopped_by else 0
+    if outcome.stopped_by:
+        return 128 + outcome.stopped_by
+    return FlipqError.exit_status if outcome.left_out else 0
 
 
 def _show(setup: "Setup", as_json: bool) -> None:
@@ -76,7 +80,7 @@ def _show(setup: "Setup", as_json: bool) -> None:
         return
     print(f"Presets, each over those before it: {', '.join(setup.presets) or 'none'}")
     for name, value in settings.items():
-        first, *rest = as_words(name, value)
+        first, *rest = as_words(name, value) or [flag(name)]
         print(f"  {shlex.join([first, *rest[::2]]):28} {sources[name]}")
     for note in setup.notes:
         print(note)
@@ -95,11 +99,14 @@ def _finished(outcome: "Outcome") -> Iterator[str]:
     if outcome.method == "planning":
         yield f"Swept the whole game tree into {folder}. This is planning, not learning from play."
     else:
-        games = f"{progress.games:,} games of {outcome.method}"
+        joint = "replayed from the" if settings.from_games else "of"
+        games = f"{progress.games:,} games {joint} {outcome.method}"
         fixed = ", with a fixed opponent," if settings.fixed_opponents else ""
         yield f"{folder} is finished: {games}{fixed} in {progress.seconds:.0f} s."
     if "table/unseen" in outcome.metrics:
         yield f"{outcome.metrics['table/unseen']:.1%} of the last positions were new to the table."
+    if outcome.left_out:
+        yield f"Bad games left out of {settings.game_file}: {outcome.left_out:,}."
     if results := outcome.results:
         plies = next(iter(results.values())).opening_plies
         yield f"\nScores with no search, from {plies}-ply openings:"

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 SQUARE, MARGIN = 36, 18  # pixels
 FILLS = {1: "#111", -1: "#f8f8f8"}  # Black and White
+BOARD, GRID, LAST_MOVE = "#1f7a4d", "#0f4429", "#e4572e"
 
 
 def board_svg(
@@ -22,12 +23,12 @@ def board_svg(
         y, x = map(_centre, divmod(square, columns))
         shapes.append(
             f'<rect x="{x - SQUARE // 2}" y="{y - SQUARE // 2}" width="{SQUARE}" '
-            f'height="{SQUARE}" fill="#1f7a4d" stroke="#0f4429"/>'
+            f'height="{SQUARE}" fill="{BOARD}" stroke="{GRID}"/>'
         )
         if cell:
             shapes.append(f'<circle cx="{x}" cy="{y}" r="15" fill="{FILLS[cell]}"/>')
         if square == last:
-            shapes.append(f'<circle cx="{x}" cy="{y}" r="3" fill="#e4572e"/>')
+            shapes.append(f'<circle cx="{x}" cy="{y}" r="3" fill="{LAST_MOVE}"/>')
         if square in labels:
             shapes.append(_text(x, y, labels[square], "#fff"))
     width, height = (MARGIN + count * SQUARE + 1 for count in (columns, rows))

@@ -13,6 +13,7 @@ referee.py      time limits and forfeits
 isolated.py     a user's player in its own process
 
 grade.py        a player's moves compared with the exact solver's
+mistakes.py     the positions behind a grade, as a file and as a figure
 hold.py         how often a player keeps a won or drawn opening against perfect play
 truth.py        positions with their exact values, for grading
 

@@ -1,6 +1,7 @@
 """Grading a player against the exact solver. Nothing here is ever shown to a learner."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +11,49 @@ from ..games.boards import BLACK, RESIGN, WHITE
 from ..games.tree import levels
 from ..players.base import Player, Turn
 from ..players.human import Human
+from ..records.notation import square_name, values_by_square
 from ..records.record import Record
 from ..settings import MAX_SEED
-from ..support.arrays import Floats, Ints
+from ..support.arrays import Floats, Ints, Positions
 from ..support.errors import FlipqError, require_range
 from . import truth
 from .sides import Side, progress_job
 
 MAX_SAMPLE = 100_000
-SOURCES = ("random", "own")  # whose games the endgames come from
+SOURCES = {"random": "random play", "own": "its own games"}  # whose games the endgames come from
 
 
 @dataclass(frozen=True)
 class WorstCase:
     margin: int  # the graded player's
     transcript: str
+
+
+@dataclass(frozen=True)
+class Mistake:
+    board: str  # on one line, with the side to move
+    transcript: str  # the moves that led there
+    move: str
+    best: str
+    discs_lost: int
+    margins: dict[str, int]  # each legal move's, under perfect play
+
+    def __str__(self) -> str:
+        return f"played {self.move}, best {self.best}, discs lost {self.discs_lost}"
+
+
+class GradedMoves(NamedTuple):
+    """Solved positions, and the player's move in each."""
+
+    positions: Positions
+    history: Ints
+    values: Floats
+    moves: Ints
+
+    @property
+    def losses(self) -> Floats:
+        chosen = self.values[np.arange(len(self.moves)), self.moves]
+        return np.asarray(self.values.max(axis=1) - chosen)
 
 
 @dataclass(frozen=True)
@@ -35,6 +64,7 @@ class Grade:
     discs_lost: float  # the mean margin given away by a move
     worst_as_black: WorstCase | None = None
     worst_as_white: WorstCase | None = None
+    mistakes: tuple[Mistake, ...] = ()  # the costliest, if they were asked for
 
     def _repr_html_(self) -> str:
         rows = [
@@ -56,6 +86,12 @@ def grade(
     source: str = "random",
 ) -> Grade:
     """Grade every position of a small game, or `sample` endgames from random play or its own."""
+    return summed_up(game, graded_moves(game, player, sample, empties, seed, source), worst=0)
+
+
+def graded_moves(
+    game: Game, player: Player, sample: int, empties: int, seed: int, source: str
+) -> GradedMoves:
     if isinstance(player, Human):
         raise FlipqError("human plays one game at a time. Use `flipq play` or `flipq match`.")
     positions, history, values = _solved(game, player, sample, empties, seed, source)
@@ -63,14 +99,33 @@ def grade(
         moves = side.moves(Turn(game, positions.copy(), np.random.default_rng(seed), history), job)
     if (moves == RESIGN).any():
         raise FlipqError(f"{player.name} resigned, and a grade needs a move in every position.")
+    return GradedMoves(positions, history, values, moves)
 
-    chosen, best = values[np.arange(len(moves)), moves], values.max(axis=1)
-    worst = np.where(values > -np.inf, values, np.inf).min(axis=1)
-    decisive = np.sign(best) != np.sign(worst)
-    right = np.sign(chosen) == np.sign(best)
-    accuracy = float(right[decisive].mean()) if decisive.any() else 1.0
-    cases = [_worst_case(game, moves, colour) for colour in (BLACK, WHITE) if game.is_small]
-    return Grade(len(moves), int(decisive.sum()), accuracy, float((best - chosen).mean()), *cases)
+
+def summed_up(game: Game, graded: GradedMoves, worst: int) -> Grade:
+    """The grade, with the `worst` costliest moves, or fewer if the others lose nothing."""
+    values, losses = graded.values, graded.losses
+    best, lowest = values.max(axis=1), np.where(values > -np.inf, values, np.inf).min(axis=1)
+    decisive, right = np.sign(best) != np.sign(lowest), np.sign(best - losses) == np.sign(best)
+    costliest = np.argsort(-losses, kind="stable")[: min(worst, np.count_nonzero(losses))]
+    cases = [_worst_case(game, graded.moves, c) if game.is_small else None for c in (BLACK, WHITE)]
+    return Grade(
+        positions=len(losses),
+        decisive=int(decisive.sum()),
+        accuracy=float(right[decisive].mean()) if decisive.any() else 1.0,
+        discs_lost=float(losses.mean()),
+        worst_as_black=cases[0],
+        worst_as_white=cases[1],
+        mistakes=tuple(_mistake(game, graded, row) for row in costliest),
+    )
+
+
+def _mistake(game: Game, graded: GradedMoves, row: int) -> Mistake:
+    record, values = Record(game, graded.history[row]), graded.values[row]
+    margins = {name: int(margin) for name, margin in values_by_square(game, values).items()}
+    move, best = (square_name(game, int(each)) for each in (graded.moves[row], values.argmax()))
+    lost = margins[best] - margins[move]
+    return Mistake(record.board_line(), record.transcript(), move, best, lost, margins)
 
 
 def _solved(

@@ -25,7 +25,7 @@ from .seeds import estimate
 Axis = Literal["games", "seconds"]
 # These settings do not define a learner, so runs that differ only in them share one curve.
 INCIDENTAL = {"seed", "threads", *EvaluationSettings.model_fields}
-SELF_PLAY = "self-play"
+OPTION = "option "  # before the name of an agent's option, among the settings
 EASY = ("random", "greedy")
 WARN_BELOW_SHARE = 0.8  # warn when a curve is cut to less than this share of its longest run
 log = logging.getLogger(__name__)
@@ -38,11 +38,12 @@ class RunLog:
     path: Path
     config: Config
     rows: list[Row]
+    order: int = 0  # among the runs that were found together
 
     @classmethod
-    def read(cls, path: Path) -> "RunLog":
+    def read(cls, path: Path, order: int = 0) -> "RunLog":
         folder = RunFolder(path)
-        return cls(path, folder.read_config(), read_rows(folder.metrics))
+        return cls(path, folder.read_config(), read_rows(folder.metrics), order)
 
     @property
     def seed(self) -> int:
@@ -50,22 +51,15 @@ class RunLog:
 
     @property
     def learner(self) -> Flags:
-        """The settings that decide what is learned, apart from the seed."""
-        return self.config.settings.model_dump(exclude=INCIDENTAL)
+        """The settings that decide what is learned, apart from the seed, and each option."""
+        settings = self.config.settings
+        options = {f"{OPTION}{name}": value for name, value in settings.options.items()}
+        return settings.model_dump(exclude={*INCIDENTAL, "options"}) | options
 
     @property
     def game(self) -> str:
         name, board = self.config.settings.game, self.config.settings.board
         return usercode.short(name) if usercode.is_own(name) else f"{board}x{board} {name}"
-
-    @property
-    def method(self) -> str:
-        """Where the run's training games came from."""
-        settings = self.config.settings
-        if not (settings.games or settings.minutes):
-            return "planning"
-        opponents = ", ".join(map(self.label, settings.opponent))
-        return f"play against {opponents}" if settings.fixed_opponents else SELF_PLAY
 
     def label(self, opponent: str) -> str:
         """The opponent's name as the user wrote it."""
@@ -77,7 +71,7 @@ class RunLog:
         return np.array([(getattr(row, axis), row.value) for row in rows], float)
 
 
-Groups = dict[str, list[RunLog]]  # the seeds of each curve, by its label
+Groups = dict[str, list[RunLog]]  # by label: the seeds of its curve, or of its curve on each board
 
 
 class Curve(NamedTuple):
@@ -90,7 +84,8 @@ class Curve(NamedTuple):
 def differing(runs: Sequence[RunLog]) -> list[str]:
     """The settings on which these runs' learners disagree."""
     learners = [run.learner for run in runs]
-    return [name for name in learners[0] if len({learner[name] for learner in learners}) > 1]
+    names = dict.fromkeys(name for learner in learners for name in learner)
+    return [name for name in names if len({learner.get(name) for learner in learners}) > 1]
 
 
 def informative_opponents(opponents: Iterable[str]) -> list[str]:
@@ -134,15 +129,31 @@ def find_runs(paths: Iterable[Path]) -> list[RunLog]:
         if not inside:
             raise FlipqError(f"There is no run in {path}. Name a run's folder, or one above it.")
         found |= dict.fromkeys(run.resolve() for run in inside)
-    return [RunLog.read(path) for path in found]
+    return [RunLog.read(path, order) for order, path in enumerate(found)]
 
 
 def group_seeds(runs: Sequence[RunLog]) -> Groups:
-    """One group for each arm of a comparison, and for each set of settings outside one."""
+    """One group for each arm of a comparison, and for each set of settings outside one.
 
-    alike = _split(runs, lambda run: (arm_of(run.path), *run.learner.values()))
-    groups = [part for group in alike for part in _with_distinct_seeds(group)]
-    return dict(zip(_labels(groups), groups, strict=True))
+    Each board gets its own panel, so curves on different boards may have one label.
+    """
+    labelled: Groups = {}
+    for same_board in _split(runs, lambda run: run.game):
+        alike = _split(same_board, lambda run: (arm_of(run.path), *run.learner.items()))
+        groups = [part for group in alike for part in _with_distinct_seeds(group)]
+        for label, group in zip(_labels(groups), groups, strict=True):
+            labelled.setdefault(label, []).extend(group)
+    return labelled
+
+
+def on_board(runs: Sequence[RunLog], game: str) -> list[RunLog]:
+    return [run for run in runs if run.game == game]
+
+
+def each_curve(groups: Groups) -> list[list[RunLog]]:
+    """The seeds of each curve on each board, in the order of their folders."""
+    curves = [part for runs in groups.values() for part in _split(runs, lambda run: run.game)]
+    return sorted(curves, key=lambda runs: runs[0].order)
 
 
 def _split(runs: Sequence[RunLog], key: Callable[[RunLog], Hashable]) -> list[list[RunLog]]:
@@ -171,10 +182,15 @@ def _labels(groups: list[list[RunLog]]) -> list[str]:
     names = differing([group[0] for group in groups])
 
     def by_settings(group: list[RunLog]) -> str:
-        pairs = [f"{name}={usercode.short(str(group[0].learner[name]))}" for name in names]
+        own = {name: value for name, value in group[0].learner.items() if name in names}
+        pairs = [f"{n.removeprefix(OPTION)}={usercode.short(str(v))}" for n, v in own.items()]
         return ", ".join(pairs) if len(pairs) <= 3 else ""
 
-    for name in (_shared_name, by_settings):
+    def by_comparison(group: list[RunLog]) -> str:
+        path, arm = group[0].path, arm_of(group[0].path)
+        return f"{arm} ({path.parent.parent.name})" if arm else _shared_name(group)
+
+    for name in (_shared_name, by_comparison, by_settings):
         labels = [name(group) for group in groups]
         if all(labels) and len(set(labels)) == len(labels):
             return labels

@@ -1,11 +1,10 @@
 """Learning curves as a figure for a paper: each is a mean over seeds, with its 95% interval."""
 
-import io
 import itertools
 import math
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,42 +15,28 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from ..drawing.plots import PAGE_WIDTH, STYLE, Plot
 from ..settings.presets import FIXED_PRESETS
-from ..storage.atomic import write_atomically
+from ..storage.config import SELF_PLAY
 from ..support.errors import FlipqError
 from .curves import (
-    SELF_PLAY,
     Axis,
     Curve,
     Groups,
+    RunLog,
     find_runs,
     group_seeds,
     informative_opponents,
     mean_curve,
+    on_board,
 )
 
-# Without a date, the same runs give the same file.
-FORMATS: dict[str, dict[str, None]] = {
-    ".png": {},
-    ".pdf": {"CreationDate": None},
-    ".svg": {"Date": None},
-}
-STYLE: dict[Any, object] = {
-    "font.size": 8,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "svg.fonttype": "none",
-    "svg.hashsalt": "flipq",
-    "text.parse_math": False,  # a $ in a name does not start a formula
-    "text.usetex": False,
-}
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers tell the curves
 # apart in greyscale.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
 MARKERS = "os^Dv<>"
 DASHES = ("-", "--", ":", "-.")
-PAGE_WIDTH, COLUMN_WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 7.0, 4.2, 2.3, 0.17  # inches
+COLUMN_WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 4.2, 2.3, 0.17  # inches
 LETTERS_AN_INCH = 15
 MOST_MARKERS = 12  # on a curve
 
@@ -64,26 +49,6 @@ TITLES = {
 SHARES = ("score/", "win_rate/", "grade/accuracy", "table/unseen")  # these lie from 0 to 1
 
 
-@dataclass(frozen=True)
-class Plot:
-    """A figure that notebooks display. `figure` is the matplotlib object, which you may change."""
-
-    figure: Figure
-
-    def save(self, file: str | Path) -> None:
-        """Write it as PNG, PDF or SVG, whichever the name ends in."""
-        write_atomically(Path(file), self._rendered(require_format(Path(file))))
-
-    def _rendered(self, suffix: str, dpi: int = 200) -> bytes:
-        content = io.BytesIO()
-        with matplotlib.rc_context(STYLE):
-            self.figure.savefig(content, format=suffix[1:], dpi=dpi, metadata=FORMATS[suffix])
-        return content.getvalue()
-
-    def _repr_png_(self) -> bytes:
-        return self._rendered(".png", dpi=120)
-
-
 def plot(*runs: str | Path, metrics: Iterable[str] = (), x: Axis = "games") -> Plot:
     """The learning curves of these runs, or of those under these folders, as `flipq plot`."""
     if x not in ("games", "seconds"):
@@ -94,15 +59,9 @@ def plot(*runs: str | Path, metrics: Iterable[str] = (), x: Axis = "games") -> P
     return draw(group_seeds(find_runs(map(Path, runs))), metrics, x)
 
 
-def require_format(file: Path) -> str:
-    if file.suffix.lower() not in FORMATS:
-        raise FlipqError(f"{file} must end in one of {', '.join(FORMATS)}.")
-    return file.suffix.lower()
-
-
 @matplotlib.rc_context(STYLE)
 def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> Plot:
-    """A panel for each metric, and in it a curve for each group."""
+    """A panel for each metric and board, and in it a curve for each group."""
     logged = logged_metrics(groups)
     metrics = list(dict.fromkeys(metrics)) or default_metrics(logged)
     if not logged:
@@ -110,9 +69,12 @@ def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> P
     if unknown := [metric for metric in metrics if metric not in logged]:
         raise FlipqError(f"No run logged {unknown[0]!r}. Choose --metric from {', '.join(logged)}.")
 
-    figure, panels = _page(len(metrics), _legend(groups), _caption(groups))
-    for axes, metric in zip(panels, metrics, strict=True):
-        _panel(axes, groups, metric, axis)
+    games = _games(groups)
+    wanted = list(itertools.product(metrics, games))
+    figure, panels = _page(len(wanted), _legend(groups), _caption(groups), len(games))
+    for axes, (metric, game) in zip(panels, wanted, strict=True):
+        _panel(axes, {label: on_board(runs, game) for label, runs in groups.items()}, metric, axis)
+        axes.set_title(game if len(games) > 1 else "", fontsize="medium")
     return Plot(figure)
 
 
@@ -135,9 +97,11 @@ def draw_ratings(
     Plot(figure).save(file)
 
 
-def _page(panels: int, labels: Sequence[str], caption: str) -> tuple[Figure, list[Axes]]:
+def _page(
+    panels: int, labels: Sequence[str], caption: str, boards: int = 1
+) -> tuple[Figure, list[Axes]]:
     """Empty panels between a caption and a legend, at the size at which they will be printed."""
-    columns = 2 if panels == 4 else min(panels, 3)
+    columns = boards if boards > 1 else 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
     entry = (max(map(len, labels)) + 8) / LETTERS_AN_INCH  # with room for its sample line and a gap
     width = max(PAGE_WIDTH if columns > 1 else COLUMN_WIDTH, entry)
@@ -216,21 +180,29 @@ def _line_style(index: int) -> dict[str, Any]:
 
 def _legend(groups: Groups) -> list[str]:
     """Each group's label, with notes on differences that a reader would not otherwise see."""
-    uneven = len({len(runs) for runs in groups.values()}) > 1
+    uneven = len(_seed_counts(*groups.values())) > 1
     labels = []
     for label, runs in groups.items():
-        notes = [f"n = {len(runs)}"] if uneven else []
-        if runs[0].method != SELF_PLAY:
-            notes.append(runs[0].method)
+        notes = ["n = " + " or ".join(map(str, _seed_counts(runs)))] if uneven else []
+        if runs[0].config.method != SELF_PLAY:
+            notes.append(runs[0].config.method)
         notes += [f"preset {name}" for name in runs[0].config.presets if name in FIXED_PRESETS]
         labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
     return labels
 
 
 def _caption(groups: Groups) -> str:
-    games = ", ".join(dict.fromkeys(runs[0].game for runs in groups.values()))
-    seeds = {len(runs) for runs in groups.values()}
-    if seeds == {1}:
+    games, seeds = ", ".join(_games(groups)), _seed_counts(*groups.values())
+    if seeds == [1]:
         return f"{games}, no search: one seed, so no interval"
     count = min(seeds) if len(seeds) == 1 else "n"
     return f"{games}, no search: mean and 95% interval over {count} seeds"
+
+
+def _games(groups: Groups) -> list[str]:
+    return sorted({run.game for runs in groups.values() for run in runs})
+
+
+def _seed_counts(*groups: list[RunLog]) -> list[int]:
+    """How many seeds the curves of these groups have."""
+    return sorted({n for runs in groups for n in Counter(run.game for run in runs).values()})

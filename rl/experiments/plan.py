@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..settings import Flags
-from ..storage.atomic import write_atomically
 from ..storage.damage import as_damage
+from ..support.atomic import write_atomically
 from ..support.errors import FlipqError
 
 RECORD = "comparison.json"
@@ -86,7 +86,7 @@ def save_plan(plan: Comparison, code: dict[str, int]) -> None:
     for arm in code:
         if trained.get(arm, code[arm]) != code[arm]:
             log.warning(
-                f"Your code has changed since arm {arm} began, and its runs are kept as they are. "
+                f"Your code or file has changed since arm {arm} began, and its runs are kept. "
                 f"Delete {plan.folder / folder_name(arm)} to train it afresh."
             )
     record = {"shared": plan.shared, "arms": kept | arms, "code": code | trained}

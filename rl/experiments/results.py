@@ -27,10 +27,11 @@ class Score(NamedTuple):
     score: float
     low: float
     high: float
+    games: int = 0
 
     def mirrored(self) -> "Score":
         """The same result from the other player's view."""
-        return Score(1 - self.score, 1 - self.high, 1 - self.low)
+        return Score(1 - self.score, 1 - self.high, 1 - self.low, self.games)
 
 
 @dataclass
@@ -88,7 +89,7 @@ def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> 
     def play(rival: str | Path) -> Score:
         match_seed = (seed + MATCH_SEED_OFFSET) % MAX_SEED
         played = match(player, rival, games=plan.match_games, seed=match_seed)
-        return Score(played.score, *played.ci95)
+        return Score(played.score, *played.ci95, played.games)
 
     earlier = list(plan.arms)[: list(plan.arms).index(arm)]
     result.against_players = {label: play(name) for label, name in players.items()}
@@ -96,16 +97,23 @@ def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> 
     return result
 
 
-def as_csv(plan: Comparison, results: Results) -> bytes:
-    rows = [_row(plan, arm, seed, results[arm, seed]) for arm in plan.arms for seed in plan.seeds]
-    return csv_bytes([list(rows[0]), *(row.values() for row in rows)])
+def as_rows(plan: Comparison, results: Results) -> list[dict[str, object]]:
+    return [_row(plan, arm, seed, results[arm, seed]) for arm in plan.arms for seed in plan.seeds]
+
+
+def as_csv(rows: list[dict[str, object]]) -> bytes:
+    # The quote keeps a spreadsheet from running an arm's name as a formula.
+    quoted = [
+        row | {"arm": f"'{row['arm']}"} if str(row["arm"]).lstrip()[0] in "=+-@" else row
+        for row in rows
+    ]
+    return csv_bytes([list(rows[0]), *(row.values() for row in quoted)])
 
 
 def _row(plan: Comparison, arm: str, seed: int, result: RunResult) -> dict[str, object]:
     graded = result.grade
     row: dict[str, object] = {
-        # The quote keeps a spreadsheet from running the name as a formula.
-        "arm": f"'{arm}" if arm.lstrip()[0] in "=+-@" else arm,
+        "arm": arm,
         "seed": seed,
         "games": result.games,
         "seconds": round(result.seconds, 1),
@@ -115,12 +123,17 @@ def _row(plan: Comparison, arm: str, seed: int, result: RunResult) -> dict[str, 
         "worst_as_white": graded and graded.worst_as_white and graded.worst_as_white.margin,
         "unseen": result.unseen,
     }
-    players = [
-        (f"{name} (player)" if name in plan.arms else name, score)
-        for name, score in result.against_players.items()
-    ]
-    arms = [(other, result.against_arms.get(other)) for other in plan.arms]
-    for name, score in [players[0], *arms, *players[1:]]:
+    players = [(name, "player", score) for name, score in result.against_players.items()]
+    arms = [(other, "arm", result.against_arms.get(other)) for other in plan.arms]
+    matches, games = [players[0], *arms, *players[1:]], dict[str, object]()
+    reserved = {name + ending for name, _, _ in matches for ending in ("_low", "_high")}
+    for name, kind, score in matches:
+        # No match may take another's column, as `lr_low` would take one of `lr`'s.
+        clashes = name in reserved or (kind == "player" and name in plan.arms)
+        while clashes:
+            name = f"{name} ({kind})"
+            clashes = any(name == other for other, _, _ in matches)
         columns = f"vs_{name}", f"vs_{name}_low", f"vs_{name}_high"
-        row |= dict(zip(columns, score or (None, None, None), strict=True))
-    return row
+        row |= dict(zip(columns, score or (None, None, None), strict=False))
+        games[f"games_vs_{name}"] = score and score.games
+    return row | games

@@ -4,27 +4,30 @@ import math
 import re
 import shlex
 import statistics
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..evaluation.intervals import Z95
-from ..settings import flag
+from ..settings import Flags
 from ..settings.parsing import as_words
-from .curves import Groups, differing
+from .curves import INCIDENTAL, Groups
 from .plan import Comparison
 from .results import Results, RunResult, Score
 from .seeds import Estimate, difference, estimate, significant
 
 HEAD_TO_HEAD = "head to head, less ½"
-MOST_NAMED = 6  # the most settings to list in one table cell
 
 
-def markdown(plan: Comparison, groups: Groups, results: Results) -> str:
+def markdown(
+    plan: Comparison, groups: Groups, results: Results, failures: Iterable[str] = ()
+) -> str:
     by_arm = {arm: [results[arm, seed] for seed in plan.seeds] for arm in plan.arms}
     strengths = {arm: _strengths(runs) for arm, runs in by_arm.items()}
-    parts = [_introduction(plan, groups), _achievements(by_arm, strengths)]
+    parts = [_introduction(plan, groups, results), _achievements(by_arm, strengths)]
     if len(plan.arms) > 1:
         parts.append(_differences(by_arm, strengths))
-    parts.append(_definitions(plan, groups))
+    parts += [_definitions(plan, groups), *_other_changes(plan, groups)]
+    parts += [f"**Left out.** {_escaped(failure)}" for failure in failures]
     return "\n\n".join(parts) + "\n"
 
 
@@ -46,7 +49,7 @@ def _mean_score(scores: Sequence[Score]) -> Estimate:
     return estimate([each.score for each in scores], match_error)
 
 
-def _introduction(plan: Comparison, groups: Groups) -> str:
+def _introduction(plan: Comparison, groups: Groups, results: Results) -> str:
     game = next(iter(groups.values()))[0].game
     games, minutes = plan.shared.get("games"), plan.shared.get("minutes")
     budget = f"{60 * minutes:g} seconds" if minutes else f"{games:,} games"
@@ -55,8 +58,25 @@ def _introduction(plan: Comparison, groups: Groups) -> str:
     return (
         f"{_escaped(game)}, {budget} a run, no search. "
         f"{seeds if last > first else f'Seed {first} alone, so there are no intervals.'}\n"
-        f"A match has up to {plan.match_games:,} games from paired random openings."
+        f"Matches are from paired random openings, and have {_match_lengths(results)}."
     )
+
+
+def _match_lengths(results: Results) -> str:
+    """Two deterministic players play each opening once, and a small board has few openings."""
+    lengths = defaultdict(set)
+    for result in results.values():
+        for name, score in result.against_players.items():
+            lengths[f"against {_escaped(name)}"].add(score.games)
+        for score in result.against_arms.values():
+            lengths["head to head"].add(score.games)
+    counts = {
+        rival: " to ".join(f"{n:,}" for n in sorted({min(games), max(games)})) + " games"
+        for rival, games in lengths.items()
+    }
+    if len(set(counts.values())) == 1:
+        return f"{counts.popitem()[1]} each"
+    return ", ".join(f"{count} {rival}" for rival, count in counts.items())
 
 
 def _achievements(
@@ -108,21 +128,30 @@ def _verdict(signs: set[bool], seeds: int) -> str:
 
 
 def _definitions(plan: Comparison, groups: Groups) -> str:
-    """A table of each arm's settings, including those that its presets and flags also change."""
-    baseline = next(iter(plan.arms))
-    rows = [["arm", "method", "presets", "flags", "other changes from the first arm"]]
+    rows = [["arm", "method", "presets", "flags"]]
     for arm, flags in plan.arms.items():
-        run = groups[arm][0]
-        typed = [word for name, value in flags.items() for word in as_words(name, value)]
-        implied = [
-            flag(name)
-            for name in differing([groups[baseline][0], run])
-            if name not in flags | plan.arms[baseline]
-        ]
-        others = " ".join(implied) if len(implied) <= MOST_NAMED else f"{len(implied)} settings"
-        presets = ", ".join(run.config.presets)
-        rows.append(list(map(_escaped, [arm, run.method, presets, shlex.join(typed), others])))
+        config = groups[arm][0].config
+        cells = arm, config.method, ", ".join(config.presets), _as_typed(flags)
+        rows.append(list(map(_escaped, cells)))
     return _table(rows)
+
+
+def _other_changes(plan: Comparison, groups: Groups) -> Iterator[str]:
+    """For each arm, the settings that its presets and flags also change."""
+    baseline, *others = plan.arms
+    usual = groups[baseline][0].config.settings.model_dump(exclude=INCIDENTAL)
+    for arm in others:
+        own = groups[arm][0].config.settings.model_dump(exclude=INCIDENTAL)
+        typed = plan.arms[arm].keys() - {"options"}
+        changes = {
+            name: own[name] for name in own if own[name] != usual[name] and name not in typed
+        }
+        if changed := _as_typed(changes):
+            yield _escaped(f"{arm} also differs from {baseline} in: {changed}")
+
+
+def _as_typed(flags: Flags) -> str:
+    return shlex.join(word for name, value in flags.items() for word in as_words(name, value))
 
 
 def _cell(value: Estimate, style: str, bold: bool = False) -> str:

@@ -24,16 +24,21 @@ class Boards:
         self.margins = np.zeros(count, np.int64)  # Black's, once the game is over
         self.plies = np.zeros(count, np.int64)
         self.history = np.full((count, game.squares), NO_MOVE, np.int8)
+        self.has_history = True  # false if some game began from a position, and not from the start
 
     @classmethod
     def after(cls, game: Game, history: Ints) -> "Boards":
         """The games that these rows of moves lead to."""
         boards = cls(game, len(history))
         boards.positions[:] = game.first_position()
-        for moves in history.T.astype(np.int64):
-            games = np.flatnonzero(moves != NO_MOVE)
-            boards.play(games, moves[games])
+        boards.replay(history)
         return boards
+
+    def replay(self, history: Ints) -> None:
+        """Make each game's row of moves."""
+        for moves in history.T.astype(np.int64):
+            if len(games := np.flatnonzero(moves != NO_MOVE)):
+                self.play(games, moves[games])
 
     def unfinished(self) -> Ints:
         return np.flatnonzero(self.turns)

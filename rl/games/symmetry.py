@@ -7,6 +7,7 @@ import numpy as np
 from ..support.arrays import Bitboards, Ints, Positions
 from ..support.compiled import kernel
 from .base import Game, Symmetry
+from .bitboard import BITS_OF_BYTE
 from .boards import random_positions
 
 
@@ -49,8 +50,7 @@ def _move_images(game: Game) -> Ints:
 def _row_images(game: Game) -> Bitboards:
     """(symmetry, row, that row's discs as a byte): the squares on which those discs land."""
     targets = game.bits[_move_images(game)].reshape(len(Symmetry), game.rows, game.columns)
-    occupied = (np.arange(256) >> np.arange(game.columns)[:, None] & 1).astype(np.uint64)
-    return targets @ occupied
+    return targets @ BITS_OF_BYTE.T[: game.columns].astype(np.uint64)
 
 
 @kernel()

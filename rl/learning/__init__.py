@@ -25,6 +25,8 @@ Flags and other agents bring in:
     priority.py        --priority
     distributional.py  --atoms
     traps.py           --traps
+    recorded.py        --starts and --from-games
     catalogue.py       agents by name
     overrides.py       flags that a user's agent would leave without effect
+    guards.py          errors that name the method which returned something unusable
 """

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..settings import Flags, Settings
+from ..settings.options import declared_by
 from ..support.arrays import Floats, Ints, Positions, State
 from ..support.renamed import formerly
 from ..values.qfunction import QFunction
@@ -18,9 +19,12 @@ from .replay import Replay, Transitions
 
 class Agent(ABC):
     defaults: ClassVar[Flags] = {}  # settings that suit a subclass; a flag overrides them
+    options: Flags = {}  # noqa: RUF012 - a subclass's own settings, which `--option` overrides
 
     def __init__(self, q: QFunction, settings: Settings) -> None:
         self.q, self.settings = q, settings
+        if declared := declared_by(type(self)):
+            self.options = declared | settings.options
         self.target: QFunction | None = None  # a target network, if `--target-every` asks for one
         self.discount = settings.gamma**settings.n_step  # from a stored position to its next one
         # Each round sets these again, from their schedules.
@@ -79,6 +83,10 @@ class Agent(ABC):
 
     def measures(self, fresh: Transitions) -> dict[str, float]:
         """Metrics to log about moves that it has not learned from yet."""
+        return {}
+
+    def update_measures(self) -> dict[str, float]:
+        """Metrics to log about this round's updates."""
         return {}
 
     def state(self) -> State:

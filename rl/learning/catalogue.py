@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..games import Game
-from ..settings import Flags, Settings, presets
+from ..settings import Flags, Settings, options, presets
 from ..settings.presets import Preset
 from ..support import usercode
 from ..support.errors import FlipqError
@@ -29,8 +29,10 @@ def _check_learner(settings: Settings, game: Game) -> None:
 
 
 def _check_sweep(settings: Settings, game: Game) -> None:
-    if settings.opponent or settings.init:
-        raise FlipqError("--agent sweep plays no games: drop --opponent and --init.")
+    if settings.opponent or settings.init or settings.game_file:
+        raise FlipqError(
+            "--agent sweep plays no games: drop --opponent, --init, --starts and --from-games."
+        )
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class AgentEntry:
     @property
     def defaults(self) -> Flags:
         return self.own_class.defaults if self.own_class else {}
+
+    def options(self, given: Flags) -> Flags:
+        """Each of its own settings, with the given value or else its default."""
+        declared = options.declared_by(self.own_class) if self.own_class else {}
+        return options.resolved(usercode.short(self.name), declared, given)
 
     def load(self) -> type[Agent]:
         return self.own_class or pkgutil.resolve_name(self.path)

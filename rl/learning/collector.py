@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games.boards import Boards
 from ..support.arrays import Floats, Ints
 from . import n_step, targets, traps
 from .agent import Agent
 from .exploration import Greed, RandomOpenings
 from .opponents import OpponentPool
+from .recorded import RecordedGames, begin_games
 from .replay import Transitions
 
 
@@ -21,6 +21,7 @@ class Round(NamedTuple):
     transitions: Transitions
     seats: Ints  # the learner's colour in each game; in self-play it has the other one too
     margins: Ints  # each game's final margin, for that colour
+    mean_q: float  # of the moves that were played, for the log
 
 
 class Ply(NamedTuple):
@@ -33,22 +34,31 @@ class Ply(NamedTuple):
 
 
 def collect(
-    agent: Agent, opponents: OpponentPool, numbers: Ints, rng: np.random.Generator
+    agent: Agent,
+    opponents: OpponentPool,
+    numbers: Ints,
+    rng: np.random.Generator,
+    recorded: RecordedGames | None = None,
 ) -> Round:
     """Play the games with these numbers to their end. No update happens meanwhile."""
-    settings, boards = agent.settings, Boards(agent.q.game, len(numbers))
+    settings = agent.settings
+    # By default, every board is at the usual start, and there are no moves to replay.
+    boards, to_replay = begin_games(agent.q.game, settings, recorded, numbers, rng)
     openings = RandomOpenings(boards, settings.opening_plies, rng)  # a few random moves first
     greed = Greed(boards, settings, rng)  # in some games, one side prefers to flip many discs
     others = opponents.seat(boards, numbers, rng)  # in self-play, its methods change nothing
 
-    plies = []
+    plies: list[Ply] = []
     while len(games := boards.unfinished()):
         positions, movers = boards.positions.take(games, axis=0), boards.turns[games]
         q = agent.q.values(positions)  # (games, squares), and -inf where a move is illegal
 
         # Choose the moves. Exploration changes which are played, and never the values in `q`.
-        moves = agent.explore(positions, greed.with_bonus(games, q), rng)
-        moves = openings.replace(games, others.replace(games, moves))
+        if to_replay is None:
+            moves = agent.explore(positions, greed.with_bonus(games, q), rng)
+            moves = openings.replace(games, others.replace(games, moves))
+        else:  # with `--from-games`
+            moves = to_replay[:, len(plies)][games]
         boards.play(games, moves)
         others.reply()
 
@@ -64,7 +74,8 @@ def collect(
         plies.append(Ply(games, transitions, state_values, targets.value_of(target_q, moves)))
 
     stored = _to_store(agent, *_with_returns(agent, plies)) if plies else Transitions.zeros(0)
-    return Round(stored, others.seats, boards.margins * others.seats)
+    mean_q = np.concatenate([ply.action_values for ply in plies]).mean() if plies else 0
+    return Round(stored, others.seats, boards.margins * others.seats, float(mean_q))
 
 
 def _with_returns(agent: Agent, plies: list[Ply]) -> tuple[Transitions, Ints]:

@@ -75,10 +75,15 @@ class DQNAgent(Agent):
 
     def begin_round(self, epsilon: float, lr: float, rng: np.random.Generator) -> None:
         super().begin_round(epsilon, lr, rng)
+        self.optimiser.gradient_norm = None  # so the round's first update measures it
         seed = int(rng.integers(2**63))  # for layers that use random numbers, such as dropout
         torch.default_generator.manual_seed(seed)
         if self.q.device.type == "cuda":
             torch.cuda.manual_seed(seed)
+
+    def update_measures(self) -> dict[str, float]:
+        norm = self.optimiser.gradient_norm
+        return {} if norm is None else {"train/gradient_norm": norm}
 
     def state(self) -> State:
         target = self.target.state() if self.target else {}

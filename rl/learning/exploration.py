@@ -13,7 +13,7 @@ class RandomOpenings:
 
     def __init__(self, boards: Boards, most_plies: int, rng: np.random.Generator) -> None:
         self.boards, self.rng = boards, rng
-        self.plies = rng.integers(most_plies, size=len(boards.turns), endpoint=True)
+        self.plies = boards.plies + rng.integers(most_plies, size=len(boards.turns), endpoint=True)
 
     def replace(self, games: Ints, moves: Ints) -> Ints:
         """These games' moves, but a random one where a game is still in its opening."""
@@ -41,9 +41,9 @@ class Greed:
 
     def with_bonus(self, games: Ints, q: Floats) -> Floats:
         """A copy of these games' values, with the bonus added where the greedy side is to move."""
-        if not self.bonus.any() or self.boards.plies[games[0]] >= self.plies:
+        if not self.bonus.any() or not (early := self.boards.plies[games] < self.plies).any():
             return q
-        rows = np.flatnonzero(self.boards.turns[games] == self.greedy_side[games])
+        rows = np.flatnonzero(early & (self.boards.turns[games] == self.greedy_side[games]))
         gains = self.boards.game.gains(self.boards.positions.take(games[rows], axis=0))
         if gains is not None:
             q = q.copy()

@@ -13,6 +13,7 @@ from .collector import Round, collect
 from .opponents import OpponentPool
 from .priority import PrioritisedReplay
 from .processes import ProcessGroup
+from .recorded import RecordedGames
 from .replay import Replay
 from .schedules import Progress
 
@@ -34,6 +35,7 @@ class Training:
         self.agent, self.settings, self.replay = agent, agent.settings, _new_replay(agent)
         self.opponents = opponents  # by default, only the learner itself
         self.processes = processes or ProcessGroup()  # by default, only this one
+        self.recorded: RecordedGames | None = None  # for `--starts` and `--from-games`
         self.progress = Progress()
         self.stopped = False  # a hook sets this to end the run early
         self._compiled = False
@@ -48,7 +50,7 @@ class Training:
             # Play whole games. Each move comes back as a transition, with its target. The weights
             # do not change meanwhile, so a network may play from a faster copy of them.
             with agent.q.frozen(len(numbers)):
-                games = collect(agent, self.opponents, numbers, rng)
+                games = collect(agent, self.opponents, numbers, rng, self.recorded)
             measures = agent.measures(games.transitions)
             replay.add(games.transitions)
 
@@ -60,7 +62,7 @@ class Training:
             self.processes.average(agent.q)  # if several processes train together
 
             self._end_round(games, time.perf_counter() - started)
-            report = Report(games, measures | self._measures(errors))
+            report = Report(games, measures | self._measures(games, errors))
             for hook in hooks:  # log, evaluate and save; their time does not count
                 hook(self, report)
 
@@ -102,15 +104,16 @@ class Training:
             self.progress.seconds += times[0]
         self._compiled = True
 
-    def _measures(self, errors: list[Floats]) -> dict[str, float]:
+    def _measures(self, games: Round, errors: list[Floats]) -> dict[str, float]:
         measures = {
+            "train/mean_q": games.mean_q,
             "train/epsilon": self.agent.epsilon,
             "train/lr": self.agent.lr,
             "train/replay_ratio": self.replay.drawn / max(self.replay.added, 1),
         }
         if errors:  # a small round may have had no update
             measures["train/loss"] = float(np.mean(np.concatenate(errors) ** 2))
-        return measures
+        return measures | self.agent.update_measures()
 
 
 def _new_replay(agent: Agent) -> Replay:

@@ -58,8 +58,8 @@ class Seating:
 
     def _ask(self, player: Player, games: Ints) -> Ints:
         boards = self.boards
-        turn = Turn(boards.game, boards.positions[games], self.rng, boards.history[games])
-        return ask(player, turn)
+        history = boards.history[games] if boards.has_history else None
+        return ask(player, Turn(boards.game, boards.positions[games], self.rng, history))
 
 
 class OpponentPool:

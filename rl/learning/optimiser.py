@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from ..support.arrays import State, nest, unnest
-from .rmsprop import RMSprop
+from .rmsprop import RMSprop, gradient_norm
 
 # With the usual second one, 0.999, Adam would take too large a step on a pattern that is rare.
 BETAS = (0.9, 0.99)
@@ -20,6 +20,7 @@ class AdamW:
         self.weights, self.weight_decay = list(network.parameters()), weight_decay
         self.moments: dict[int, dict[str, Tensor]] = {}  # of each weight that has had a gradient
         self.steps = 0
+        self.gradient_norm: float | None = None  # the next step measures it, if it is None
 
     def step(self, loss: Tensor, lr: float, moves: int = 0) -> None:
         """Its moments fade by the step, however many `moves` the batch had."""
@@ -27,6 +28,8 @@ class AdamW:
             if weight.grad is not None:
                 weight.grad.zero_()
         torch.autograd.backward(loss)
+        if self.gradient_norm is None:
+            self.gradient_norm = gradient_norm(self.weights)
         weights, gradients, moments = [], [], []
         for index, weight in enumerate(self.weights):
             if weight.grad is not None:

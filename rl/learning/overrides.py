@@ -38,9 +38,9 @@ def conflicts(kind: type, settings: Settings) -> Iterator[str]:
                     f"Call super().{method}() there, or leave out {flag(name)}."
                 )
     for name, method in REPLACEMENTS.items():
-        for where, _ in _overrides(kind, method) if _is_on(settings, name) else ():
+        if _is_on(settings, name) and (where := overridden_in(kind, method)):
             yield f"{flag(name)} replaces {method}(), and so does {where}. Leave out one of them."
-    for where, _ in () if settings.replay_size else _overrides(kind, "sample"):
+    if not settings.replay_size and (where := overridden_in(kind, "sample")):
         yield f"{where} samples from the replay, so it needs a --replay-size."
 
 
@@ -51,6 +51,11 @@ def doubts(kind: type, given: Iterable[str]) -> Iterator[str]:
         if flags := [flag(name) for name, where in bypassed.items() if where]:
             where = next(filter(None, bypassed.values()))
             yield f"{where} has its own {method}(), so {', '.join(flags)} may have no effect."
+
+
+def overridden_in(kind: type, method: str) -> str | None:
+    """The name of the user's class that overrides this method, if one does."""
+    return next((where for where, _ in _overrides(kind, method)), None)
 
 
 def _is_on(settings: Settings, name: str) -> bool:

@@ -6,6 +6,7 @@ gradients fade. Both can wait. So each row notes how far the two had come when i
 and catches up when it next is.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,15 @@ class RMSprop:
         # For each large table, (rows, 2): the level at each row's update.
         self.levels: dict[int, Floats] = {}
         self.steps = 0
+        self.gradient_norm: float | None = None  # the next step measures it, if it is None
         network.zero_grad()
 
     def step(self, loss: Tensor, lr: float, moves: int = FADE_ROWS) -> None:
         """`moves` is how many the batch had."""
         with sparse_gradients():
             torch.autograd.backward(loss)
+        if self.gradient_norm is None:
+            self.gradient_norm = gradient_norm(self.weights)
         shrink, fade = 1 - lr * self.weight_decay, FADE ** (moves / FADE_ROWS)
         self.count, self.steps = fade * self.count + 1, self.steps + 1
         before, self.level = self.level, (self.level * (shrink, fade)).astype(np.float32)
@@ -96,6 +100,13 @@ class RMSprop:
             squares.copy_(torch.tensor(state[f"rmsprop/{index}"]))
             if (levels := state.get(f"rmsprop/levels/{index}")) is not None:
                 self.levels[index] = levels.astype(np.float32).reshape(len(weight), 2)
+
+
+def gradient_norm(weights: list[nn.Parameter]) -> float:
+    """The length of all these weights' gradients together, as one vector."""
+    gradients = [weight.grad for weight in weights if weight.grad is not None]
+    listed = [each.coalesce().values() if each.is_sparse else each for each in gradients]
+    return math.hypot(*(float(torch.linalg.vector_norm(each)) for each in listed))
 
 
 def _array(tensor: Tensor) -> Any:

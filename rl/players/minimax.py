@@ -7,7 +7,7 @@ import numpy as np
 
 from ..games import Game, Othello
 from ..games.base import distinct, swap
-from ..games.bitboard import ONE, count, lowest_bit, move_at
+from ..games.bitboard import BITS_OF_BYTE, ONE, count, lowest_bit, move_at
 from ..games.othello import check_rules, has_compiled_rules
 from ..games.othello_kernels import final_margin, legal_moves, play
 from ..search.clock import SearchClock, count_node
@@ -100,7 +100,7 @@ class AlphaBeta(ValuePlayer):
     def __init__(self, game: Othello, depth: int, weights: Ints, mobility: int) -> None:
         super().__init__(game)
         self.depth, self.mobility = depth, mobility
-        occupied = np.arange(256) >> np.arange(game.size)[:, None] & 1
+        occupied = BITS_OF_BYTE.T[: game.size]
         self.row_weights = np.ascontiguousarray(weights @ occupied, np.int64)  # (row, its byte)
         # Trying heavy squares first prunes more, and changes no value.
         ranks = np.digitize(weights.ravel(), [0, weights.max()])

@@ -44,6 +44,10 @@ class Record:
         return self.turns[-1]
 
     @property
+    def last_move(self) -> int | None:
+        return self.moves[-1] if self.moves else None
+
+    @property
     def passed(self) -> bool:
         """Whether the side that is not to move has just had to pass."""
         return self.passed_before(len(self.moves))
@@ -130,8 +134,12 @@ class Record:
         """The whole game on one line: its board, unless that is the usual start, and its moves."""
         if not self.start:
             return self.transcript()
-        board = f"{board_letters(self.first_cells())} {DISCS[self.start.colour]}"
-        return f"{board} {self.transcript()}".rstrip()
+        return f"{self.before(0).board_line()} {self.transcript()}".rstrip()
+
+    def board_line(self) -> str:
+        """The current board on one line, and the side to move."""
+        mover = self.viewer if self.moves else self.origin.colour
+        return f"{board_letters(self.cells())} {DISCS[mover]}"
 
     def plies(self) -> list[tuple[int, str | None]]:
         """(colour, square) for each move, and (colour, None) for each pass, even one just made."""
@@ -145,9 +153,8 @@ class Record:
 
     def html(self, labels: Mapping[int, str] | None = None, note: str = "") -> str:
         """The current board, above the moves so far. The legal moves get dots, or `labels`."""
-        last = self.moves[-1] if self.moves else None
         labels = labels or dict.fromkeys(self.legal(), "•")
-        board = board_svg(self.game.columns, self.cells(), labels, last)
+        board = board_svg(self.game.columns, self.cells(), labels, self.last_move)
         state = f"{COLOUR_NAMES[self.turn]} to move." if self.turn else self.result()
         return captioned(board, state, note, self.transcript())
 

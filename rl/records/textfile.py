@@ -84,10 +84,3 @@ def printable(text: str, limit: int = 100) -> str:
     words = "".join(letter if letter.isprintable() else " " for letter in plain).split()
     line = " ".join(words)
     return line if len(line) <= limit else line[: limit - 3] + "..."
-
-
-def parse_file(path, parse):  # type: ignore[no-untyped-def]
-    with naming(path):
-        content = read_file(path)
-        require_small(content)
-        return parse(as_text(content))

@@ -32,4 +32,12 @@ def save_games(path: Path, entries: Iterable[Entry], append: bool = False) -> No
 
 def _texts(entries: Iterable[Entry], ending: str) -> Iterator[str]:
     write = {".pgn": pgn.game_text, ".ggf": ggf.game_text}.get(ending.lower())
-    return (f"{write(entry) if write else entry.record.text()}\n" for entry in entries)
+    return (f"{(write or _line)(entry)}\n" for entry in entries)
+
+
+def _line(entry: Entry) -> str:
+    """A game as its transcript. A position has its board, and its title as a remark."""
+    record = entry.record
+    if record.moves or not entry.title:
+        return record.text()
+    return f"{record.board_line()}; {entry.title}"

@@ -121,10 +121,12 @@ def common_game(
     return chosen
 
 
-def playable_games(name: str, game: str | None = None, board: int | None = None) -> list[Game]:
-    """Every board that is left open to a player by its training and by these flags."""
-    chosen = common_game([name], game, board)
-    if board is not None or own_game(name):
+def playable_games(
+    player: Entrant | None, game: GameName | None = None, board: int | None = None
+) -> list[Game]:
+    """Every board that is left open by these flags, and by the player's training."""
+    chosen = common_game([] if player is None else [player], game, board)
+    if board is not None or isinstance(game, Game) or (player and own_game(player)):
         return [chosen]
     return [make_game(chosen, size) for size in reversed(chosen.sizes)]
 

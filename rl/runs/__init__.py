@@ -5,6 +5,7 @@ configure.py   a run's settings: the defaults, then the presets, then the flags
 checks.py      errors in the settings, and notes about them for the user
 naming.py      storable names for the objects and relative paths among the flags
 hardware.py    the device, threads and processes that a run trains on
+game_file.py   reading the file of `--starts` or `--from-games`
 state.py       building a `Training`, new or from a checkpoint
 roles.py       what each process does; rank 0 alone evaluates and writes
 

@@ -6,14 +6,16 @@ from pathlib import Path
 from ..learning.loop import Training
 from ..players.learned import Learned
 from ..support.errors import FlipqError
+from .evaluating import Evaluate
 from .metrics import Metrics
 
 
 class Run:
     """A run in progress. Each callback is given it after every round."""
 
-    def __init__(self, training: Training, metrics: Metrics) -> None:
-        self._training, self._metrics = training, metrics
+    def __init__(self, training: Training, metrics: Metrics, evaluate: Evaluate) -> None:
+        self._training, self._metrics, self._evaluate = training, metrics, evaluate
+        self.settings = training.settings  # such as `settings.lr`; they cannot be changed
         self.folder: Path = metrics.folder.path
         # This player uses the current values, so it changes as training goes on.
         self.player = Learned(training.agent.q)
@@ -42,6 +44,11 @@ class Run:
     def metrics(self) -> dict[str, float]:
         """The latest logged value of each metric."""
         return dict(self._metrics.latest)
+
+    @property
+    def evaluated(self) -> bool:
+        """Whether this round ended in an evaluation. If not, `metrics` repeats older scores."""
+        return self._evaluate.is_fresh(self._training)
 
     def log(self, name: str, value: float) -> None:
         """Add a point to a curve of your own, in TensorBoard and in `metrics.csv`."""

@@ -9,6 +9,7 @@ from ..learning import overrides
 from ..learning.catalogue import AgentEntry
 from ..settings import Flags, Settings, flag
 from ..settings.conflicts import refuse_conflicts
+from ..settings.fields import ExplorationSettings
 from ..settings.presets import FIXED_PRESETS
 from ..support.errors import FlipqError
 from ..values.catalogue import require_fit
@@ -52,6 +53,9 @@ def notes(
         yield from overrides.doubts(agent.own_class, given)
 
     idle = {*agent.unused, *(model.unused if model else ())}
+    if settings.from_games:  # expected SARSA still needs the chances of the moves
+        needed = ("epsilon", "temperature") if settings.bootstrap == "expected-sarsa" else ()
+        idle.update(n for n in ExplorationSettings.model_fields if not n.startswith(needed))
     when_idle = {
         "preset": settings.preset in FIXED_PRESETS
         and f"preset {settings.preset}" not in sources.values(),

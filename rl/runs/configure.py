@@ -13,9 +13,20 @@ from ...models import Model
 from ..games import USUAL_GAME, Game, game_class, make_game
 from ..learning.catalogue import AgentEntry, find_agent
 from ..roster.lookup import Entrant
-from ..settings import BUDGET, CHANGEABLE_ON_RESUME, PAST, SELF, Flags, Settings, checked, flag
+from ..settings import (
+    BUDGET,
+    CHANGEABLE_ON_RESUME,
+    PAST,
+    SELF,
+    Flags,
+    Settings,
+    checked,
+    flag,
+    merged,
+    options,
+)
 from ..settings.conflicts import concessions
-from ..settings.parsing import as_words
+from ..settings.parsing import NO_BUDGET, as_words
 from ..settings.presets import COVERAGE, FIXED_OPPONENT, FIXED_PRESETS, RECIPES, Preset, Recipe
 from ..storage import exports, tensorfile
 from ..storage.config import Config
@@ -28,7 +39,6 @@ from . import checks
 from .naming import named, same, with_code_supplied
 
 GIVEN = "given"
-NO_BUDGET = dict.fromkeys(BUDGET)
 PICK_PRESETS = ("agent", "board", "model", "recipe", "preset", "opponent")
 
 
@@ -50,16 +60,6 @@ class Setup:
     def presets(self) -> list[str]:
         return self.config.presets
 
-    @property
-    def method(self) -> str:
-        """Where the run's values come from."""
-        if self.agent.plans:
-            return "planning"
-        if not self.settings.fixed_opponents:
-            return "self-play"
-        labels = (self.config.labels.get(name, name) for name in self.settings.opponent)
-        return f"play against {', '.join(labels)}"
-
     def entrants(self, names: Sequence[str]) -> list[Entrant]:
         return [self.objects.get(name, name) for name in names]
 
@@ -75,10 +75,10 @@ def configure(flags: Flags, from_game: Flags | None = None) -> Setup:
     chosen, use_presets = (from_game or {}) | given, given.get("preset") != "none"
     agent = find_agent(chosen.get("agent") or _recipe(chosen).agent or "dqn")
     own = named(agent.defaults if use_presets else {}, objects, labels).flags
-    chosen = _merged(from_game or {}, own, given)
+    chosen = merged(from_game or {}, own, given)
     inherited = _inherited(chosen, given, objects, agent) if chosen.get("init") else {}
     agent = find_agent(inherited["agent"]) if "agent" in inherited else agent
-    chosen = _merged(chosen, inherited, given)
+    chosen = merged(chosen, inherited, given)
 
     game = _game(chosen, agent)
     suits_game = game.defaults() if use_presets else {}
@@ -102,15 +102,15 @@ def configure(flags: Flags, from_game: Flags | None = None) -> Setup:
     layers += [("--init", inherited), (GIVEN, given)]
     if agent.plans:
         layers.append((f"--agent {agent.name}", NO_BUDGET))
-    values = _merged(*(layer for _, layer in layers))
-    sources = {name: source for source, layer in layers for name in _merged(layer)}
+    values = merged(*(layer for _, layer in layers))
+    sources = {name: source for source, layer in layers for name in merged(layer)}
 
     # 3. Where two settings conflict, the one that the user did not ask for gives way.
     for name, value, stronger in concessions(checked(values), own | given, game.squares):
         if name not in given and (name not in own or stronger in given):
             values[name], sources[name] = value, f"gives way to {flag(stronger)}"
 
-    settings = checked(values)
+    settings = checked(values | {"options": agent.options(values.get("options", {}))})
     checks.refuse_impossible(settings, game, agent, model)
     checks.refuse_ignored(settings, game, agent)
     notes = checks.notes(settings, given, sources, game, agent, model)
@@ -124,9 +124,12 @@ def reconfigure(folder: RunFolder, flags: Flags) -> Setup:
     config, (given, objects, labels) = folder.read_config(), named(flags)
     stored = config.settings.model_dump()
     fixed = {name: value for name, value in stored.items() if name not in CHANGEABLE_ON_RESUME}
+    if "options" in given:
+        who = usercode.short(stored["agent"])
+        given["options"] = options.resolved(who, stored["options"], given["options"])
     _refuse_changes(given, fixed, f"{folder.path} was started")
     kept = {name: value for name, value in stored.items() if name not in given}
-    settings = checked(_merged(with_code_supplied(kept, folder.path), given))
+    settings = checked(merged(with_code_supplied(kept, folder.path), given))
 
     game, agent = make_game(settings.game, settings.board), find_agent(settings.agent)
     model = find_model(settings.model) if agent.values == "network" else None
@@ -144,14 +147,6 @@ def reconfigure(folder: RunFolder, flags: Flags) -> Setup:
     changes = {"settings": settings, "labels": config.labels | labels, "unrepeatable": why}
     sources = dict.fromkeys(stored, "the run") | dict.fromkeys(given, GIVEN)
     return Setup(config.model_copy(update=changes), game, agent, model, objects, sources, notes)
-
-
-def _merged(*layers: Flags) -> Flags:
-    """Each layer overrides those before it. A budget of either kind replaces the one before."""
-    values: Flags = {}
-    for layer in layers:
-        values |= (NO_BUDGET if any(layer.get(name) for name in BUDGET) else {}) | layer
-    return values
 
 
 def _recipe(chosen: Flags) -> Recipe:

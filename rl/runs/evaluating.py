@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..evaluation.grade import grade
 from ..evaluation.match import MatchResult, play_match
+from ..games.othello import Othello, has_compiled_rules
 from ..learning import schedules
 from ..learning.loop import Report, Training
 from ..learning.schedules import Progress, crossed
@@ -40,8 +41,11 @@ class Evaluate:
             self._evaluate(training)
 
     def finish(self, training: Training) -> None:
-        if self.last is None or self.last.games != training.progress.games:
+        if not self.is_fresh(training):
             self._evaluate(training)
+
+    def is_fresh(self, training: Training) -> bool:
+        return self.last is not None and self.last.games == training.progress.games
 
     def _is_due(self, training: Training) -> bool:
         settings = training.settings
@@ -69,7 +73,8 @@ class Evaluate:
         for label, result in self.results.items():
             values[f"win_rate/{label}"] = result.wins / result.games
             values[f"score/{label}"] = result.score
-        if game.is_small:
+        # Endgames are solved quickly only by the compiled solver, which knows only Othello.
+        if game.is_small or (game.name == Othello.name and has_compiled_rules(game)):
             graded = grade(game, learner)
             values |= {"grade/accuracy": graded.accuracy, "grade/discs_lost": graded.discs_lost}
             for colour, worst in [

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ..learning.schedules import Progress
 from ..settings import Settings
-from ..storage.atomic import latest, write_with_fallback, writing
 from ..storage.folder import RunFolder
+from ..support.atomic import latest, write_with_fallback, writing
 
 
 class Row(NamedTuple):

@@ -59,6 +59,9 @@ def named(
             ]
     if flags.get("init"):
         flags["init"] = player_name(flags["init"], "init")
+    for setting in ("starts", "from_games"):
+        if isinstance(file := flags.get(setting), str | Path) and file != NONE:
+            flags[setting] = str(Path(file).expanduser().resolve())
     return Named(parsed(flags), objects, labels)
 
 

@@ -29,7 +29,7 @@ class LogTraining:
         self.games = 0
 
     def __call__(self, training: Training, report: Report) -> None:
-        _, seats, margins = report.games
+        seats, margins = report.games.seats, report.games.margins
         results = {
             "train/win_rate": margins > 0,
             "train/draw_rate": margins == 0,

@@ -43,6 +43,7 @@ class Outcome:
     results: dict[str, MatchResult]  # of this launch's latest evaluation, by opponent
     metrics: dict[str, float]  # the latest value of each
     stopped_by: int  # a signal's number, or 0
+    left_out: int  # bad games in the file of `--starts` or `--from-games`
 
 
 def lead(
@@ -66,11 +67,12 @@ def lead(
         if hardware.processes.size > 1:
             arrays = origin.arrays | nest("q", training.agent.q.state())
             hardware.processes.broadcast((settings, origin._replace(arrays=arrays)))
+        left_out = origin.left_out
         del origin, resumed  # they hold a second copy of every array
 
         if not (training.progress.games and training.ended):
             folder.write_config(setup.config)
-            _announce(setup, folder)
+            _announce(setup, folder, training)
         labels = [setup.config.labels.get(name, name) for name in settings.eval_opponent]
         metrics = Metrics(folder, settings, training.progress.games)
         evaluate = Evaluate(metrics, dict(zip(labels, yardsticks, strict=True)), stop)
@@ -79,11 +81,12 @@ def lead(
     return Outcome(
         folder.path,
         settings,
-        setup.method,
+        setup.config.method,
         training.progress,
         evaluate.results,
         metrics.latest,
         stop.number,
+        left_out,
     )
 
 
@@ -94,7 +97,7 @@ def _train(
     save: Save,
     callbacks: Sequence[Callback],
 ) -> None:
-    run, log_training = Run(training, metrics), LogTraining(training, metrics)
+    run, log_training = Run(training, metrics, evaluate), LogTraining(training, metrics)
     users: list[Hook] = [lambda *_, call=callback: call(run) for callback in callbacks]
     with working("Training", total=1) as job:
         show = ShowProgress(job, training, evaluate)
@@ -104,7 +107,7 @@ def _train(
             adjust = [AdjustThreads()] if AdjustThreads.suits(training) else []
             training.run([save.restore_folder, log_training, evaluate, *users, save, show, *adjust])
         except NotFiniteError:
-            raise diverged(training.progress) from None
+            raise diverged(training) from None
         log_training.finish(training)
         evaluate.finish(training)
 
@@ -142,11 +145,15 @@ def _pool(setup: Setup) -> Iterator[OpponentPool]:
         yield OpponentPool([fixed.get(name, name) for name in settings.opponent])
 
 
-def _announce(setup: Setup, folder: RunFolder) -> None:
+def _announce(setup: Setup, folder: RunFolder, training: Training) -> None:
     settings = setup.settings
     if settings.games or settings.minutes:
         budget = f"{settings.games:,} games" if settings.games else f"{settings.minutes:g} minutes"
         agent = usercode.short(settings.agent)
         log.info(f"Training {agent} on {setup.game} for {budget}, in {folder.path}")
+    if training.recorded:
+        count, file = len(training.recorded.turns), Path(settings.game_file).name
+        what = "Games to replay" if settings.from_games else "Positions to start from"
+        log.info(f"{what}: {count:,}, from {file}")
     for note in setup.notes:
         log.warning(note)

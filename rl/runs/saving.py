@@ -3,11 +3,11 @@
 import logging
 
 from ..learning.loop import Report, Training
-from ..learning.schedules import Progress, crossed
+from ..learning.schedules import crossed
 from ..storage import exports, tensorfile
-from ..storage.atomic import write_with_fallback
 from ..storage.folder import RunFolder
 from ..support.arrays import unnest
+from ..support.atomic import write_with_fallback
 from ..support.errors import TrainingError
 from .configure import Setup
 from .signals import StopRequest
@@ -20,7 +20,7 @@ class Save:
     """It runs on every rank. Rank 0, which alone has a `folder`, decides and writes."""
 
     def __init__(self, folder: RunFolder | None, setup: Setup, stop: StopRequest) -> None:
-        self.folder, self.config, self.method, self.stop = folder, setup.config, setup.method, stop
+        self.folder, self.config, self.stop = folder, setup.config, stop
         self.games, self.saved_at = 0, 0.0
         self.lost = False  # the checkpoints have gone with their folder
 
@@ -56,13 +56,13 @@ class Save:
         if folder is None:
             return
         if not tensorfile.all_finite(arrays):
-            raise diverged(progress)
+            raise diverged(training)
         description = tensorfile.Description(
             tensorfile.CHECKPOINT,
             training.agent.q.spec,
             progress,
             training.settings.model_dump(),
-            self.method,
+            self.config.method,
             self.config.command,
         )
         if snapshot:
@@ -74,8 +74,11 @@ class Save:
             self.saved_at, self.lost = progress.seconds, False
 
 
-def diverged(progress: Progress) -> TrainingError:
+def diverged(training: Training) -> TrainingError:
+    what, advice = "network's values or weights", "Try a lower --lr."
+    if training.agent.q.spec.kind == "table":  # whose own update cannot diverge, at any --lr
+        what, advice = "table's values", "`flipq check` on the agent's file may show why."
     return TrainingError(
-        f"The network's values or weights became NaN or infinite after {progress.games:,} games. "
-        "The last good checkpoint is kept. Try a lower --lr."
+        f"The {what} became NaN or infinite after {training.progress.games:,} games. "
+        f"The last good checkpoint is kept. {advice}"
     )

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ..learning.guards import guard
 from ..learning.loop import Training
 from ..learning.opponents import OpponentPool
+from ..learning.recorded import RecordedGames
 from ..learning.schedules import Progress
 from ..settings import CHANGEABLE_ON_RESUME, Settings
 from ..storage import exports, tensorfile
@@ -15,6 +17,7 @@ from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
 from ..values.spec import ValuesSpec
 from .configure import Setup, initial_source
+from .game_file import read_recorded
 from .hardware import Hardware
 from .naming import same
 
@@ -26,9 +29,19 @@ class Origin(NamedTuple):
     progress: Progress
     arrays: State
     path: Path = Path()  # where the arrays are from
+    left_out: int = 0  # bad games in the file of `--starts` or `--from-games`
 
 
 def first_origin(setup: Setup) -> Origin:
+    origin = _first_values(setup)
+    if not setup.settings.game_file:
+        return origin
+    recorded, left_out = read_recorded(setup.settings, setup.game)
+    arrays = origin.arrays | nest("recorded", recorded._asdict())
+    return origin._replace(arrays=arrays, left_out=left_out)
+
+
+def _first_values(setup: Setup) -> Origin:
     if not setup.settings.init:
         return Origin({}, Progress(), {})
     source = initial_source(setup.settings.init, setup.objects, setup.game)
@@ -49,8 +62,12 @@ def saved_origin(path: Path, settings: Settings) -> Origin:
 def assemble(setup: Setup, origin: Origin, pool: OpponentPool, hardware: Hardware) -> Training:
     """A rank that the saved run did not have borrows another's optimiser and replay."""
     agent = setup.agent.load()(_values(setup, origin, hardware.device), setup.settings)
+    guard(agent)
     training = Training(agent, pool, hardware.processes)
     training.progress = origin.progress
+    if setup.settings.game_file:
+        with as_damage(origin.path):
+            training.recorded = RecordedGames(**unnest("recorded", origin.arrays))
     if saved := len({name.split("/")[0] for name in unnest("rank", origin.arrays)}):
         own = unnest(f"rank/{hardware.processes.rank % saved}", origin.arrays)
         with as_damage(origin.path):
@@ -66,6 +83,7 @@ def arrays_of(training: Training) -> State:
     """Every rank's state, on rank 0. All ranks must call this together."""
     own = training.agent.state() | training.replay.state()
     arrays = nest("q", training.agent.q.state()) | nest("past", training.opponents.state())
+    arrays |= nest("recorded", training.recorded._asdict() if training.recorded else {})
     for rank, part in enumerate(training.processes.gather(own)):
         arrays |= nest(f"rank/{rank}", part)
     return arrays
@@ -75,7 +93,7 @@ def _values(setup: Setup, origin: Origin, device: str) -> QFunction:
     settings, game, model = setup.settings, setup.game, setup.model
     spec = ValuesSpec.of(settings, setup.agent.values).replaced(architecture=origin.architecture)
     capacity = settings.table_mb * 10**6 // ENTRY_BYTES
-    if origin.arrays:
+    if any(not name.startswith("recorded/") for name in origin.arrays):
         values = unnest("q", origin.arrays)
         return values_from(
             origin.path, game, spec, values, capacity, model, device=device, learning=True

@@ -76,7 +76,7 @@ class IterativeDeepening:
     ) -> SearchResult:
         """Always gets to depth 2. If there is only one legal move, it stops there."""
         started, root = self.clock.now(), RootMoves(self.game, position, multi_pv)
-        self._begin(root, probcut, table_bits=round(21 + math.log2(seconds)))
+        self._begin(root, probcut, table_bits=round(21 + math.log2(seconds)), remember=True)
         self._sort_moves(root, min(deepest, 2))
         result = _result(root, min(deepest, 2))
         if len(root.rows) > 1 or multi_pv:
@@ -133,9 +133,15 @@ class IterativeDeepening:
                 line.append(root.best)
         return line
 
-    def _begin(self, root: RootMoves, probcut: "ProbCutMargins | None", table_bits: int) -> None:
+    def _begin(
+        self,
+        root: RootMoves,
+        probcut: "ProbCutMargins | None",
+        table_bits: int,
+        remember: bool = False,
+    ) -> None:
         if self.compiled:
-            self.compiled.begin(root.empties, probcut, table_bits)
+            self.compiled.begin(root.empties, probcut, table_bits, remember)
 
     def _sort_moves(self, root: RootMoves, depth: int) -> None:
         """Score and sort every move. Unless all scores are wanted, this order breaks later ties."""

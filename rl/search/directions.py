@@ -15,7 +15,7 @@ from ..games.othello_kernels import INNER_COLUMNS
 from ..support.arrays import Bits
 from ..support.compiled import kernel
 from ..values.references import INLINED
-from ..values.simd import operation
+from ..values.simd import call_llvm, operation
 
 WORD = ir.IntType(64)
 VECTOR = ir.VectorType(WORD, 4)
@@ -59,13 +59,8 @@ class Four:
 
     def highest(self) -> "Four":
         """The highest bit of each bitboard, none of which may be empty."""
-        zeros = self.call("llvm.ctlz.v4i64", VECTOR, cgutils.true_bit)
+        zeros = call_llvm(self.builder, "llvm.ctlz.v4i64", VECTOR, self.value, cgutils.true_bit)
         return self.constant(1 << 63) >> Four(self.builder, zeros)
-
-    def call(self, name: str, returns: Any, *flags: Any) -> Any:
-        kind = ir.FunctionType(returns, [VECTOR, *(flag.type for flag in flags)])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(function, [self.value, *flags])
 
 
 def _in_every_direction(rule: Callable[[Four, Four, Four], Four]) -> Callable[..., Bits]:
@@ -75,7 +70,7 @@ def _in_every_direction(rule: Callable[[Four, Four, Four], Four]) -> Callable[..
         first = ir.VectorType(cgutils.int32_t, 4)(0)
         lanes = [builder.insert_element(VECTOR(0), word, cgutils.int32_t(0)) for word in words]
         fours = [Four(builder, builder.shuffle_vector(lane, lane, first)) for lane in lanes]
-        return rule(*fours).call("llvm.vector.reduce.or.v4i64", WORD)
+        return call_llvm(builder, "llvm.vector.reduce.or.v4i64", WORD, rule(*fours).value)
 
     def typed(typing: Any, mover: Any, opponent: Any, third: Any) -> Any:
         return types.uint64(types.uint64, types.uint64, types.uint64), emit

@@ -93,9 +93,17 @@ class CompiledSearch:
         )
 
     def begin(
-        self, empties: int = 0, probcut: ProbCutMargins | None = None, table_bits: int = 0
+        self,
+        empties: int = 0,
+        probcut: ProbCutMargins | None = None,
+        table_bits: int = 0,
+        remember: bool = False,
     ) -> None:
-        """Start on a root with this many empties. Earlier searches cannot change the result."""
+        """Start on a root with this many empties. Earlier searches cannot change the result.
+
+        With `remember` they can: their entries stay, each counting as one ply shallower than it
+        was, so that old ones make way in time. Discounted scores hold for one root alone.
+        """
         table_bits = min(max(table_bits, SMALLEST_TABLE), LARGEST_TABLE)
         if len(self.state.table) != 1 << table_bits:
             self.state = self.state._replace(table=new_table(table_bits))
@@ -106,7 +114,7 @@ class CompiledSearch:
         if probcut is not None:
             state.deviations[:] = probcut.deviations * state.discounts[:, None]
         state.thresholds[:] = 0 if probcut is None else probcut.thresholds
-        state.base_draft[0] += STAGES
+        state.base_draft[0] += 1 if remember and self.q.gamma == 1 else STAGES
 
     def widen_margins(self, factor: float) -> None:
         """Prune less from now on, and forget what was found with the narrower margins."""

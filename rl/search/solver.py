@@ -55,7 +55,8 @@ class EndgameSolver:
             scores, moves = self.solve_many(position[None].copy(), with_moves=True)
             return int(scores[0]), int(moves[0])
         root = RootMoves(self.game, position)
-        self.guide.begin(table_bits=root.empties - 8)
+        present = len(self.guide.state.table).bit_length() - 1  # a new table takes time to clear
+        self.guide.begin(table_bits=max(root.empties - 8, present))
         for depth in range(2, root.empties // 3 + 1, 2):
             self.guide.score_all(root, depth)
         root.sort()

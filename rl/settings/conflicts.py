@@ -23,6 +23,8 @@ def concessions(settings: Settings, given: Flags, squares: int) -> Iterator[tupl
     if "n_step" in given:
         yield "td_lambda", 0.0, "n_step"
         yield "lambda_halving", 0, "n_step"
+    if settings.starts:
+        yield "opening_plies", 0, "starts"
     if settings.atoms:
         yield "td_lambda", 0.0, "atoms"
         yield "surprise", 0.0, "atoms"
@@ -42,6 +44,8 @@ def concessions(settings: Settings, given: Flags, squares: int) -> Iterator[tupl
 def refuse_conflicts(settings: Settings) -> None:
     if settings.games and settings.minutes:
         raise FlipqError("Give --games or --minutes, not both.")
+    if settings.from_games and (settings.starts or settings.opponent):
+        raise FlipqError("--from-games plays no games, so it takes no --starts or --opponent.")
     if "human" in (*settings.opponent, *settings.eval_opponent):
         raise FlipqError("human cannot be an --opponent or --eval-opponent. Use `flipq play`.")
     if settings.n_step > 1 and settings.td_lambda:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ...models import MODELS
 
 Flags = dict[str, Any]  # some settings, by name
+Options = dict[str, bool | int | float | str | None]  # an agent's own settings
 
 SELF, PAST = "self", "past"  # as opponents: the learner, and earlier copies of it
 MAX_GAMES = 10**10
@@ -48,6 +49,9 @@ class TaskSettings(Section):
         (), "play against this player, self or past; repeat it for a pool (self)"
     )
     init: str | None = setting(None, "start from the values in this run or export")
+    starts: str | None = setting(None, "start games from this file's positions or openings")
+    from_games: str | None = setting(None, "learn from this file's games, and play none")
+    options: Options = setting({}, "set one of your own agent's options; repeatable (its defaults)")
     seed: int = setting(0, "seeds the first weights, every game and every batch", 0, MAX_SEED)
 
 
@@ -207,6 +211,11 @@ class Settings(
         """Those in the pool that are not the learner itself."""
         return [name for name in self.opponent if name not in (SELF, PAST)]
 
+    @property
+    def game_file(self) -> str:
+        """The file of `--starts` or `--from-games`, or ""."""
+        return self.starts or self.from_games or ""
+
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--option" if name == "options" else "--" + name.replace("_", "-")

@@ -1,7 +1,7 @@
 """A run's `config.json`: every setting, with the presets and the command that produced them."""
 
 import json
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +10,8 @@ from ..settings.parsing import command_line
 from ..support.errors import FlipqError
 from .damage import as_damage
 from .migrations import FORMAT_VERSION, migrations_from
+
+SELF_PLAY, PLANNING = "self-play", "planning"
 
 
 class Config(BaseModel):
@@ -25,6 +27,18 @@ class Config(BaseModel):
         if self.unrepeatable:
             return f"No one command repeats this run: {self.unrepeatable}."
         return command_line(self.settings)
+
+    @property
+    def method(self) -> str:
+        """Where the run's values come from."""
+        settings, file = self.settings, PureWindowsPath(self.settings.game_file).name
+        if not (settings.games or settings.minutes):
+            return PLANNING
+        if settings.from_games:
+            return f"recorded games in {file}"
+        opponents = ", ".join(self.labels.get(name, name) for name in settings.opponent)
+        play = f"play against {opponents}" if settings.fixed_opponents else SELF_PLAY
+        return f"{play} from the starts in {file}" if settings.starts else play
 
     def encoded(self) -> bytes:
         fields = {"format_version": FORMAT_VERSION, "command": self.command, **self.model_dump()}

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from ..games import Game
 from ..support.arrays import State, nest, unnest
+from ..support.atomic import write_atomically
 from ..support.errors import FlipqError
 from . import rounding, tensorfile
-from .atomic import write_atomically
 from .folder import RunFolder
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ def export(run: str | Path, file: str | Path, *, half: bool = False, small: bool
     """Write a run's player as one file. `half` stores float16; `small` rounds further still."""
     target = Path(file)
     if target.suffix.lower() != SUFFIX:
-        raise FlipqError(f"The name of an export must end in {SUFFIX}, unlike {target}.")
+        raise FlipqError(f"The name of an export must end in {SUFFIX} or .onnx, unlike {target}.")
     description, arrays = read(Path(run), tensorfile.load)
     if target.exists() and not _is_export(target):
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")

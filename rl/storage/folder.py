@@ -12,8 +12,8 @@ from typing import TypeVar
 import filelock
 
 from ..settings import Settings
+from ..support.atomic import latest, write_with_fallback
 from ..support.errors import FlipqError
-from .atomic import latest, write_with_fallback
 from .config import Config
 from .damage import DamagedFileError
 

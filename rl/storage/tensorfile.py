@@ -31,7 +31,7 @@ class Description:
     spec: ValuesSpec  # playing needs only this; the other fields record the training
     progress: Progress
     settings: dict[str, Any]
-    method: str  # "self-play", "play against OPPONENT" or "planning"
+    method: str  # such as "self-play"; see `Config.method`
     command: str
 
 

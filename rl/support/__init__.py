@@ -2,6 +2,7 @@
 
 arrays.py        names for the arrays that pass between layers
 errors.py        the errors that users see as one line
+atomic.py        writing a file so that a crash never leaves a part of it
 compiled.py      `@kernel`, which compiles a function with Numba
 kernel_cache.py  where compiled kernels are kept
 usercode.py      importing users' own classes

@@ -11,6 +11,7 @@ import sys
 import traceback
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from types import ModuleType
 from typing import Any, TypeVar
@@ -105,12 +106,7 @@ def load(reference: str | Path, base: type) -> Any:
         if not hasattr(module, name):
             raise FlipqError(f"{file} defines no {name}.")
         return getattr(module, name)
-    defined = {
-        kind
-        for kind in vars(module).values()
-        if isinstance(kind, type) and issubclass(kind, base) and kind.__module__ == module.__name__
-    }
-    leaves = [kind for kind in defined if not defined.intersection(kind.__subclasses__())]
+    leaves = leaf_classes(module, base)
     if len(leaves) != 1:
         found = " and ".join(sorted(kind.__name__ for kind in leaves)) or "none"
         raise FlipqError(
@@ -118,6 +114,16 @@ def load(reference: str | Path, base: type) -> Any:
             f"Or name one, as {file.name}:Name."
         )
     return leaves[0]
+
+
+def leaf_classes(module: ModuleType, base: type) -> list[type]:
+    """The subclasses of `base` that a file defines, apart from those that it extends further."""
+    defined = dict.fromkeys(
+        kind
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, base) and kind.__module__ == module.__name__
+    )
+    return [kind for kind in defined if not defined.keys() & kind.__subclasses__()]
 
 
 def load_class(reference: str, base: type[T]) -> type[T]:
@@ -181,6 +187,18 @@ def supplied(name: str, holder: object = "This") -> str:
         f"{holder} needs {what}, and a stored file never imports code. If you trust that code, "
         f"supply it with --code {wanted}; in Python, with code= or as a class, such as network=."
     )
+
+
+def source_of(kind: object) -> str:
+    """A class's methods and plain settings, as text. A notebook's class has no source file."""
+    parts = []
+    for name, value in vars(kind).items():
+        with suppress(OSError):
+            if inspect.isfunction(value):
+                parts.append(inspect.getsource(value))
+            elif isinstance(value, int | float | dict) and not name.startswith("_"):
+                parts.append(f"{name} = {value}")
+    return "\n".join(parts)
 
 
 def raised_in_own_code(error: BaseException) -> bool:

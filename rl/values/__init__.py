@@ -6,6 +6,7 @@ qnetwork.py   any torch network, with or without afterstates
 spec.py       what an export says about its values
 catalogue.py  networks by name
 building.py   a network from its spec
+on_boards.py  a network with Othello's rules in torch, for an ONNX export
 discs.py      values as final margins in discs
 
 The rest makes the pattern network fast, and computes nothing that `models/pattern.py` does not:

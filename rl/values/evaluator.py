@@ -39,7 +39,6 @@ from .simd import (
 )
 
 CORNERS, COUNTS = 4, 5  # as in `models/pattern.py`, which is not imported, as it needs torch
-BLOCK = WIDE_LANES  # the codes of 32 lines, from all four corners
 GROUP = 16  # lines whose rows are added in the table's own type, before they become floats
 
 Rows = NDArray[np.uint32]  # numbers of rows of the table
@@ -49,7 +48,8 @@ Planes = tuple[Bits, Bits, Bits, Bits]  # each side's discs, then each side's le
 class Weights(NamedTuple):
     """A network, as the kernels read it. A line's code from a corner is at `4 * line + corner`."""
 
-    changes: Ints  # (block, bit, old contents, new contents, BLOCK): what that adds to the codes
+    # A block is WIDE_LANES codes: those of 32 lines, from all four corners.
+    changes: Ints  # (block, bit, old contents, new contents, code): what that adds to the codes
     move_codes: Ints  # (vector, side, board row, its legal moves as a byte, LANES): the same
     offsets: Ints  # for each code, the row that a code of 0 selects
     lines: int
@@ -117,7 +117,7 @@ def find_rows(
     scratch.discs[slot, 0], scratch.discs[slot, 1] = mover, opponent
 
     for block in range(len(net.changes)):
-        total = load_wide(scratch.codes, first_code + block * BLOCK)
+        total = load_wide(scratch.codes, first_code + block * WIDE_LANES)
         changed = (mover ^ old_mover) | (opponent ^ old_opponent)
         while changed:
             bit = lowest_bit(changed)
@@ -125,8 +125,8 @@ def find_rows(
             old = np.int64(old_mover >> bit & ONE) + 2 * np.int64(old_opponent >> bit & ONE)
             new = np.int64(mover >> bit & ONE) + 2 * np.int64(opponent >> bit & ONE)
             change = ((block * 64 + bit) * 3 + old) * 3 + new
-            total = add(total, load_wide(net.changes, change * BLOCK))
-        store(scratch.codes, first_code + block * BLOCK, total)
+            total = add(total, load_wide(net.changes, change * WIDE_LANES))
+        store(scratch.codes, first_code + block * WIDE_LANES, total)
 
     for vector in range(codes // LANES):
         code = load(scratch.codes, first_code + vector * LANES)

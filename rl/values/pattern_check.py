@@ -25,9 +25,13 @@ def compile_checked(game: Game, network: PatternNetwork, learning: bool) -> Comp
     """The kernels for this network, or None, with a line that says why."""
     why = _why_unsupported(game, network)
     if not why and isinstance(game, Othello):
-        compiled = CompiledPattern(game, network)
-        if not (why := _disagreement(compiled, learning)):
-            return compiled
+        try:
+            compiled = CompiledPattern(game, network)
+        except ValueError as reason:  # the kernels cannot read its lines
+            why = str(reason)
+        else:
+            if not (why := _disagreement(compiled, learning)):
+                return compiled
     log.warning(f"The pattern network takes the slower path through plain torch, as {why}.")
     return None
 
@@ -43,8 +47,6 @@ def _why_unsupported(game: Game, network: PatternNetwork) -> str:
     hidden = shapes.get("hidden.bias", (0,))[0]
     if width % LANES:
         return f"its width is not a multiple of {LANES}"
-    if np.diff(np.unique([*network.layout.offsets, network.layout.rows])).max() > 2**16:
-        return "a line's code does not fit in 16 bits"
     usual = {
         "table": (network.layout.rows + (game.squares + 1) * COUNTS, width),
         "hidden.weight": (hidden, width),

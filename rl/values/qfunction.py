@@ -7,7 +7,11 @@ import numpy as np
 
 from ..games import Game
 from ..support.arrays import Floats, Ints, Positions, State
+from ..support.errors import require_range
 from .spec import ValuesSpec
+
+MAX_LOOK_AHEAD = 8  # plies
+POSITIONS_AT_ONCE = 8192  # which bounds a look-ahead's memory at any depth
 
 
 class QFunction(ABC):
@@ -23,6 +27,24 @@ class QFunction(ABC):
     @abstractmethod
     def _values(self, positions: Positions) -> Floats:
         """`values` of a batch that is known to be from this board."""
+
+    def look_ahead(self, positions: Positions, depth: int = 2) -> Floats:
+        """`values` after a minimax search of `depth` plies, of which Q values the last.
+
+        It always reads today's values, so an agent can use it as it learns. It prunes nothing: each
+        further ply takes about ten times as long on 8x8.
+        """
+        require_range("depth", depth, 1, MAX_LOOK_AHEAD)
+        positions = self.game.checked(positions)
+        if depth == 1:
+            return self.values(positions)
+        parents, moves, step = self.game.expand(positions)
+        values, going = self.rewards(step.margins), np.flatnonzero(step.signs)
+        for first in range(0, len(going), POSITIONS_AT_ONCE):
+            rows = going[first : first + POSITIONS_AT_ONCE]
+            later = self.look_ahead(step.positions[rows], depth - 1).max(axis=1)
+            values[rows] = self.gamma * step.signs[rows] * later
+        return self.game.by_move(len(positions), parents, moves, values)
 
     def frozen(self, games: int) -> AbstractContextManager[None]:
         """A promise not to learn while so many games are played, which allows a faster path."""

@@ -58,10 +58,11 @@ def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.load(_address(context, builder, signature, arguments, vector), align=1)
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, returns: Any, *arguments: Any, **flags: Any) -> Any:
     """Call one of LLVM's own functions."""
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, **flags)
 
 
 def _in_every_lane(builder: Any, number: Any) -> Any:
@@ -96,7 +97,7 @@ def prefetch(typing: Any, array: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, cgutils.int8_t)
         to_read, into_every_cache, as_data = map(cgutils.int32_t, (0, 3, 1))
-        _call(
+        call_llvm(
             builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, into_every_cache, as_data
         )
 
@@ -133,7 +134,7 @@ def to_int16(typing: Any, lanes: Any) -> Any:
     """Floats, rounded to the nearest integer."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rounded = _call(builder, f"llvm.rint.v{LANES}f32", FLOATS, arguments[0])
+        rounded = call_llvm(builder, f"llvm.rint.v{LANES}f32", FLOATS, arguments[0])
         return builder.fptosi(rounded, ir.VectorType(ir.IntType(16), LANES))
 
     return Lanes(types.int16)(lanes), emit
@@ -195,7 +196,7 @@ def over_root(typing: Any, above: Any, below: Any, least: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         above, below, least = arguments
-        root = _call(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, below)
+        root = call_llvm(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, below)
         return builder.fdiv(above, builder.fadd(root, _in_every_lane(builder, least)))
 
     return above(above, above, types.float32), emit
@@ -216,9 +217,7 @@ def dot(typing: Any, left: Any, right: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         products, number = builder.fmul(*arguments), ir.FloatType()
-        kind = ir.FunctionType(number, [number, products.type])
         name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-        total = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(total, [number(0), products], fastmath=["reassoc"])
+        return call_llvm(builder, name, number, number(0), products, fastmath=["reassoc"])
 
     return types.float32(left, right), emit

@@ -28,7 +28,7 @@ def weights_of(network: "PatternNetwork", size: int) -> Weights:
     """Raises ValueError, with the reason, if the kernels cannot read this network."""
     place_values, offsets, _ = network.layout
     if place_values.max(axis=0).sum(axis=0).max() > LARGEST_CODE:
-        raise ValueError("a line's code needs more than 16 bits")
+        raise ValueError("a line's code does not fit in 16 bits")
     # The lines that read legal moves come first, where they usually fit in one vector.
     reads_moves = place_values[2:].any(axis=(0, 1))
     order = np.argsort(reads_moves, kind="stable")[::-1]

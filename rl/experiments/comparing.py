@@ -6,17 +6,21 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from ..api import train
+from ..evaluation.isolated import describe_fault
 from ..roster.lookup import opened
 from ..runs import roles
 from ..runs.configure import Setup, configure
 from ..runs.metrics import read_rows
+from ..runs.naming import CLASSES
 from ..settings import flag
-from ..storage.atomic import write_atomically
 from ..storage.folder import RunFolder
 from ..support import usercode
+from ..support.atomic import write_atomically
 from ..support.cores import allotted_cores
 from ..support.errors import FlipqError, TrainingError, require_range
 from ..support.jobs import Job, working
@@ -31,24 +35,45 @@ FIGURES = ("figure.pdf", "figure.png")
 log = logging.getLogger(__name__)
 
 
-def compare(plan: Comparison, say: Callable[[str], None], jobs: int | None = None) -> str:
-    """Train what is not finished yet, and write the figures and tables. Returns `results.md`."""
+@dataclass(frozen=True, repr=False)
+class ComparisonResult:
+    folder: Path
+    markdown: str  # the tables, as in `results.md`
+    rows: list[dict[str, object]]  # one for each run, as in `results.csv`
+    failed: dict[str, str]  # the arms that were left out, and why
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown
+
+    def __repr__(self) -> str:
+        return self.markdown
+
+
+def run_comparison(
+    plan: Comparison, say: Callable[[str], None], jobs: int | None = None
+) -> ComparisonResult:
+    """Train what is not finished yet, and write the figures and tables."""
     setups = _checked(plan)
+    processes = _processes(plan, setups, jobs)
     with RunFolder(plan.folder).locked():
         save_plan(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
         _announce(plan, setups)
-        with closing(Workers(_processes(plan, jobs))) as workers:
-            _train_all(plan, workers, say)
+        with closing(Workers(processes)) as workers:
+            failed = _train_all(plan, workers, say)
+            plan = replace(plan, arms={a: f for a, f in plan.arms.items() if a not in failed})
+            if not plan.arms:
+                raise TrainingError(f"Every arm failed. {next(iter(failed.values()))}")
             groups = _read_runs(plan)
             axis: Axis = "seconds" if "minutes" in plan.shared else "games"
             curves = figure.draw(groups, axis=axis)
             for name in FIGURES:
                 curves.save(plan.folder / name)
             measured = results.measure_all(plan, groups, workers)
-        write_atomically(plan.folder / "results.csv", results.as_csv(plan, measured))
-        text = summary.markdown(plan, groups, measured)
+        rows = results.as_rows(plan, measured)
+        write_atomically(plan.folder / "results.csv", results.as_csv(rows))
+        text = summary.markdown(plan, groups, measured, failed.values())
         write_atomically(plan.folder / "results.md", text.encode())
-    return text
+    return ComparisonResult(plan.folder, text, rows, failed)
 
 
 def _checked(plan: Comparison) -> dict[str, Setup]:
@@ -71,10 +96,15 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
 
 
 def _checksum_of_code(setup: Setup) -> int:
-    """A checksum of the user's files that define the arm's game, network or agent; 0 if none."""
-    names = setup.settings.game, setup.settings.model, setup.settings.agent
-    files = [usercode.split(name)[0] for name in names if usercode.is_reference(name)]
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+    """A checksum of the user's game, network, agent and file of games; 0 if the arm has none."""
+    settings, content = setup.settings, b""
+    for name in settings.game, settings.model, settings.agent:
+        if usercode.is_reference(name):
+            content += usercode.split(name)[0].read_bytes()
+        elif usercode.is_object_name(name):
+            content += usercode.source_of(usercode.load(name, object)).encode()
+    content += Path(settings.game_file).read_bytes() if settings.game_file else b""
+    return zlib.crc32(content)
 
 
 def _announce(plan: Comparison, setups: dict[str, Setup]) -> None:
@@ -101,7 +131,13 @@ def _read_runs(plan: Comparison) -> Groups:
     return groups
 
 
-def _processes(plan: Comparison, jobs: int | None) -> int:
+def _processes(plan: Comparison, setups: dict[str, Setup], jobs: int | None) -> int:
+    names = [getattr(setup.settings, name) for setup in setups.values() for name in CLASSES]
+    if jobs != 1 and (objects := list(filter(usercode.is_object_name, names))):
+        raise FlipqError(
+            f"Other processes cannot see the class {usercode.short(objects[0])}. "
+            "Pass jobs=1, or name it as FILE.py:Name."
+        )
     threads = max(plan.flags(arm, 0)["threads"] for arm in plan.arms)
     room = max(1, allotted_cores() // threads)
     count = min(jobs or room, len(plan.runs()))
@@ -110,26 +146,35 @@ def _processes(plan: Comparison, jobs: int | None) -> int:
     return count
 
 
-def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -> None:
-    tasks = {run: partial(_train_one, plan, *run) for run in plan.runs()}
+def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -> dict[str, str]:
+    """Returns the arms that failed on some seed, and why."""
+    tasks, failed = {run: partial(_train_one, plan, *run) for run in plan.runs()}, dict[str, str]()
     say(f"Training {len(tasks)} runs into {plan.folder}, {workers.count} at a time.")
     try:
         with working("Comparing", len(tasks)) as job, _tracking_progress(plan, job):
-            for done, ((arm, seed), _) in enumerate(workers.finish(tasks), start=1):
-                say(f"Finished {arm}, seed {seed} ({done} of {len(tasks)}).")
+            for done, ((arm, seed), fault) in enumerate(workers.finish(tasks), start=1):
+                if fault:
+                    log.warning(fault)
+                    failed.setdefault(arm, fault)
+                else:
+                    say(f"Finished {arm}, seed {seed} ({done} of {len(tasks)}).")
     except KeyboardInterrupt:
         say("Run the same command again to go on.")
         raise
+    return failed
 
 
-def _train_one(plan: Comparison, arm: str, seed: int) -> None:
+def _train_one(plan: Comparison, arm: str, seed: int) -> str:
+    """Returns why it failed, or "" if it did not."""
     path = plan.run_path(arm, seed)
     roles.log.disabled = True  # `_announce` has already logged this run's notes
     try:
-        with _naming(f"Arm {arm}, seed {seed}"):
-            train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
+        train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
+    except Exception as error:
+        return f"Arm {arm} failed on seed {seed}: {describe_fault('It', error)}"
     finally:
         roles.log.disabled = False
+    return ""
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..support.errors import FlipqError
+from .errors import FlipqError
 
 RETRY_PAUSES = (0.05, 0.25)  # seconds; virus scanners and indexers hold files briefly
 log = logging.getLogger(__name__)
