@@ -50,7 +50,7 @@ def _move_images(game: Game) -> Ints:
 def _row_images(game: Game) -> Bitboards:
     """(symmetry, row, that row's discs as a byte): the squares on which those discs land."""
     targets = game.bits[_move_images(game)].reshape(len(Symmetry), game.rows, game.columns)
-    return targets @ BITS_OF_BYTE.T[: game.columns].astype(np.uint64)
+    return np.asarray(targets @ BITS_OF_BYTE.T[: game.columns].astype(np.uint64))
 
 
 @kernel()
