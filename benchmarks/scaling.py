@@ -1,4 +1,4 @@
-"""Cost as jobs grow: each command at ten times its usual size, and training by board and length.
+"""Cost as jobs grow: each command at ten times its usual size, the readers, and training.
 
 Every row is a real command line, in a process of its own.
 """
@@ -158,7 +158,7 @@ def beside_other_work(seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["review", "match", "tournament", "analyze", "train", "busy"]
+    parts = ["review", "match", "tournament", "analyze", "readers", "train", "busy"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--seconds", type=float, default=8, help="for a short run of training")
     parser.add_argument("--job", nargs=2, help=argparse.SUPPRESS)
@@ -167,6 +167,8 @@ def main() -> None:
         run_job(arguments.job[0], int(arguments.job[1]))
         return
     commands([name for name in JOBS if name.startswith(tuple(arguments.only))])
+    if "readers" in arguments.only:
+        subprocess.run([sys.executable, Path(__file__).with_name("readers.py")], check=True)
     if "train" in arguments.only:
         training(arguments.seconds)
     if "busy" in arguments.only:

@@ -1,16 +1,19 @@
 """The environments, by their libraries' own checks and by games whose results are known."""
 
+import copy
+import pickle
 import sys
 import warnings
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
-from support import FORCED_PASS, PERFECT_4, ROOT, WIPE_OUT
+from support import FORCED_PASS, PERFECT_4, ROOT, WIPE_OUT, posix_only
 
-from flipq.rl import FlipqError, Player
+from flipq.rl import FlipqError, Player, load_player
 from flipq.rl.envs import gymnasium_env, pettingzoo_env
 from flipq.rl.games.boards import RESIGN
 
@@ -130,3 +133,49 @@ def test_a_missing_library_names_the_extra(library, make, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(FlipqError, match=rf"needs {library}.*\[envs\]"):
         make()
+
+
+@pytest.mark.parametrize("opponent", ["random", "search:2:pretrained", "an object"])
+def test_a_copy_in_mid_game_goes_on_as_the_original_does(opponent):
+    env = gymnasium_env(6, load_player("pretrained", board=6) if " " in opponent else opponent)
+    move = env.reset(seed=1)[1]["action_mask"].argmax()
+    copies = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    expected = env.step(move)[0]
+    assert all((each.step(move)[0] == expected).all() for each in copies)
+
+
+def test_gymnasium_makes_it_by_its_id():
+    env = gymnasium.make("flipq.rl.envs:flipq/Game-v0", board=4, opponent="naive", colour="black")
+    assert env.reset(seed=0)[0].shape == (4, 4, 4)
+    assert gymnasium.make(gymnasium_env(6).spec).reset(seed=0)[0].shape == (4, 6, 6)
+
+
+FORKING = """
+import gymnasium, torch
+from flipq.rl.envs import gymnasium_env
+torch.set_num_threads(2)
+make = lambda: gymnasium_env(6, "pretrained", colour="white")
+alone = make().reset(seed=0)[0]
+envs = gymnasium.vector.AsyncVectorEnv([make, make], context="fork")
+print((envs.reset(seed=0)[0] == alone).all())
+envs.close()
+"""
+
+
+@posix_only
+@pytest.mark.slow
+def test_environments_can_be_forked_after_the_opponent_has_run(launch, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    out, err = launch([sys.executable, "-c", FORKING]).communicate(timeout=200)
+    assert out == "True\n", err
+
+
+def test_an_illegal_move_has_a_margin_for_both_agents():
+    env = pettingzoo_env(board=4)
+    env.reset()
+    env.step(0)
+    margins = {}
+    for agent in env.agent_iter():
+        margins[agent] = env.last()[4]["margin"]
+        env.step(None)
+    assert margins == {"player_0": -16, "player_1": 16}

@@ -14,7 +14,7 @@ import pytest
 from support import FLIPQ, ROOT, posix_only, wait_until
 
 from flipq.rl import FlipqError, TabularAgent, compare, load_player, plot
-from flipq.rl.experiments import figure, seeds, summary
+from flipq.rl.experiments import figure, seeds, summary, workers
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
 from flipq.rl.experiments.results import RunResult, Score
@@ -357,3 +357,12 @@ def test_ctrl_c_stops_every_process_and_the_same_command_goes_on(flipq, launch):
     assert float(rows[2]["accuracy"]) > float(rows[0]["accuracy"])
     assert Path("out/figure.pdf").read_bytes().startswith(b"%PDF")
     assert Path("out/figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_worker_ignores_ctrl_c_even_if_it_did_not_inherit_that(monkeypatch):
+    handlers = {}
+    monkeypatch.setattr(workers.signal, "signal", handlers.__setitem__)
+    monkeypatch.setattr(workers, "_watch_parent", lambda end: None)
+    monkeypatch.setattr(workers.os, "environ", {})
+    workers._prepare(None, [])
+    assert handlers[signal.SIGINT] == signal.SIG_IGN

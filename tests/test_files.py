@@ -13,7 +13,7 @@ import pytest
 import safetensors.numpy
 from support import ROOT, checkpoint, positions_throughout, same_arrays
 
-from flipq.rl import export, load_player, match, train
+from flipq.rl import FlipqError, export, load_player, match, train
 from flipq.rl.storage import rounding
 from flipq.rl.storage import tensorfile as storage
 
@@ -127,6 +127,27 @@ def test_a_bad_export_or_checkpoint_gets_one_line(flipq, trained, agent, kind):
     (run / "checkpoint.safetensors").write_bytes(BAD_FILES[kind](run / "checkpoint.safetensors"))
     assert flipq("train", "--resume", "--out", run).refused("checkpoint.safetensors", cause)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("version", ["v3", "today"])
+def test_no_change_of_a_name_a_type_or_a_shape_goes_unnoticed(version, tmp_path):
+    file = ROOT / "tests" / "stored" / "v3" / "pattern-small.safetensors"
+    if version == "today":
+        file = export(file.with_name("pattern"), tmp_path / "small.safetensors", small=True)
+    changes = [
+        (b"steps/q/table", b"stepz/q/table"),
+        (b"steps/q/table", b"steps/q/tablf"),
+        (b'"q/skip.weight"', b'"r/skip.weight"'),
+        (b'"q/skip.weight":{"dtype":"F16"', b'"q/skip.weight":{"dtype":"I16"'),
+        (b'"shape":[8,32]', b'"shape":[32,8]'),
+        (b'"I8"', b'"U8"'),
+        *[(b'"agent":', b'"agenz":')] * (version == "today"),
+    ]
+    for old, new in changes:
+        assert old in file.read_bytes()
+        (tmp_path / "bad.safetensors").write_bytes(file.read_bytes().replace(old, new, 1))
+        with pytest.raises(FlipqError, match="damaged"):
+            load_player(tmp_path / "bad.safetensors")
 
 
 def test_metadata_cannot_make_the_loader_allocate(flipq, trained, monkeypatch):

@@ -1,6 +1,7 @@
 """flipq as an NBoard engine."""
 
 import io
+import re
 import shlex
 
 import plain
@@ -28,7 +29,7 @@ def replies(*commands, player="naive"):
     out = io.StringIO()
     server = NBoardServer(othello_boards(), lambda game: make_player(player, game))
     server.serve(io.StringIO("\n".join(commands)), out)
-    return out.getvalue().splitlines()
+    return [re.sub(r"//[0-9.]+$", "", line) for line in out.getvalue().splitlines()]  # the time
 
 
 def test_the_engine_has_the_habits_that_nboard_expects():
@@ -62,7 +63,12 @@ def test_a_finished_game_has_no_move_and_an_exact_value():
 
 def test_bad_input_is_named_and_never_answered_from_another_position():
     *refusals, move = replies("move a1", "move PA", "set depth deep", "hint none", "go")
-    assert [line.split("`")[1] for line in refusals] == ["move", "move", "set depth", "hint"]
+    assert [line.split("`")[1] for line in refusals if line != "status"] == [
+        "move",
+        "move",
+        "set depth",
+        "hint",
+    ]
     assert move == "=== D3"
     lost = replies(f"set game {ggf('a1')}", "go", f"set game {ggf()}", "go")
     assert [line for line in lost if not line.startswith("status")] == ["=== PA", "=== D3"]
@@ -103,8 +109,24 @@ def test_by_default_it_searches_to_the_depth_that_is_set(flipq):
 def test_ping_and_the_clock_stop_a_search_that_would_take_years(flipq):
     asked = f"set game {ggf('f5 d6')}\ngo\nping 1\nset game {ggf('f5', tags='TI[0:01]')}\ngo\n"
     said = flipq("nboard", stdin=f"set depth 60\n{asked}").out.splitlines()
+    assert said.pop(3) == "status"  # which clears the one before
     assert [line.split()[0] for line in said] == ["status", "===", "pong", "status", "==="]
     assert all(float(line.split()[-2]) < 25 for line in said[::3])  # not the limit of 30 s
+
+
+def test_a_move_comes_with_its_value_in_discs_and_its_time(flipq):
+    script = f"set game {ggf('b1 a1 a2', 4)}\ngo\n"
+    board = plain.board_of(parse_game(make_game(board=4), "b1 a1 a2").positions[-1][0], 4)
+    for player in ("perfect", "search:6:pretrained"):
+        move, value, seconds = flipq("nboard", player, stdin=script).out.split()[-1].split("/")
+        square = 4 * (int(move[1]) - 1) + "ABCD".index(move[0])
+        assert float(value) == plain.exact(board) == -plain.exact(plain.play(board, square))
+        assert 0 <= float(seconds) < 400
+    assert re.fullmatch(r"=== C1//[0-9.]+\n", flipq("nboard", "naive", stdin=script).out)
+
+
+def test_a_status_is_cleared_once_it_is_out_of_date():
+    assert replies("move a1", "ping 1", "move f5", "move d6")[1:] == ["pong 1", "status"]
 
 
 def test_each_side_has_its_own_clock():

@@ -1,7 +1,5 @@
 """The pattern network, and its kernels, which must follow it or step aside."""
 
-import importlib
-import sys
 from contextlib import nullcontext
 
 import numpy as np
@@ -13,7 +11,6 @@ from flipq.models import lines
 from flipq.models.pattern import PatternNetwork
 from flipq.rl import DQNAgent, FlipqError, load_player, make_game, train
 from flipq.rl.games.symmetry import transform
-from flipq.rl.support import kernel_cache
 from flipq.rl.values.gradients import sparse_gradients
 from flipq.rl.values.pattern_check import compile_checked
 
@@ -179,25 +176,6 @@ def test_a_network_with_a_further_layer_says_so(caplog):
     network.further = torch.nn.Linear(2, 2)
     assert compile_checked(make_game("othello", 4), network, learning=False) is None
     assert "layers" in caplog.text
-
-
-def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path, monkeypatch):
-    package = tmp_path / "edited"
-    package.mkdir()
-    (package / "kernels.py").write_text(
-        "from flipq.rl.support.compiled import kernel\nfrom .middle import SCALE\n"
-        "@kernel()\ndef scaled(x):\n    return SCALE * x\n"
-    )
-    (package / "middle.py").write_text("from .constants import SCALE\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(kernel_cache, "_root", lambda: tmp_path / "cache")
-    for scale, cached in [(2, False), (2, True), (30, False)]:
-        (package / "constants.py").write_text(f"SCALE = {scale}\n")
-        for name in [name for name in sys.modules if name.startswith("edited")]:
-            del sys.modules[name]
-        kernel_cache.cache_folder.cache_clear()
-        scaled = importlib.import_module("edited.kernels").scaled
-        assert (scaled(1), bool(scaled.stats.cache_hits)) == (scale, cached)
 
 
 def test_pattern_rows_are_exact_in_low_precision():

@@ -146,10 +146,14 @@ def test_more_slurm_tasks_than_devices_are_refused(flipq, monkeypatch):
         (slurm(NTASKS=4, STEP_ID=0, STEP_NUM_TASKS=1), 1),  # srun --ntasks 1
         (slurm(NTASKS=4, STEP_ID=0, PTY_PORT=1), 1),  # srun --pty bash
         ({"SLURM_NTASKS": "4"}, 1),  # salloc's shell
+        (slurm(NTASKS=2, STEP_ID=2**32 - 6, PTY_PORT=1), 1),  # the same, on a compute node
+        (slurm(NTASKS=2, STEP_ID=0, STEP_NUM_TASKS=2, PTY_PORT=1), 2),  # srun in that shell
+        (slurm(NTASKS=2, STEP_ID=0, STEP_NUM_TASKS=2, PTY_PORT=1) | {"on": "a terminal"}, 1),
     ],
 )
 def test_only_copies_that_srun_has_started_count_as_tasks(variables, tasks, monkeypatch):
     monkeypatch.setattr(os, "environ", variables)
+    monkeypatch.setattr("psutil.Process.terminal", lambda self: variables.get("on"), raising=False)
     assert launcher.srun_tasks() == tasks
 
 

@@ -276,3 +276,9 @@ def test_a_table_trains_without_torch_or_fabric(tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
     assert "flipq.rl.learning.loop" in loaded
     assert not {"torch", "lightning_fabric"} & set(loaded)
+
+
+@pytest.mark.parametrize(("every", "warned"), [(5000, True), (2, False)])
+def test_a_run_that_never_copies_its_target_network_says_so(every, warned, tmp_path, caplog):
+    train(tmp_path, board=4, recipe="textbook", games=100, target_every=every, **QUIET)
+    assert ("target network was never copied" in caplog.text) == warned

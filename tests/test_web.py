@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from serving import Served, Slow
+from starlette.testclient import TestClient
 from support import FLIPQ, FORCED_PASS, PERFECT_4, WIPE_OUT, posix_only, wait_until
 
 from flipq.rl.web import answers
@@ -101,6 +102,20 @@ def test_requests_made_for_other_sites_are_refused(server):
     assert client.get(server.address, headers={"Host": "other.example"}).status_code == 400
     for route in ("line", "games"):
         assert client.post(f"{server.address}api/{route}", content="f5").status_code == 415
+
+
+@pytest.mark.parametrize("host", ["localhost", "LOCALHOST", "127.0.0.1", "127.1"])
+def test_every_name_for_loopback_keeps_the_check_of_the_host(flipq, host, monkeypatch):
+    statuses = []
+
+    def ask(app, listener):
+        with TestClient(app) as browser:
+            for name in ("other.example", "localhost", "127.0.0.1"):
+                statuses.append(browser.get("/", headers={"Host": name}).status_code)
+
+    monkeypatch.setattr("flipq.rl.web.server.serve", ask)
+    assert flipq("serve", "naive", "--host", host, "--port", 0).status == 0
+    assert statuses == [400, 200, 200]
 
 
 def test_a_port_in_use_is_reported(flipq, server):

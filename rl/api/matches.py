@@ -23,7 +23,8 @@ from ..games import Game, GameName
 from ..players.base import Player
 from ..records.reading import load_openings
 from ..roster.lookup import Entrant, common_game, opened
-from ..support.errors import FlipqError, whole
+from ..support.errors import FlipqError, require_range, whole
+from ..support.watchdog import USUAL_MEMORY_MB
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +59,7 @@ def tournament(
     seed: int | None = 0,
     move_seconds: float | None = None,
     snapshots: str | Path | Iterable[str | Path] = (),
+    memory_mb: int = USUAL_MEMORY_MB,
 ) -> TournamentResult:
     """Play a match of `games` games between every two players, and rate them.
 
@@ -73,8 +75,9 @@ def tournament(
     chosen = common_game([each for each in entrants if not names_a_file(each)], game, board)
     games, plies, seed = _match_numbers(chosen, games, opening_plies, seed)
     given, limit = _opening_file(chosen, openings, plies), _seconds(move_seconds)
+    require_range("--memory-mb", whole("--memory-mb", memory_mb), 200, 10**6)
 
-    with open_entrants(entrants, chosen) as ready:
+    with open_entrants(entrants, chosen, int(memory_mb)) as ready:
         places = dict(enumerate(kept, len(entrants) - len(kept)))
         for place, snapshot in places.items():
             ready[place].name = snapshot.name

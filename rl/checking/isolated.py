@@ -7,13 +7,13 @@ import logging
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from ..evaluation.isolated import describe_fault
 from ..support import usercode
+from ..support.watchdog import start_watchdog
 from .verdict import Failure, Verdict
 
 SECONDS_A_FILE = 30  # or for each class in it
@@ -62,7 +62,7 @@ def _serve(
     code: list[Path],
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    start_watchdog()
     os.dup2(2, 1)  # what a file prints must not mix with the results
     logging.basicConfig(format="%(message)s")
     from .subjects import check, names_in
@@ -77,9 +77,3 @@ def _serve(
         except (Exception, SystemExit) as error:
             results.send(_failed(reference, "loading", describe_fault("It", error)))
         results.send(DONE)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

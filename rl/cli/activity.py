@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from ..support.jobs import RUNNING, Job
+from ..support.text import visible
 
 SECONDS_BEFORE_SHOWING = 1.0  # seconds; a shorter job is never shown on a terminal
 SECONDS_BETWEEN_LINES = 10  # in a log
@@ -35,7 +36,7 @@ def describe(job: Job) -> str:
     if job.total:
         parts.append(f"{job.done / job.total:.0%}")
     parts.append(f"{seconds:.0f} s")
-    return "  ".join([*parts, job.note]).rstrip()
+    return visible("  ".join([*parts, job.note]).rstrip())
 
 
 def _lines(older_than: float) -> list[str]:

@@ -7,6 +7,7 @@ import click
 
 from ..support import usercode
 from ..support.errors import FlipqError
+from ..support.text import visible
 from .options import json_option, subcommand
 
 
@@ -24,7 +25,6 @@ def command(references: tuple[str, ...], board: int | None, game: str | None, as
     from ..checking.isolated import check_files
     from ..games import USUAL_GAME, make_game
     from ..games.base import MAX_SIDE
-    from ..records.textfile import printable
 
     for reference in references:
         if not (usercode.is_reference(reference) and usercode.split(reference)[0].is_file()):
@@ -38,7 +38,7 @@ def command(references: tuple[str, ...], board: int | None, game: str | None, as
         if as_json:
             print(json.dumps(asdict(verdict) | {"passed": verdict.passed}), flush=True)
         else:
-            verdict.name = printable(verdict.name, limit=1000)
+            verdict.name = visible(verdict.name)
             print(verdict, flush=True)
     if len(passed) > 1 and not as_json:
         print(f"\n{sum(passed)} of {len(passed)} pass.")

@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from ..runs.signals import leave, requests_to_end
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, PersonLeftError
 from ..support.jobs import interruptions_unwrapped
 from ..support.usercode import raised_in_own_code
 from . import streams
@@ -57,7 +57,10 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         streams.discard(sys.stdout)
         return BROKEN_PIPE
-    except (OSError, MemoryError, EOFError) as error:
+    except PersonLeftError:
+        streams.say("\nLeft before the end.", sys.stderr)
+        return 0
+    except (OSError, MemoryError) as error:
         if raised_in_own_code(error):
             raise
         return _explain(error)
@@ -70,14 +73,10 @@ def main(argv: list[str] | None = None) -> int:
     return status or 0
 
 
-def _explain(error: OSError | MemoryError | EOFError) -> int:
+def _explain(error: OSError | MemoryError) -> int:
     if isinstance(error, OSError):
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 2)
-    if isinstance(error, MemoryError):
-        return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
-    # EOFError: a human player has quit.
-    print("\nLeft before the end, so there is no result.", file=sys.stderr)
-    return 0
+    return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
 
 
 def _run(arguments: list[str]) -> int | None:

@@ -2,14 +2,19 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import report
 from .options import F, board_option, game_option, json_option, seed_option, subcommand
+
+if TYPE_CHECKING:
+    from ..evaluation.match import MatchResult
 
 
 def match_options(games: int) -> Callable[[F], F]:
@@ -44,26 +49,52 @@ def match_options(games: int) -> Callable[[F], F]:
 def command(a: str, b: str, save: Path | None, as_json: bool, **options: Any) -> int:
     """Play a match from paired openings, and give the score with its interval."""
     from ..api import match
-    from ..evaluation.match import save_matches
+
+    with saving_games(save, options["openings"], partial(_print, as_json=as_json)) as results:
+        results.append(match(a, b, **options))
+        _print(results[0], as_json)
+    return report.exit_status(results[0])
+
+
+@contextmanager
+def saving_games(
+    file: Path | None, openings: str | None, show: Callable[["MatchResult"], None]
+) -> Iterator[list["MatchResult"]]:
+    """Save the results that are added to this list. After an error, show and save the finished."""
+    from ..evaluation.match import finished_before, save_matches
     from ..records.writing import check_destination
 
-    if save:
-        check_destination(save)
-    result = match(a, b, **options)
+    if file:
+        check_destination(file, source=Path(openings).expanduser() if openings else None)
+    results: list[MatchResult] = []
+    finished: list[MatchResult] = []
+    try:
+        yield results
+    except BaseException as error:
+        finished = [] if results else finished_before(error)
+        raise
+    finally:
+        try:
+            for result in finished:
+                show(result)
+        finally:  # the output may be closed
+            if file and (results or finished):
+                save_matches(file, results or finished)
+
+
+def _print(result: "MatchResult", as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.to_json()))
     else:
         a, b = result.players
         print(f"{a} against {b} on {result.game}")
         print(f"{result.games:,} games, {report.openings(result)}, seed {result.seed}")
-        print(f"Score {report.score(result)}: {report.counts(result)}")
+        label = "Partial score" if result.partial else "Score"
+        print(f"{label} {report.score(result)}: {report.counts(result)}")
         for colour, tally in [("Black", result.as_black), ("White", result.as_white)]:
             print(f"  as {colour} {tally.score:.3f}: {report.counts(tally)}")
         print(f"Thinking time: {result.seconds_a:.2f} against {result.seconds_b:.2f} CPU-seconds")
         if result.uses_search:
             print(report.SEARCH_NOTE)
-    if shortfall := report.shortfall(result):
+    if not (as_json and result.partial) and (shortfall := report.shortfall(result)):
         print(shortfall, file=sys.stderr if as_json else sys.stdout)
-    if save:
-        save_matches(save, [result])
-    return report.exit_status(result)

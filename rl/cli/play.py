@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, PersonLeftError
 from . import report
 from .options import board_option, game_option, seed_option, subcommand
 
@@ -44,7 +44,7 @@ def command(
     if name and level:
         raise FlipqError(f"Give either --level {level} or {name}, not both.")
     if save:
-        check_destination(save)
+        check_destination(save, append=True)
     opponent = name or ("pretrained" if level is None else f"level:{level}")
     chosen = common_game([opponent], game, board)
     with make_player(opponent, chosen) as player:
@@ -58,7 +58,7 @@ def command(
             chosen, player, BLACK if colour == "black" else WHITE, values, seed
         )
         try:
-            with suppress(EOFError):
+            with suppress(PersonLeftError):
                 terminal_game.play()
         finally:  # save before printing, since the terminal may have closed
             try:

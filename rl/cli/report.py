@@ -33,6 +33,11 @@ def exit_status(result: "MatchResult") -> int:
 
 
 def shortfall(result: "MatchResult") -> str | None:
+    if result.partial:
+        return (
+            f"This is a partial result: only {result.games:,} of the {result.games_asked:,} games "
+            "were finished, and those that end first need not be typical."
+        )
     if result.distinct_games >= result.games_asked:
         return None
     only = f"Only {result.distinct_games:,} distinct games of the {result.games_asked:,} asked for"

@@ -39,7 +39,7 @@ def command(
 
     from ..roster.lookup import common_game, opened
     from ..web.app import create_app
-    from ..web.server import listen, serve
+    from ..web.server import allowed_hosts, listen, serve
     from ..web.views import Views
 
     rules = common_game(names, game, board)
@@ -49,6 +49,7 @@ def command(
         listen(host, port) as listener,
     ):
         views.positions("")  # compile now, not during the first request
-        app = create_app(views, [LOOPBACK, "localhost"] if host == LOOPBACK else ["*"])
-        print(f"Open http://{host}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
+        app = create_app(views, allowed_hosts(host, listener))
+        name = f"[{host}]" if ":" in host else host
+        print(f"Open http://{name}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
         serve(app, listener)

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
+from ..support.text import visible
+
 
 def prepare() -> None:
     for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
@@ -22,7 +24,12 @@ def prepare() -> None:
 def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
     """Print a status message, and ignore a failure to print: that must not stop the work."""
     try:
-        print(text, end=end, file=stream or sys.stdout, flush=True)
+        print(
+            "\n".join(map(visible, text.split("\n"))),
+            end=end,
+            file=stream or sys.stdout,
+            flush=True,
+        )
     except OSError:
         discard(stream or sys.stdout)
 

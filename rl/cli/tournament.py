@@ -4,6 +4,7 @@ import glob
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,11 @@ import click
 
 from ..support.errors import FlipqError
 from . import report
-from .match import match_options
+from .match import match_options, saving_games
 from .options import subcommand
 
 if TYPE_CHECKING:
+    from ..evaluation.match import MatchResult
     from ..evaluation.tournament import Standing, TournamentResult
 
 MAX_CROSSTABLE = 10  # players; a wider table would not fit a terminal
@@ -24,6 +26,9 @@ MAX_CROSSTABLE = 10  # players; a wider table would not fit a terminal
 @click.argument("players", nargs=-1, metavar="PLAYER...")
 @match_options(games=200)
 @click.option("--move-seconds", type=float, metavar="S", help="a longer move forfeits the game")
+@click.option(
+    "--memory-mb", default=2000, metavar="N", help="the cap for each player's file (2000)"
+)
 @click.option("--snapshots", multiple=True, metavar="RUN", help="enter this run's snapshots too")
 @click.option("--plot", type=Path, metavar="FILE", help="draw their ratings against training time")
 def command(
@@ -34,28 +39,31 @@ def command(
     A player that raises, moves illegally or passes --move-seconds forfeits that game.
     """
     from ..api import tournament
-    from ..evaluation.match import save_matches
-    from ..records.writing import check_destination
 
-    if save:
-        check_destination(save)
     if plot:
         _check_plot(plot, options["snapshots"])
-    result = tournament([name for pattern in players for name in _expanded(pattern)], **options)
-    if as_json:
-        standings = [asdict(standing) for standing in result.standings]
-        matches = [match.to_json() for match in result.matches]
-        print(json.dumps({"standings": standings, "matches": matches}))
-    else:
-        _print_result(result)
-    for standing in result.standings:
-        if standing.forfeits:
-            print(_forfeits(standing), file=sys.stderr if as_json else sys.stdout)
-    if save:
-        save_matches(save, result.matches)
+    names = [name for pattern in players for name in _expanded(pattern)]
+    with saving_games(save, options["openings"], partial(_print_cut_short, as_json)) as matches:
+        result = tournament(names, **options)
+        matches += result.matches
+        if as_json:
+            standings = [asdict(standing) for standing in result.standings]
+            print(json.dumps({"standings": standings, "matches": [m.to_json() for m in matches]}))
+        else:
+            _print_result(result)
+        for standing in result.standings:
+            if standing.faults:
+                print(_forfeits(standing), file=sys.stderr if as_json else sys.stdout)
     if plot:
         _plot(plot, result)
     return report.exit_status(result.matches[0])
+
+
+def _print_cut_short(as_json: bool, match: "MatchResult") -> None:
+    """One match of a tournament that did not finish, and so has no ratings."""
+    (a, b), games = match.players, f"{match.games:,} games{', partial' * match.partial}"
+    line = f"Before the tournament stopped: {a} against {b}, {report.score(match)} in {games}"
+    print(json.dumps(match.to_json()) if as_json else line)
 
 
 def _expanded(name: str) -> list[str]:

@@ -54,3 +54,16 @@ def _require(library: str) -> None:
             f"This environment needs {library}. Install flipq with its envs extra: "
             "pip install '.[envs]' in its folder."
         )
+
+
+def _register() -> None:
+    """For `gymnasium.make`, which then takes the arguments of `gymnasium_env`."""
+    import gymnasium
+
+    from .views import GYMNASIUM_ID
+
+    gymnasium.register(GYMNASIUM_ID, entry_point=f"{__name__}:gymnasium_env")
+
+
+if find_spec("gymnasium"):
+    _register()

@@ -1,6 +1,7 @@
 """A game against a fixed opponent, as a Gymnasium environment."""
 
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -12,7 +13,7 @@ from ..games import Game
 from ..games.boards import BLACK, RESIGN, WHITE
 from ..players.base import next_move
 from ..records.record import Record
-from ..roster.lookup import Entrant, opened
+from ..roster.lookup import Entrant, absolute_name, opened
 from ..support.arrays import Floats, Mask
 from ..support.errors import FlipqError, require_range, whole
 from . import views
@@ -45,13 +46,25 @@ class AgainstOpponent(gymnasium.Env[Floats, np.int64]):
         self.action_space = Discrete(game.squares)
         arguments = {"opponent": opponent, "colour": colour, "opening_plies": opening_plies}
         self.spec = EnvSpec(
-            "flipq/Game-v0", f"{__name__}:AgainstOpponent", kwargs={"game": game, **arguments}
+            views.GYMNASIUM_ID, f"{__name__}:AgainstOpponent", kwargs={"game": game, **arguments}
         )
 
-        self._resources = ExitStack()
-        (self.opponent,) = self._resources.enter_context(opened([opponent], game))
+        self._entrant = absolute_name(opponent) if isinstance(opponent, str | Path) else opponent
+        self._open(opponent)
         self.record, self.colour = Record(game), BLACK
         self._playing = False
+
+    def _open(self, opponent: Entrant) -> None:
+        self._resources = ExitStack()
+        (self.opponent,) = self._resources.enter_context(opened([opponent], self.game))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy opens its opponent afresh, as an engine or a search cannot be copied."""
+        return {name: x for name, x in vars(self).items() if name not in ("opponent", "_resources")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open(self._entrant)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)

@@ -19,8 +19,21 @@ Environment: TypeAlias = AECEnv
 
 def wrapped(game: Game, render_mode: str | None) -> Environment:
     """Add PettingZoo's usual board-game wrappers: an illegal move ends the game, with reward −1."""
-    env = wrappers.TerminateIllegalWrapper(TakingTurns(game, render_mode), illegal_reward=-1)
+    env = IllegalMoveLoses(TakingTurns(game, render_mode), illegal_reward=-1)
     return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(env))
+
+
+class IllegalMoveLoses(wrappers.TerminateIllegalWrapper):  # type: ignore[misc]
+    """It loses by the largest margin."""
+
+    def step(self, action: Any) -> None:
+        mover, was_over = self.agent_selection, self.terminations[self.agent_selection]
+        super().step(action)
+        if not was_over and self.terminations[mover] and "margin" not in self.infos[mover]:
+            most = self.unwrapped.game.max_margin
+            for agent in COLOURS:
+                self.infos[agent] = {"margin": -most if agent == mover else most}
+                self.infos[agent]["illegal_move"] = True
 
 
 class TakingTurns(AECEnv):  # type: ignore[misc]

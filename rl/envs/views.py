@@ -13,6 +13,7 @@ from ..records.record import Record
 from ..support.arrays import Floats
 from ..support.errors import FlipqError
 
+GYMNASIUM_ID = "flipq/Game-v0"
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human"], "render_fps": 1}
 
 
@@ -40,7 +41,7 @@ def checked_render_mode(mode: str | None) -> str | None:
 
 def rendered(record: Record, mode: str | None) -> str | None:
     """The board as text: returned for `ansi`, and printed for `human`."""
-    text = diagram(record.game, record.cells(), {}, record.moves[-1] if record.moves else None)
+    text = diagram(record.game, record.cells(), {}, record.last_move)
     if mode == "human":
         print(text, end="\n\n")
     return text if mode == "ansi" else None

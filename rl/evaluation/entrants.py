@@ -18,6 +18,7 @@ from ..storage.tensorfile import describe
 from ..support import usercode
 from ..support.errors import FlipqError
 from ..support.jobs import working
+from ..support.text import visible
 from .isolated import IsolatedPlayer, name_for_another_process
 
 MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
@@ -32,7 +33,7 @@ class Snapshot(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.run}@{self.games}"
+        return visible(f"{self.run}@{self.games}")
 
 
 def snapshots_of(run: str | Path) -> list[Snapshot]:
@@ -58,7 +59,9 @@ def names_a_file(entrant: Entrant) -> bool:
 
 
 @contextmanager
-def open_entrants(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
+def open_entrants(
+    entrants: Sequence[Entrant], game: Game, memory_mb: int
+) -> Iterator[list[Player]]:
     """Load these players, and close them afterwards. Users' files run in their own processes."""
     for file, _ in (usercode.split(str(entrant)) for entrant in filter(names_a_file, entrants)):
         if not file.is_file():
@@ -71,9 +74,8 @@ def open_entrants(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Play
         with working("Loading players", len(entrants)) as job:
             for entrant, name in zip(entrants, _names(entrants), strict=True):
                 if game_name and names_a_file(entrant):
-                    players.append(
-                        stack.enter_context(IsolatedPlayer(game, str(entrant), name, game_name))
-                    )
+                    isolated = IsolatedPlayer(game, str(entrant), name, game_name, memory_mb)
+                    players.append(stack.enter_context(isolated))
                 else:
                     players.extend(stack.enter_context(opened([entrant], game)))
                 job.done += 1
@@ -88,4 +90,5 @@ def _names(entrants: Sequence[Entrant]) -> list[str]:
             file, inner = usercode.split(str(entrant))
             names[index] = f"{file.stem}:{inner}".removesuffix(":")
     uses = Counter(names)
-    return [name if uses[name] == 1 else str(entrants[index]) for index, name in enumerate(names)]
+    unique = (name if uses[name] == 1 else str(entrants[i]) for i, name in enumerate(names))
+    return list(map(visible, unique))

@@ -25,6 +25,7 @@ from ..roster.lookup import make_player
 from ..support import usercode
 from ..support.arrays import Ints
 from ..support.errors import FlipqError
+from ..support.watchdog import start_watchdog
 
 SECONDS_TO_LOAD = 30
 MAX_REASON = 200  # characters
@@ -35,10 +36,13 @@ PACKAGE = str(Path(__file__).parents[1])
 class IsolatedPlayer(OutsidePlayer):
     """A file that fails to load is not tried again: every move raises the same error."""
 
-    def __init__(self, game: Game, reference: str, name: str, game_name: str) -> None:
+    def __init__(
+        self, game: Game, reference: str, name: str, game_name: str, memory_mb: int
+    ) -> None:
         # -P keeps a `random.py` in the working folder from hiding Python's own.
         program = [sys.executable, "-P", "-m", __name__]
-        super().__init__(game, name, [*program, reference, name, game_name, str(game.size)])
+        arguments = reference, name, game_name, str(game.size), str(memory_mb)
+        super().__init__(game, name, [*program, *arguments])
         self._load_error = ""
         with suppress(FlipqError):
             self.get_ready()
@@ -57,7 +61,9 @@ class IsolatedPlayer(OutsidePlayer):
 
     def game_ended(self, record: Record) -> None:
         if self.engine.running:
-            self._send("ended", record.moves)
+            with self._awaiting_an_answer():
+                self._send("ended", record.moves)
+                self._receive("the end of a game", float("inf"))
 
     def _initialise(self) -> None:
         vars(self).update(self._receive("the call to load", SECONDS_TO_LOAD))
@@ -112,8 +118,9 @@ def _is_users_file(file: str) -> bool:
     )
 
 
-def _serve(reference: str, name: str, game_name: str, board: str) -> None:
+def _serve(reference: str, name: str, game_name: str, board: str, memory_mb: str) -> None:
     """The other process: load the player, and answer each turn."""
+    start_watchdog(int(memory_mb))
     source, replies = _take_over_streams()
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[source, requests], daemon=True).start()
@@ -131,13 +138,14 @@ def _serve(reference: str, name: str, game_name: str, board: str) -> None:
     _reply(replies, answer=traits)
     while True:
         kind, *contents = pickle.loads(base64.b64decode(requests.get()))
-        if kind == "ended":
-            player.game_ended(Record(game, contents[0]))
-            continue
-        positions, history, seed = contents
         try:
-            moves = ask(player, Turn(game, positions, np.random.default_rng(seed), history))
-            _reply(replies, answer=moves.tolist())
+            if kind == "ended":
+                player.game_ended(Record(game, contents[0]))
+                _reply(replies, answer=None)
+            else:
+                positions, history, seed = contents
+                moves = ask(player, Turn(game, positions, np.random.default_rng(seed), history))
+                _reply(replies, answer=moves.tolist())
         except BaseException as error:  # `sys.exit` too
             _reply(replies, fault=describe_fault(name, error))
 

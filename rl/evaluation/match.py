@@ -9,7 +9,7 @@ import numpy as np
 
 from ..drawing import html
 from ..games import Game
-from ..games.boards import BLACK, NO_MOVE, WHITE, Boards
+from ..games.boards import BLACK, NO_MOVE, OVER, WHITE, Boards
 from ..players.base import Player
 from ..records.entry import Entry
 from ..records.notation import square_names
@@ -67,7 +67,9 @@ class MatchResult(Tally):
     _margins: Ints = field(repr=False, compare=False)
     _history: Ints = field(repr=False, compare=False)
     _given: Ints = field(repr=False, compare=False)  # the plies of each game's opening
+    _numbers: Ints = field(repr=False, compare=False)  # each game's place in the match, from 0
     openings: OpeningFile | None = None  # None for random ones
+    partial: bool = False  # the match was cut short, and these are its finished games
 
     @property
     def seconds_a(self) -> float:
@@ -86,13 +88,13 @@ class MatchResult(Tally):
     def entries(self) -> Iterator[Entry]:
         """Every game, with its players' names, as a file would give it."""
         for index, moves in enumerate(self._history):
-            black, white = self.players[:: -1 if index % 2 else 1]
+            black, white = self.players[:: -1 if self._numbers[index] % 2 else 1]
             record = Record(self.game, moves)
             resigned = {BLACK: "0-1", WHITE: "1-0"}.get(record.turn, "")  # or forfeited
             yield Entry(record, black, white, resigned, opening=int(self._given[index]))
 
     def effective_games(self) -> float:
-        return effective_games(_pair_scores(self._margins))
+        return effective_games(_pair_scores(self._margins, self._numbers))
 
     def _repr_html_(self) -> str:
         (a, b), (low, high) = self.players, self.ci95
@@ -119,6 +121,7 @@ class MatchResult(Tally):
             "board": self.game.size,
             **counts(self),
             **{key: getattr(self, key) for key in plain},
+            "partial": self.partial,
             "as_black": counts(self.as_black),
             "as_white": counts(self.as_white),
             "openings": self.openings.name if self.openings else None,
@@ -139,7 +142,10 @@ def play_match(
     cores: int | None = None,
     referees: tuple[Referee | None, Referee | None] = (None, None),
 ) -> MatchResult:
-    """Play up to `games` games. Openings repeat only where a player is random."""
+    """Play up to `games` games. Openings repeat only where a player is random.
+
+    If anything cuts the match short, `finished_before` gives its finished games from the error.
+    """
     check_match(game, games, opening_plies, seed)
     rng, pairs = np.random.default_rng(seed), (games + 1) // 2
     plies = yardstick_plies(game) if opening_plies is None else opening_plies
@@ -148,32 +154,49 @@ def play_match(
         lines = lines[np.arange(pairs) % len(lines)]
     boards = Boards.after(game, lines.repeat(2, axis=0)[:games])
     seats, given = np.resize([BLACK, WHITE], len(boards.turns)), boards.plies.copy()
-    with Side(a, cores, referees[0]) as first, Side(b, cores, referees[1]) as second:
-        play_out(boards, seats, first, second, rng)
-        seconds = first.seconds, second.seconds
 
-    margins = boards.margins * seats
-    total = Tally.of(margins)
-    return MatchResult(
-        total.wins,
-        total.draws,
-        total.losses,
-        players=(a.name, b.name),
-        game=game,
-        ci95=wilson(total.score, effective_games(_pair_scores(margins))),
-        as_black=Tally.of(margins[seats == BLACK]),
-        as_white=Tally.of(margins[seats == WHITE]),
-        distinct_games=len(set(zip(seats, map(bytes, boards.history), strict=True))),
-        games_asked=games,
-        opening_plies=int(given.max()),
-        seed=seed,
-        uses_search=a.uses_search or b.uses_search,
-        seconds=seconds,
-        _margins=margins,
-        _history=boards.history,
-        _given=given,
-        openings=openings,
-    )
+    def result(seconds: tuple[float, float]) -> MatchResult:
+        numbers = np.flatnonzero(boards.turns == OVER)
+        colours, history = seats[numbers], boards.history[numbers]
+        margins = boards.margins[numbers] * colours
+        total = Tally.of(margins)
+        return MatchResult(
+            total.wins,
+            total.draws,
+            total.losses,
+            players=(a.name, b.name),
+            game=game,
+            ci95=wilson(total.score, effective_games(_pair_scores(margins, numbers))),
+            as_black=Tally.of(margins[colours == BLACK]),
+            as_white=Tally.of(margins[colours == WHITE]),
+            distinct_games=len(set(zip(colours, map(bytes, history), strict=True))),
+            games_asked=games,
+            opening_plies=int(given.max()),
+            seed=seed,
+            uses_search=a.uses_search or b.uses_search,
+            seconds=seconds,
+            _margins=margins,
+            _history=history,
+            _given=given[numbers],
+            _numbers=numbers,
+            openings=openings,
+            partial=len(numbers) < len(seats),
+        )
+
+    with Side(a, cores, referees[0]) as first, Side(b, cores, referees[1]) as second:
+        try:
+            play_out(boards, seats, first, second, rng)
+        except BaseException as error:
+            if (boards.turns == OVER).any():
+                finished_before(error).append(result((first.seconds, second.seconds)))
+            raise
+        return result((first.seconds, second.seconds))
+
+
+def finished_before(error: BaseException) -> list[MatchResult]:
+    """The results of the games that were finished before this error or signal ended a match."""
+    results: list[MatchResult] = vars(error).setdefault("finished_matches", [])
+    return results
 
 
 def check_match(game: Game, games: int, opening_plies: int | None, seed: int) -> None:
@@ -195,6 +218,6 @@ def save_matches(file: Path, matches: Sequence[MatchResult]) -> None:
         save_games(file, entries(job))
 
 
-def _pair_scores(margins: Ints) -> Floats:
-    pairs = np.arange(len(margins)) // 2
+def _pair_scores(margins: Ints, numbers: Ints) -> Floats:
+    pairs = np.unique(numbers // 2, return_inverse=True)[1]
     return np.bincount(pairs, (np.sign(margins) + 1) / 2) / np.bincount(pairs)

@@ -66,9 +66,9 @@ def _one_at_a_time(
         own_rng = np.random.default_rng([seed, int(pair[0])])
         for game in pair:
             _take_turns(boards, np.array([game]), seats, movers, own_rng)
-            for player in players:
+            for side, player in zip(sides, players, strict=True):
                 if player.one_at_a_time:
-                    player.game_ended(Record(boards.game, boards.history[game]))
+                    side.game_ended(player, Record(boards.game, boards.history[game]))
 
     # If two players ran in this process at once, their CPU times could not be told apart.
     outside = any(isinstance(side.player, OutsidePlayer) for side in sides)

@@ -1,7 +1,10 @@
 """In a tournament, a player's fault costs it the game, and the tournament goes on."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,11 +12,13 @@ from ..games.boards import RESIGN
 from ..players.base import Player, Turn, ask
 from ..players.human import Human
 from ..protocols.outside import OutsidePlayer
+from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.errors import FlipqError
 from ..support.threads import Task, cancel_and_wait
 from .isolated import describe_fault
 
+T = TypeVar("T")
 MAX_REASONS = 3  # kept for each player
 MAX_STALLS = 5  # in a row; the other games that wait for this move are then forfeited too
 SECONDS_TO_COMPILE = 20  # extra, for a built-in player's first move
@@ -35,7 +40,7 @@ class Referee:
     def __init__(self, move_seconds: float | None) -> None:
         self.move_seconds = move_seconds
         self.forfeits = 0
-        self.reasons: list[str] = []  # the first few distinct reasons for a forfeit
+        self.reasons: list[str] = []  # the first few distinct faults
         self._in_batches = True  # much faster; after a fault the player is asked move by move
         self._has_moved = False
         self._stalls = 0
@@ -53,6 +58,13 @@ class Referee:
             if RESIGN not in moves and not isinstance(fault.__cause__, TooSlowError):
                 moves[0] = self._forfeit(fault)  # a fault counts even if it does not recur
             return moves
+
+    def tell_game_ended(self, player: Player, record: Record) -> None:
+        """A fault here is listed with the others. The game is over, so it forfeits nothing."""
+        try:
+            self._in_time(player, partial(player.game_ended, record))
+        except _faults_of(player) as error:
+            self._note(f"In game_ended, which cost no game: {describe_fault(player.name, error)}")
 
     def _ask_singly(self, player: Player, turn: Turn) -> Ints:
         moves = np.full(len(turn.positions), RESIGN)
@@ -73,17 +85,17 @@ class Referee:
         try:
             if isinstance(player, OutsidePlayer):
                 player.get_ready()  # before the clock starts
-            return self._in_time(player, turn)
+            return self._in_time(player, partial(ask, player, turn))
         except _faults_of(player) as error:
             gone = isinstance(player, OutsidePlayer) and not player.engine.running
             stalled = gone or isinstance(error, TooSlowError)
             raise ForfeitError(describe_fault(player.name, error), stalled) from error
 
-    def _in_time(self, player: Player, turn: Turn) -> Ints:
+    def _in_time(self, player: Player, work: Callable[[], T]) -> T:
         if self.move_seconds is None or isinstance(player, Human):
-            return ask(player, turn)
+            return work()
         extra = 0 if self._has_moved or not is_built_in(player) else SECONDS_TO_COMPILE
-        task = Task(lambda: ask(player, turn))
+        task = Task(work)
         try:
             in_time = task.wait(self.move_seconds + extra)
         finally:
@@ -98,9 +110,13 @@ class Referee:
     def _forfeit(self, fault: ForfeitError, games: int = 1) -> int:
         with self._lock:
             self.forfeits += games
-            if str(fault) not in self.reasons and len(self.reasons) < MAX_REASONS:
-                self.reasons.append(str(fault))
+        self._note(str(fault))
         return RESIGN
+
+    def _note(self, reason: str) -> None:
+        with self._lock:
+            if reason not in self.reasons and len(self.reasons) < MAX_REASONS:
+                self.reasons.append(reason)
 
 
 def is_built_in(player: Player) -> bool:

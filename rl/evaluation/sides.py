@@ -13,6 +13,7 @@ from ..players.baselines import Greedy, Naive, Random
 from ..players.human import Human
 from ..players.learned import Learned
 from ..protocols.outside import OutsidePlayer
+from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.cores import allotted_cores
 from ..support.jobs import Job, working
@@ -30,7 +31,7 @@ class Side:
 
     def __init__(self, player: Player, cores: int | None = None, referee: Referee | None = None):
         self.player, self.cores = player, cores
-        self._ask = referee.ask if referee else ask
+        self._ask, self._referee = referee.ask if referee else ask, referee
         self.pool = WorkerPool(lambda: player, self._twin_or_itself)
         self._has_twins = not isinstance(player, BATCH_PLAYERS)
         self.pool.grow()
@@ -74,6 +75,12 @@ class Side:
         """The moves of a player that was borrowed from `pool`."""
         with self._one_by_one, self._clock.running():
             return self._ask(player, turn)
+
+    def game_ended(self, player: Player, record: Record) -> None:
+        if self._referee:
+            self._referee.tell_game_ended(player, record)
+        else:
+            player.game_ended(record)
 
     def moves(self, turn: Turn, job: Job, progress: float = 1) -> Ints:
         """The moves in a batch, on every core. Each adds `progress` to the job."""

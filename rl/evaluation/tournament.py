@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..games import Game
 from ..players.base import Player
 from ..settings import MAX_SEED
 from ..support.errors import require_range
-from .match import SEARCH_NOTE, MatchResult, check_match, play_match
+from .match import SEARCH_NOTE, MatchResult, check_match, finished_before, play_match
 from .openings import OpeningFile
 from .ratings import bradley_terry
 from .referee import Referee
@@ -67,7 +68,10 @@ def play_tournament(
     check_match(game, games, opening_plies, seed)
     referees = [Referee(move_seconds) for _ in players]
     matches: dict[tuple[int, int], MatchResult] = {}
-    with progress_job("Tournament", math.comb(len(players), 2), *players) as job:
+    with (
+        _keeping_finished(matches),
+        progress_job("Tournament", math.comb(len(players), 2), *players) as job,
+    ):
         for i, j in itertools.combinations(range(len(players)), 2):
             job.note = f"match {len(matches) + 1} of {job.total}"
             # Each match has its own openings, as the intervals take matches to be independent.
@@ -84,6 +88,15 @@ def play_tournament(
             )
             job.done += 1
     return TournamentResult(_standings(players, referees, matches), list(matches.values()), seed)
+
+
+@contextmanager
+def _keeping_finished(matches: dict[tuple[int, int], MatchResult]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        finished_before(error)[:0] = matches.values()
+        raise
 
 
 def check_player_count(players: int) -> None:

@@ -78,6 +78,7 @@ def _children_ignore_sigint() -> Iterator[None]:
 def _prepare(worker_end: Connection, code: list[Path]) -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     logging.basicConfig(format="%(message)s")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, a process does not inherit that
     signal.signal(signal.SIGTERM, _stop)
     threading.Thread(target=_watch_parent, args=[worker_end], daemon=True).start()
     for file in code:

@@ -137,6 +137,9 @@ class Game(ABC):
         """Whether all of these could be positions on this board."""
         return not np.bitwise_or.reduce(positions, axis=None) & ~self.mask
 
+    def admit(self, positions: Positions) -> None:  # noqa: B027
+        """Told of positions that came with their board, as in a file, so `fits` need not guess."""
+
     def legal(self, positions: Positions) -> Mask:
         """(batch, squares): true where the mover may play."""
         return self.cells(self.legal_bits(as_batch(positions)))

@@ -54,8 +54,8 @@ class Boards:
         turns, plies = self.turns[games], self.plies[games]
         for side in range(2):  # a column at a time is three times as fast
             self.positions[:, side][games] = step.positions[:, side]
-        self.margins[games], self.turns[games] = step.margins * turns, step.signs * turns
         self.history[games, plies], self.plies[games] = moves, plies + 1
+        self.margins[games], self.turns[games] = step.margins * turns, step.signs * turns
 
 
 def random_games(game: Game, count: int, plies: int, rng: np.random.Generator) -> Boards:

@@ -38,6 +38,7 @@ class Othello(Game):
     symmetries = tuple(Symmetry)
     usual_model = "pattern"
     _rule_check: RuleCheck | None = None
+    _centre_may_be_open = False
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
@@ -102,7 +103,12 @@ class Othello(Game):
         if not super().fits(positions):
             return False
         usual = check_rules(self).same_moves and not _overrides(self, "start")
-        return not (usual and kernels.of_smaller_board(positions, self.centre, self.size))
+        guessable = usual and not self._centre_may_be_open
+        return not (guessable and kernels.of_smaller_board(positions, self.centre, self.size))
+
+    def admit(self, positions: Positions) -> None:
+        if ((positions[:, 0] | positions[:, 1]) & self.centre != self.centre).any():
+            self._centre_may_be_open = True
 
     def _centre_bit(self) -> int:
         """The top left one of the four centre squares."""

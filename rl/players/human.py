@@ -13,7 +13,7 @@ from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
 from ..records.notation import DISCS, diagram, square_names, value_labels
 from ..records.record import Record
 from ..support.arrays import Floats, Ints
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, PersonLeftError
 from .base import Player, Turn
 
 QUIT = ("quit", "q", "exit")
@@ -45,7 +45,7 @@ class Human(Player):
 
 def board_text(record: Record, labels: dict[int, str], out: TextIO) -> str:
     """The board with its last move in brackets, and in colour if `out` should have that."""
-    last = record.moves[-1] if record.moves else None
+    last = record.last_move
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not out.isatty():
         return diagram(record.game, record.cells(), labels, last)
     return diagram(record.game, record.cells(), labels, last, _painted)
@@ -79,7 +79,7 @@ def prompt(record: Record, commands: Collection[str], out: TextIO) -> str | None
         line = sys.stdin.readline()
         answer = "".join(line.lower().split()).lstrip("\ufeff")
         if not line or answer in QUIT:
-            raise EOFError
+            raise PersonLeftError
         if matches := [command for command in commands if answer in (command, command[0])]:
             return matches[0]
         try:

@@ -33,6 +33,8 @@ USUAL_DEPTH = 8
 MAX_SECONDS = 30  # for a search to the depth that NBoard sets, unless the clock allows less
 MAX_SOLVED = 24  # empty squares
 QUICK_SECONDS = 0.4  # a search that takes less is never cut short, and is reported only once
+# NBoard shows a status until it gets an empty one. These commands make the last one out of date.
+ENDS_STATUS = ("set game", "move", "go", "hint")
 
 
 class NBoardServer:
@@ -53,6 +55,7 @@ class NBoardServer:
         self.game, self.player = games[0], open_player(games[0])
         # None after a game that was refused.
         self.state: NBoardGame | None = NBoardGame(Record(games[0]))
+        self.has_status = False
         self.commands: dict[str, Callable[[str], None]] = {
             "nboard": lambda version: self._say("set myname flipq"),
             "set depth": self._set_depth,
@@ -70,6 +73,8 @@ class NBoardServer:
         try:
             for command, argument in self.inbox:
                 try:
+                    if self.has_status and command in ENDS_STATUS:
+                        self._say("status")
                     if command in self.commands:
                         self.commands[command](argument)
                 except FlipqError as error:
@@ -100,12 +105,22 @@ class NBoardServer:
         if state.must_pass or not state.record.turn:
             self._say("=== PA")
             return
-        think = partial(next_move, record=state.record, rng=self.rng)
-        moves = list(self._results(think, state.seconds_for_move(), {"ping", "quit"}))
-        if RESIGN in moves:
+        began, think = time.monotonic(), partial(self._move, state.record)
+        answers = list(self._results(think, state.seconds_for_move(), {"ping", "quit"}))
+        if answers:
+            self._say(f"=== {answers[-1]}/{time.monotonic() - began:.3f}")
+
+    def _move(self, record: Record, player: Player) -> str:
+        """`F5/2.50`: the move and its value in discs, or `F5/` from a player that has none."""
+        position = record.positions[-1]
+        # A search values one given move besides the best, which is free if that is the best.
+        guess = (player.q.values if isinstance(player, Search) else self.game.legal)(position)
+        if advice := advise(player, position, also=guess.argmax(axis=1)):
+            move = advice[0].line[0]
+            return f"{self._names([move])}/{advice[0].discs[move]:.2f}"
+        if (move := next_move(player, record, self.rng)) == RESIGN:
             raise FlipqError(f"{self.player.name} resigns.")
-        if moves:
-            self._say(f"=== {self._names(moves[-1:])}")
+        return f"{self._names([move])}/"
 
     def _hint(self, count: str) -> None:
         state, wanted = self._state(), _count(count or "1")
@@ -189,6 +204,8 @@ class NBoardServer:
     def _say(self, *lines: str) -> None:
         for line in lines:
             print(line, file=self.out, flush=True)
+            if line.startswith("status"):
+                self.has_status = line != "status"
 
 
 class Inbox:

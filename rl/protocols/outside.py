@@ -2,7 +2,8 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..games import Game
 from ..players.base import Player, Turn
@@ -31,9 +32,14 @@ class OutsidePlayer(Player):
 
     def choose(self, turn: Turn) -> Ints:
         self.get_ready()
+        with self._awaiting_an_answer():
+            return self._choose(turn)
+
+    @contextmanager
+    def _awaiting_an_answer(self) -> Iterator[None]:
         self._thinking = True
         try:
-            return self._choose(turn)
+            yield
         except BaseException as error:
             if not isinstance(error, FlipqError):  # or a late answer would be read as the next one
                 self.close()

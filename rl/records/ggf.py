@@ -9,17 +9,20 @@ from ..games.boards import BLACK, WHITE
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
 from .entry import Entry
-from .movetext import squares_in
+from .movetext import SQUARE, is_title, skip_title
 from .notation import board_letters, in_rows
-from .obf import Problem, parse_board_line
+from .obf import Problem, is_board_line, parse_board_line
 from .parsed_game import ParsedGame
 from .results import Result, by_margin, parse_result
 from .textfile import printable
 
-SIGNATURE = re.compile(r"\(;\s*[A-Za-z]{1,2}\[")
+SIGNATURE = re.compile(r"\(;\s*+[A-Za-z]{1,2}\[")
 # A name may hold brackets of its own.
-PAIR = re.compile(r"([A-Za-z]{1,8})\s*\[((?:[^\[\]]|\[[^\[\]]*\])*+)\]")
-GAME = re.compile(rf"\(;(?P<pairs>(?:\s*{PAIR.pattern})*+)\s*(?P<end>;\s*\))?")
+PAIR = re.compile(r"([A-Za-z]{1,8}+)\s*+\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]")
+GAME = re.compile(rf"\(;(?P<pairs>(?:\s*+{PAIR.pattern})*+)\s*+(?P<end>;\s*+\))?")
+STRAY_PAIR = re.compile(r"\b(?:GM|BO|B|W)\[")
+OPENING_NOTE = "opening plies: "
+TEXT_TAGS = ("PB", "PW", "PC", "CO", "KB", "KW")
 MOVERS = {"B": BLACK, "W": WHITE}
 PASSES = ("pa", "pass", "ps", "--", "")
 ENDINGS = {"r": "by resignation", "t": "on time", "s": "by agreement"}
@@ -28,7 +31,7 @@ NUMBER = r"[+-]?[0-9]{1,3}(?:\.[0-9]*)?"
 
 def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
     parsed_games, line = [], 1
-    for index, part in enumerate(re.split(r"(?=\(\s*;\s*[A-Za-z]{1,2}\[)", text)):
+    for index, part in enumerate(re.split(r"(?=\(\s*+;\s*+[A-Za-z]{1,2}\[)", text)):
         found = GAME.match(re.sub(r"^\(\s+;", "(;", part))
         rest = part[found.end() :] if found else part
         if found and not found["end"]:
@@ -36,11 +39,13 @@ def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
             parsed_games.append(ParsedGame(line, fault=fault))
         elif found:
             parsed_games.append(_parse_game(line, PAIR.findall(found["pairs"]), boards))
-        if (not index or (found and found["end"])) and len(squares_in(rest)) > 2:
+        if (not index or (found and found["end"])) and re.search(r"[^\W\d]", rest):
             stray = line + part.count("\n", 0, len(part) - len(rest.lstrip()))
-            parsed_games.append(
-                ParsedGame(stray, fault="these moves are outside any '(;' and ';)'.")
-            )
+            if STRAY_PAIR.search(rest) or not is_title(rest):
+                fault = "these moves are outside any '(;' and ';)'."
+                parsed_games.append(ParsedGame(stray, fault=fault))
+            else:
+                skip_title(stray, rest.strip())
         line += part.count("\n")
     return parsed_games
 
@@ -61,13 +66,23 @@ def _parse_game(line: int, pairs: list[tuple[str, str]], boards: Sequence[Game])
     parsed.result = _parse_result(tags.get("RE", ""), komi)
     if komi:
         parsed.note = f"The recorded result is Black's margin less a komi of {komi:+g}."
-    if re.fullmatch("[0-9]{1,2}", tags.get("OP", "")):
-        parsed.opening = int(tags["OP"])
+    # flipq notes a given opening in a comment. Its older files have an OP tag.
+    given = tags.get("OP") or tags.get("CO", "").partition(OPENING_NOTE)[2]
+    parsed.opening = int(given) if re.fullmatch("[0-9]{1,2}", given) else 0
     try:
+        _require_known(tags, boards)
         parsed.starts = [_start(line, tags, boards)]
     except FlipqError as error:
         parsed.fault = str(error)
     return parsed
+
+
+def _require_known(tags: dict[str, str], boards: Sequence[Game]) -> None:
+    """Other tags are skipped, but not one that holds a move or a board."""
+    for name in tags.keys() - {*MOVERS, "BO", *TEXT_TAGS}:
+        value = tags[name].lower()
+        if SQUARE.fullmatch(value.partition("/")[0]) or is_board_line(value.lstrip("468 "), boards):
+            raise FlipqError(f"its unknown tag {name} holds a move or a board.")
 
 
 def _date(text: str) -> str:
@@ -121,7 +136,7 @@ def game_text(entry: Entry) -> str:
         "PW": entry.white,
         "RE": _result(entry),
         "TY": str(game.size),
-        "OP": str(entry.opening or ""),
+        "CO": f"{OPENING_NOTE}{entry.opening}" if entry.opening else "",  # NBoard takes no own tags
     }
     text = "".join(f"{tag}[{_quoted(value)}]" for tag, value in tags.items() if value)
     text += f"BO[{game.size} {rows} {'*' if record.origin.colour == BLACK else 'O'}]"
@@ -142,5 +157,5 @@ def _result(entry: Entry) -> str:
     if not recorded or recorded.winner is None:
         return "?"
     if recorded.margin is not None or not recorded.winner:
-        return f"{recorded.margin or 0:+.3f}:s"
+        return f"{recorded.margin or 0:+.3f}"  # NBoard refuses GGF's `:s`, for an agreed score
     return f"{recorded.winner * entry.record.game.max_margin:+.3f}:r"

@@ -1,8 +1,10 @@
 """Parsing lists of moves, whether typed by a person or found in a text format."""
 
+import logging
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 
 from ..games.boards import OVER
 from ..support.errors import FlipqError
@@ -13,13 +15,23 @@ from .textfile import Line
 TOKEN = re.compile(
     r"(?P<square>[a-z][0-9](?![0-9](?![0-9]?[.)])))"
     r"|(?P<skip>pass|pa|ps|--|[\u2013\u2014](?!\w))"
-    r"|[0-9]{1,3}[.):]+|(?<!\w)[0-9]{1,2}(?=\s+[a-z-])"  # move numbers
-    r"|\{[^{}]*\}|(?<=[0-9])[!?]{1,2}(?![\w!?])|\$[0-9]+"  # annotations
-    r"|[\s,;.\"'\u2013\u2026-]"
+    r"|[0-9]{1,3}[.):]+|(?<!\w)[0-9]{1,2}(?=\s++[a-z-])|#[0-9]++[.):]?"  # move and game numbers
+    r"|\{[^{}]*+\}|(?<=[0-9])[!?]{1,2}(?![\w!?])|\$[0-9]+"  # annotations
+    r"|\+(?=[a-h][1-8])"  # Logistello puts + before Black's moves, and - before White's
+    r"|\s++|[,;.\"'\[\]\u2013\u2026\u3001-]"
     r"|(?P<other>[^\s,;]{1,20})"
 )
 SQUARE = re.compile("[a-h][1-8]")
 WORD = re.compile(r"[^\W\d_]{3,}")
+# Two squares in a row, perhaps mistyped, in another alphabet or with the row first.
+LIKE_MOVES = re.compile(
+    r"[a-h][1-8][\W\d]{0,8}[a-h][1-8](?![0-9]{2})"
+    r"|(?<![^\W_])(?:[^\W\d_]\d[\s,.-]{0,3}){2}(?![0-9])|(?<!\w)(?:[1-8][a-h][\s,.-]{0,3}){3}"
+)
+NUMBERS = re.compile(r"\[?\s*+[0-9]{1,2}(?:[\s,;]++[0-9]{1,2}){2,}+[\s,;]*+\]?")
+GAP = re.compile(r"[\s,;:=][\s,;:=\"\u2013-]*+")  # between moves and their name
+# Chinese and Japanese keyboards type these wide forms of ASCII.
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: ord(" ")}
 PASS = re.compile(r"(?<![a-z])(pass|pa|ps)(?![a-z])|pass|(pa|ps)(?=[a-h][1-8])")
 # Matches a line break inside a square, a pass, a move number or a score.
 CUT = re.compile(
@@ -28,42 +40,80 @@ CUT = re.compile(
     r"|(?<![a-z0-9])[0-9]\n[0-9]\.|(?<![a-z])[0-9]\n\."
     r"|\s(?:[0-9]\n[0-9]-|[0-9]{1,2}(?:\n-|-\n|-[0-9]\n))[0-9]{1,2}$"
 )
+log = logging.getLogger(__name__)
+
+
+def _plain(text: str) -> str:
+    return text.translate(FULL_WIDTH).lower()
 
 
 def squares_in(text: str) -> list[str]:
     """The squares that a text names, leaving aside the ends of words such as `game1`."""
-    return SQUARE.findall(WORD.sub(" ", PASS.sub(" ", text.lower())))
+    return SQUARE.findall(WORD.sub(" ", PASS.sub(" ", _plain(text))))
 
 
 def is_only_moves(text: str) -> bool:
-    return not any(token["other"] for token in TOKEN.finditer(text.lower()))
+    return not any(token["other"] for token in TOKEN.finditer(_plain(text)))
+
+
+def is_numbers(text: str) -> bool:
+    """Whether it may be moves as square numbers. A diagram's column numbers are not."""
+    return bool(NUMBERS.fullmatch(text)) and not re.match(r"\D*[01]\D+[12]\D+[23]\b", text[:40])
 
 
 def is_title(text: str) -> bool:
-    """Whether the text is words, rather than moves with a typo."""
-    if is_only_moves(text):
+    """Whether the text is words, and cannot be a list of moves with a typo.
+
+    It may name a square or two, as `F5 openings` does. Whoever skips it then calls `skip_title`.
+    """
+    plain, squares = PASS.sub(" ", _plain(text)), len(squares_in(text))
+    if is_only_moves(text) or is_numbers(text) or LIKE_MOVES.search(plain) or squares > 2:
         return False
-    plain, squares = PASS.sub(" ", text.lower()), len(squares_in(text))
     letters = sum(map(len, WORD.findall(plain)))
-    starts_with_word = re.match(r"[\W\d]*[^\W\d]{2}", plain) is not None
+    starts_with_word = re.match(r"[\W\d]*+[^\W\d]{2}", plain) is not None
     if squares < 2:
         return not squares or starts_with_word or letters > 0
     return starts_with_word and letters > 2 * squares
 
 
+def skip_title(number: int, text: str) -> None:
+    """Say so, if a line that is taken for a title could have been meant as a move."""
+    if squares := squares_in(text):
+        log.warning(f"line {number}: {text[:40]!a} is taken for a title, not for {squares[0]}.")
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """(the moves, the name that follows them or ""), as in `f5d6c3d3c4  Tiger`."""
+    tokens = TOKEN.finditer(_plain(text))
+    end = 0  # of the last square before anything that is no move
+    for token in takewhile(lambda token: not token["other"], tokens):
+        end = token.end() if token["square"] else end
+    moves, gap = text[:end], GAP.match(text, end)
+    if not gap or len(squares_in(moves)) < 2 or not (name := text[gap.end() :]):
+        return text, ""
+    # The first word must be no mistyped move, unless a wide gap sets it apart.
+    word = name.split()[0]
+    is_word = not re.search("[0-9{]", word) and (WORD.search(word) or not word.isascii())
+    is_apart = re.search(r"\t|  ", gap[0]) and re.match(r"[^\W\d]{2}", word)
+    is_name = (is_word or is_apart) and is_title(name) and not squares_in(name)
+    return (moves, name) if is_name else (text, "")
+
+
 def unwrapped(lines: Iterable[Line]) -> list[Line]:
     """Join the lines that were wrapped in the middle of a move."""
-    joined: list[Line] = []
+    joined: list[tuple[int, list[str]]] = []
+    ending = ""
     for number, text in lines:
-        if joined and _was_cut(joined[-1][1], text):
-            joined[-1] = (joined[-1][0], joined[-1][1] + text)
+        if joined and _was_cut(ending, text):
+            joined[-1][1].append(text)
         else:
-            joined.append((number, text))
-    return joined
+            joined.append((number, [text]))
+            ending = ""
+        ending = (ending + text[-40:])[-40:]
+    return [(number, "".join(parts)) for number, parts in joined]
 
 
-def _was_cut(first: str, second: str) -> bool:
-    ending = first[-40:]
+def _was_cut(ending: str, second: str) -> bool:
     if not CUT.search(f"{ending[-8:]}\n{second[:8]}".lower()):
         return False
     has_words = WORD.search(PASS.sub(" ", ending.lower()))
@@ -72,14 +122,18 @@ def _was_cut(first: str, second: str) -> bool:
 
 def play_moves(record: Record, text: str) -> None:
     """Play the moves in the text. Raises at the first one that cannot be played."""
+    if is_numbers(text):
+        raise FlipqError("it is a list of numbers. Write squares by their names, such as f5.")
     passes = 0  # written since the last move
-    for token in TOKEN.finditer(text.lower()):
+    for token in TOKEN.finditer(_plain(text)):
         if token.lastgroup is None:
             continue
         if token["skip"] and (record.turn == OVER or (record.passed and not passes)):
             passes += 1
             continue
         try:
+            if token[0].startswith("{"):
+                raise FlipqError("a comment's { is never closed")
             record.play_named(token[0])
         except FlipqError as error:
             raise FlipqError(f"ply {len(record.moves) + 1}: {error}.") from None

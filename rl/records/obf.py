@@ -13,7 +13,8 @@ from ..support.errors import FlipqError
 
 CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)
 AFTER_BOARD = re.compile(
-    r";|(?:[0-9]{1,2}[.):]+\s*)?(?:[a-h][1-8]|(?<=\s)(?:pa|ps|--\s+[a-h][1-8]))"
+    r";|(?:[0-9]{1,2}[.):]++\s*+)?(?:[a-h][1-8]|(?<=\s)(?:pa|ps|--\s++[a-h][1-8]))"
+    r"|(?<=[\s,])(?P<score>\(?[+-]?[0-9]{1,2}(?:[.:-][0-9]{1,2})?\)?\s*+)(?=;|$)"
 )
 SHORTEST = 10  # a line of fewer letters may be a row of a diagram
 
@@ -28,7 +29,9 @@ class Problem(NamedTuple):
 def from_cells(line: int, game: Game, cells: Sequence[int], colour: int) -> Problem:
     """`cells` holds BLACK, WHITE or 0 for each square."""
     discs = [game.bits[np.array(cells) == side].sum() for side in (colour, -colour)]
-    return Problem(line, game, np.array([discs], np.uint64), colour)
+    position = np.array([discs], np.uint64)
+    game.admit(position)
+    return Problem(line, game, position, colour)
 
 
 def is_board_line(text: str, boards: Sequence[Game]) -> bool:
@@ -62,7 +65,9 @@ def parse_board_line(number: int, text: str, boards: Sequence[Game]) -> tuple[Pr
 def _split(text: str) -> tuple[str, str]:
     text = text.lower()
     found = AFTER_BOARD.search(text)
-    return (text[: found.start()], text[found.start() :]) if found else (text, "")
+    if not found:
+        return text, ""
+    return text[: found.start()], text[found.end() if found["score"] else found.start() :]
 
 
 def _letters(board: str) -> str:

@@ -14,6 +14,7 @@ from .results import Result
 from .textfile import Line, printable
 
 GAMES_TO_CHOOSE_A_BOARD = 5
+XOT_PLIES = 8  # of an opening from the XOT list, which the players are given
 
 
 @dataclass(slots=True)
@@ -70,13 +71,14 @@ def replay(parsed: ParsedGame, number: int, board: Game) -> Entry | BadGame:
         if mover != turn:
             cause = f"it is written as {COLOUR_NAMES[mover]}'s, on {COLOUR_NAMES[turn]}'s turn."
             return BadGame(number, parsed.line, f"ply {ply}: {cause}")
+    opening = parsed.opening or XOT_PLIES * ("(xot)" in parsed.event.lower())  # as WTHOR marks it
     notes = [guessed, parsed.note, _result_note(parsed.result, record)]
     return Entry(
         record,
         black=printable(parsed.black),
         white=printable(parsed.white),
         result=printable(parsed.result.text) if parsed.result else "",
-        opening=min(parsed.opening, len(record.moves)),
+        opening=min(opening, len(record.moves)),
         event=printable(parsed.event),
         date=printable(parsed.date),
         title=printable(parsed.title),

@@ -11,24 +11,27 @@ from ..games.boards import BLACK
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
 from .entry import Entry
-from .movetext import is_title, squares_in, unwrapped
+from .movetext import is_only_moves, is_title, skip_title, squares_in, unwrapped
 from .notation import board_letters, in_rows
 from .obf import Problem, parse_board_line
-from .parsed_game import ParsedGame
+from .parsed_game import XOT_PLIES, ParsedGame
 from .record import Record
 from .results import POINTS, parse_result, split_result
 from .textfile import Line, printable
 
-SIGNATURE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*["“]', re.MULTILINE)
+SIGNATURE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]*+["“]', re.MULTILINE)
+# Nothing here reads past the next tag, or tries a run of spaces twice: either would be quadratic.
 TOKEN = re.compile(
-    r'\[\s*(?P<tag>\w+)[ \t]*(?:"(?P<value>(?:\\.|[^\\\n]){0,999}?)"|(?P<bare>[^\]\n]{0,999}))\s*\]'
-    r'|\{(?:(?!\n\[\w+ ")[^{}])*+\}|[;%#].*'  # comments
+    r'\[\s*+(?P<tag>\w++)[ \t]*+(?:"(?P<value>(?:\\.|(?!\[\w++ ?")[^\\\n]){0,999}?)"'
+    r"|(?P<bare>[^\[\]\n]{0,999}+))\s*+\]"
+    r'|\{(?:(?!\n\[\w++ ")[^{}])*+\}|(?:[;%]|#(?![0-9])).*'  # comments
     r"|(?P<bracket>[()])"
     r"|(?P<text>.[^\[{;%#()\n]*)"
 )
+FEN = re.compile("[pP0-9]++(/[pP0-9]++)++")
+BROKEN_TAG = re.compile(r'^\[|"\s*+\]')
 CHESS = re.compile(r"\b[NRQK][a-h]?x?[a-h][1-8]\b|\bO-O\b")
 REVERSED_RULES = re.compile("anti|reverse|mis[eè]re")
-XOT_PLIES = 8
 
 
 @dataclass
@@ -40,10 +43,11 @@ class _Section:
     moves: list[Line] = field(default_factory=list)
     depth: int = 0  # how many variations are open
     ended: bool = False  # whether a result has been read
+    fault: str = ""
 
     def takes_tag(self, name: str) -> bool:
         # Edax writes its Date twice in a row. Any other repeat begins the next game.
-        repeated = name in self.tags and name != list(self.tags)[-1]
+        repeated = name in self.tags and name != next(reversed(self.tags))
         return not (self.moves or repeated)
 
 
@@ -78,13 +82,22 @@ def _sections(text: str) -> list[_Section]:
 
 def _add_words(sections: list[_Section], line: int, words: str) -> None:
     moves, result = split_result(words)
-    if len(moves) > 2 and is_title(moves) and not CHESS.search(moves):
+    going = bool(sections and sections[-1].moves and not sections[-1].ended)
+    if BROKEN_TAG.search(words) and FEN.search(words[:200]):
+        if going or not sections or sections[-1].ended:
+            sections.append(_Section(line))
+        sections[-1].fault = f"line {line}, which holds its start, is no whole tag."
+        return
+    is_open_comment = words.startswith("{") and sections and not sections[-1].ended
+    is_words = len(moves) > 2 and is_title(moves) and not CHESS.search(moves)
+    if is_words and not is_open_comment and not (going and squares_in(moves)):
+        skip_title(line, words)
         return
     if not sections or sections[-1].ended:
-        if not squares_in(moves):
+        if not squares_in(moves) and (len(moves) <= 2 or is_only_moves(moves)):
             return
         sections.append(_Section(line))
-    if sections[-1].moves or result or re.search(r"\w", moves):
+    if sections[-1].moves or result or re.search(r"[\w{]", moves):
         sections[-1].moves.append((line, words))
         sections[-1].ended = bool(result)
 
@@ -117,6 +130,11 @@ def _parse_game(section: _Section, boards: Sequence[Game]) -> ParsedGame:
 def _require_playable(
     parsed: ParsedGame, section: _Section, variant: str, boards: Sequence[Game]
 ) -> None:
+    if section.fault:
+        raise FlipqError(section.fault)
+    for name, value in section.tags.items():
+        if "fen" not in section.tags and FEN.fullmatch(value.partition(" ")[0]) and "p" in value:
+            raise FlipqError(f"its tag {name[:20]!a} holds a board, which belongs in a FEN tag.")
     if CHESS.search(parsed.text):
         raise FlipqError("it is a game of chess.")
     if REVERSED_RULES.search(variant) and variant != boards[0].name.lower():
@@ -128,7 +146,7 @@ def _require_playable(
 def _parse_fen(line: int, fen: str, boards: Sequence[Game]) -> Problem:
     """Edax lists the rows from the bottom up, with `p` for Black. Others write a board line."""
     rows, _, rest = fen.partition(" ")
-    if re.fullmatch("[pP0-9]+(/[pP0-9]+)+", rows):
+    if FEN.fullmatch(rows):
         squares = "".join(reversed(rows.split("/"))).replace("p", "X").replace("P", "O")
         fen = re.sub("[0-9]", lambda gap: "-" * int(gap[0]), squares) + f" {rest.strip()[:1]}"
     try:

@@ -8,6 +8,7 @@ from ..games.base import Game
 from ..support.errors import FlipqError
 from . import ggf, pgn, spreadsheet, transcript, wthor
 from .entry import BadGame, Entry
+from .movetext import squares_in
 from .obf import Problem
 from .parsed_game import ParsedGame, likeliest_board, replay
 from .textfile import FORMATS_READ, as_text, content_lines, naming, read_file, require_small
@@ -56,7 +57,14 @@ def _find_games(text: str, boards: Sequence[Game]) -> tuple[str, list[ParsedGame
         return "PGN", pgn.find_games(text, boards)
     if layout := spreadsheet.find_layout(text, boards):
         return "CSV", spreadsheet.find_games(text, layout, boards)
-    return "transcript", transcript.find_games(text, boards)
+    parsed_games = transcript.find_games(text, boards)
+    has_games = any(parsed.starts or squares_in(parsed.text) for parsed in parsed_games)
+    if not has_games and (headings := spreadsheet.headings_of_a_table(text)):
+        raise FlipqError(
+            f"it is a table with no column of moves, under {', '.join(headings)[:80]!a}. "
+            "Moves must be squares by their names, such as f5d6."
+        )
+    return "transcript", parsed_games
 
 
 def _why_no_games(text: str) -> str:

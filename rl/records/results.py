@@ -19,6 +19,8 @@ AT_THE_END = re.compile(
     r"[)\]]?[\s.,;\"]*$",
     re.IGNORECASE,
 )
+# Black's margin, and a number that says how the game was made.
+LOGISTELLO = re.compile(r"(?<=[a-hA-H][1-8]):\s*(?P<result>[+-][0-9]{1,2})(?:\s+[0-9]+)?\s*$")
 
 
 class Result(NamedTuple):
@@ -48,7 +50,7 @@ def by_winner(winner: int) -> Result:
 def parse_result(text: str) -> Result | None:
     """Parse `47-17`, `1-0`, `+12` or words. Returns None for text that means "no result"."""
     text = text.strip()
-    score = re.sub(r"\s*[-:\u2013\u2014]\s*", "-", re.sub(r"½|0\.5", "1/2", text))
+    score = re.sub(r" ?[-:\u2013\u2014] ?", "-", re.sub(r"½|0\.5", "1/2", " ".join(text.split())))
     if not text.strip("*?-"):
         return None
     for winner, points in POINTS.items():
@@ -66,5 +68,6 @@ def parse_result(text: str) -> Result | None:
 
 def split_result(text: str) -> tuple[str, str]:
     """(a line's moves, the result that follows them or "")."""
-    found = AT_THE_END.search(text, max(0, len(text) - 60))
+    last = max(0, len(text) - 60)
+    found = LOGISTELLO.search(text, last) or AT_THE_END.search(text, last)
     return (text[: found.start()], found["result"]) if found else (text, "")

@@ -1,11 +1,12 @@
 """CSV with a column of moves, such as Kaggle's games from eOthello."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from functools import partial
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from ..games.base import Game
@@ -15,11 +16,13 @@ from .movetext import is_only_moves, is_title, squares_in
 from .obf import is_board_line, parse_board_line
 from .parsed_game import ParsedGame
 from .results import DRAW, Result, by_margin, by_winner, parse_result, split_result
+from .textfile import MAX_BYTES
 
 Row = tuple[int, list[str]]  # the line on which it begins, and its cells
 
 DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 50
+MOST_LINES = 100  # of one row
 # Patterns for each column's heading, matched after it is reduced to lower-case letters.
 HEADINGS = {
     "moves": ".*(moves|movelist|transcript|sequence|kifu|record).*|game|line|opening",
@@ -49,25 +52,29 @@ class SheetLayout(NamedTuple):
 def find_layout(text: str, boards: Sequence[Game]) -> SheetLayout | None:
     """The table's layout, or None for other text, such as a transcript with commas."""
     for delimiter in DELIMITERS:
-        try:
-            rows = list(islice(_rows(text, delimiter), SAMPLE_ROWS))
-        except FlipqError:
-            continue
+        rows = [row[:2] for row in islice(_rows(text, delimiter), SAMPLE_ROWS)]
         if layout := _with_header(rows, delimiter) or _without_header(rows, delimiter, boards):
             return layout
     return None
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if re.search(r"\w", "".join(cells)) and not cells[0].startswith(("#", "%")):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise FlipqError(f"line {line}: a quotation mark is never closed.") from None
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str], bool]]:
+    """Each row that holds anything, and whether it has a quotation mark that is never closed.
+
+    Such a mark would swallow the rows after it, so reading goes on from the next line.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    lines, first = [f"{line}\n" for line in text.split("\n")], 0
+    while first < len(lines):
+        cells, length = next(read([lines[first]])), 1
+        if unclosed := bool(cells) and cells[-1].endswith("\n"):
+            with suppress(csv.Error):
+                reader = read(lines[first : first + MOST_LINES], strict=True)
+                cells, length, unclosed = next(reader), reader.line_num, False
+        if re.search(r"\w", "".join(cells)):
+            yield first + 1, [cell.strip() for cell in cells], unclosed
+        first += length
 
 
 def _moves(cell: str) -> str:
@@ -83,7 +90,9 @@ def _with_header(rows: list[Row], delimiter: str) -> SheetLayout | None:
     for index, (line, cells) in enumerate(rows):
         if any(map(_holds_moves, cells)):
             return None
-        named = _columns_named("moves", cells) if sum(map(bool, cells)) > 1 else []
+        is_comment = cells[0][:1] in ("#", "%") and " " in cells[0]
+        if is_comment or sum(map(bool, cells)) < 2 or not (named := _columns_named("moves", cells)):
+            continue
         # Several headings may match, such as `opening`, `moves` and `number of moves`. The column
         # with the longest lists of moves holds the game.
         lengths = Counter[int]()
@@ -111,28 +120,57 @@ def _without_header(rows: list[Row], delimiter: str, boards: Sequence[Game]) -> 
     """Most rows must have moves in one column alone, beside something that is not moves."""
     votes, games = Counter[int](), 0
     for _, cells in rows:
-        whole = re.split("[%#]", delimiter.join(cells))[0]
+        whole = re.split("[%#](?![0-9])", delimiter.join(cells))[0]
         games += len(squares_in(whole)) > 1
         columns = [column for column, cell in enumerate(cells) if squares_in(cell)]
         columns = [column for column in columns if is_only_moves(split_result(cells[column])[0])]
         if len(columns) != 1 or not _holds_moves(cells[columns[0]]) or is_board_line(whole, boards):
             continue
-        if not is_only_moves(split_result(whole)[0]):
+        if not is_only_moves(split_result(whole)[0]) and not _spills(cells, columns[0]):
             votes[columns[0]] += 1
     if not votes or 2 * max(votes.values()) <= games:
         return None
     return SheetLayout(delimiter, (0, []), {"moves": votes.most_common(1)[0][0]})
 
 
+def _spills(cells: list[str], column: int) -> bool:
+    """Whether the moves go on in another cell, as they do after a stray delimiter."""
+    others = cells[:column] + cells[column + 1 :]
+    return any(re.match(r"[a-h][1-8](?![0-9a-z])|([a-h][1-8]){2}", cell.lower()) for cell in others)
+
+
 def find_games(text: str, layout: SheetLayout, boards: Sequence[Game]) -> list[ParsedGame]:
     parsed_games: list[ParsedGame] = []
-    header_line, header = layout.header
-    for line, cells in _rows(text, layout.delimiter):
+    (header_line, header), column = layout.header, layout.columns["moves"]
+    for line, cells, unclosed in _rows(text, layout.delimiter):
         row = {name: cells[at] if at < len(cells) else "" for name, at in layout.columns.items()}
-        unknown_header = not header and not parsed_games and is_title(row["moves"] or cells[0])
-        if line > header_line and cells != header and not unknown_header:
-            parsed_games.append(_parse_game(line, row, boards))
+        has_moves = any(map(_holds_moves, cells)) or squares_in(row["moves"]) or unclosed
+        is_comment = cells[0].startswith(("#", "%")) and not has_moves
+        unknown_header = not header and not parsed_games and all(map(_is_heading, cells))
+        if line <= header_line or cells == header or is_comment or unknown_header:
+            continue
+        parsed_games.append(parsed := _parse_game(line, row, boards))
+        too_long = any(cells[len(header) :]) and squares_in(" ".join(cells[column + 1 :]))
+        if unclosed:
+            parsed.fault = "a quotation mark in it is never closed."
+        elif too_long if header else _spills(cells, column):
+            parsed.fault = f"it has moves in another column. Is a {layout.delimiter!a} stray?"
     return parsed_games
+
+
+def _is_heading(cell: str) -> bool:
+    return not squares_in(cell) or is_title(cell)
+
+
+def headings_of_a_table(text: str) -> list[str]:
+    """The first row, if the text is a table of words over rows that have as many cells."""
+    for delimiter in DELIMITERS:
+        rows = [cells for _, cells, _ in islice(_rows(text, delimiter), SAMPLE_ROWS)]
+        rows = list(dropwhile(lambda cells: sum(map(bool, cells)) < 2, rows))
+        is_table = len(rows) > 1 and len({*map(len, rows)}) == 1
+        if is_table and all(map(is_title, filter(None, rows[0]))):
+            return rows[0]
+    return []
 
 
 def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> ParsedGame:

@@ -13,6 +13,7 @@ Line = tuple[int, str]  # its number in the file, and its text
 MAX_BYTES = 16_000_000
 STANDARD_INPUT = "-"
 FORMATS_READ = "flipq reads PGN, GGF, WTHOR, CSV and transcripts"
+BEFORE_COMMENT = re.compile(r"((?:[^%#0-9]*+#(?=[0-9]))?[^%#]*+)")
 UNSUPPORTED_BYTES: dict[bytes | tuple[bytes, ...], str] = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or text",
@@ -22,9 +23,9 @@ UNSUPPORTED_BYTES: dict[bytes | tuple[bytes, ...], str] = {
     (b"\xff\xfe", b"\xfe\xff"): "UTF-16. Save it as UTF-8 text",
 }
 UNSUPPORTED_TEXTS = {
-    "JSON": r'\[?\s*\{\s*"|\[[\s\[]*"',
+    "JSON": r'\[?\s*+\{\s*+"|\[(?!\s*+"[a-hA-H][1-8]")[\s\[]*+"',  # but not a list of squares
     "RTF": r"\{\\rtf",
-    "XML or HTML": r"<[?!]?[A-Za-z][^<>]*>\s*<",
+    "XML or HTML": r"<[?!]?[A-Za-z][^<>]*+>\s*+<",
     "SGF": r"\(\s*;[^;]*(?<![A-Z])(GM|FF)\[\d",
 }
 
@@ -73,8 +74,8 @@ def as_text(content: bytes | str) -> str:
 
 
 def content_lines(text: str) -> list[Line]:
-    """Each line that holds more than a `%` or `#` comment."""
-    lines = (re.split("[%#]", line, maxsplit=1)[0].strip() for line in text.split("\n"))
+    """Each line that holds more than a `%` or `#` comment. Before any move, `#2` is a number."""
+    lines = (BEFORE_COMMENT.split(line, maxsplit=1)[1].strip() for line in text.split("\n"))
     return [(number, line) for number, line in enumerate(lines, 1) if line.strip(',;" \t')]
 
 

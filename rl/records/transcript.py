@@ -6,16 +6,26 @@ from collections.abc import Sequence
 from ..games.base import Game
 from ..support.errors import FlipqError
 from . import diagrams
-from .movetext import is_only_moves, is_title, legal_length, play_moves, squares_in, unwrapped
+from .movetext import (
+    FULL_WIDTH,
+    is_only_moves,
+    is_title,
+    legal_length,
+    play_moves,
+    skip_title,
+    split_name,
+    squares_in,
+    unwrapped,
+)
 from .obf import is_board_line, parse_board_line
 from .parsed_game import ParsedGame, likeliest_board
 from .record import Record, Start
 from .results import parse_result, split_result
 from .textfile import Line, content_lines
 
-LABEL = re.compile(r"(.{2,200}?):(?![0-9]{2})\s*(.*)")
+LABEL = re.compile(r"(.{1,200}?):(?![0-9]{2})\s*(.*)")
 PLAIN_LABELS = ("transcript", "moves")
-MOST_LINES = 100  # of one game
+MOST_LINES, MOST_LETTERS = 100, 20_000  # of a game that one more line may continue
 
 
 def parse_game(game: Game, text: str) -> Record:
@@ -29,7 +39,7 @@ def parse_game(game: Game, text: str) -> Record:
 
 
 def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
-    lines = content_lines(text)
+    lines = content_lines(text.translate(FULL_WIDTH))
     if "Transcript:" in text and "Black (X)" in text:  # the whole output of `flipq play`
         lines = [line for line in lines if line[1].startswith("Transcript:")]
     lines = unwrapped(line for line in lines if not diagrams.is_frame(line[1]))
@@ -81,9 +91,15 @@ class _Reader:
             self._board_line(number, text)
             return
         moves, result = split_result(text)
-        if is_title(moves):
+        named, name = split_name(moves)
+        if name and _length_alone(named, self.boards):
+            self._title(name)
+            self._add(self._begin(number), number, f"{named} {result}")
+            self.open = None
+        elif is_title(moves):
+            skip_title(number, text)
             self._title(text)
-        elif re.search("[a-z][0-9]", moves.lower()):
+        elif re.search("[a-z][0-9]", moves.lower()) or not is_only_moves(moves):
             parsed = self.open if self.open and self._continues(self.open, moves) else None
             self._add(parsed or self._begin(number), number, text)
         elif result and self.open:
@@ -117,8 +133,9 @@ class _Reader:
             parsed.fault = str(error)
             return
         parsed.starts = [start]
-        # OBF keeps scores and remarks behind a semicolon.
-        if moves := rest.partition(";")[0].strip():
+        # OBF keeps scores and remarks behind a semicolon, and Edax a saved game's moves.
+        moves, _, remark = rest.partition(";")
+        if moves := moves.strip() or _saved_by_edax(remark):
             self._add(parsed, number, moves)
         elif squares_in(rest) and is_only_moves(split_result(rest)[0]):
             parsed.note = "What follows the semicolon is a comment. Remove it to play those moves."
@@ -138,11 +155,12 @@ class _Reader:
 
     def _continues(self, parsed: ParsedGame, moves: str) -> bool:
         """Whether a line continues this game, rather than starting the next one."""
-        if len(parsed.moves) >= MOST_LINES:
+        if len(parsed.moves) >= MOST_LINES or len(parsed.text) > MOST_LETTERS:
             return False
         played, squares = squares_in(parsed.text), squares_in(moves)
         # No square is played twice, so most lines can be decided without playing a move.
-        repeated = [square in played for square in squares]
+        taken = set(played)
+        repeated = [square in taken for square in squares]
         if repeated[:1] == [True] or 2 * sum(repeated) > len(squares):
             return False
         if len(parsed.moves) > 1 and not _length_alone(moves, self.boards):
@@ -166,6 +184,17 @@ class _Reader:
     def _legal_length(self, parsed: ParsedGame, more: str) -> int:
         text = f"{parsed.text} {more}"
         return max(legal_length(record, text) for record in parsed.starting_records(self.boards))
+
+
+def _saved_by_edax(remark: str) -> str:
+    """The moves, if they follow a board's semicolon at once, or run together as in `c3c4e3`."""
+    first = remark.partition(";")[0]
+    squares = len(squares_in(first))
+    if ":" in first or is_title(first) or not squares:
+        return ""
+    if squares == 1:
+        return first if remark[:1].strip() and ";" not in remark else ""
+    return first.strip() if remark[:1].strip() or len(first.split()) == 1 else ""
 
 
 def _length_alone(moves: str, boards: Sequence[Game]) -> int:

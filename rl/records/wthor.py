@@ -51,8 +51,11 @@ def recognises(content: bytes) -> bool:
 
 
 def names_beside(path: Path) -> Names:
-    files = {file.name.lower(): file for file in path.parent.glob("[Ww][Tt][Hh][Oo][Rr].*")}
-    return Names(_names(files.get("wthor.jou"), 20), _names(files.get("wthor.trn"), 26))
+    def beside(ending: str) -> Path | None:
+        files = {file.name.lower(): file for file in path.parent.glob("[Ww][Tt][Hh]*.*")}
+        return files.get(f"wthor.{ending}") or files.get(f"wth.{ending}")
+
+    return Names(_names(beside("jou"), 20), _names(beside("trn"), 26))
 
 
 def _names(path: Path | None, width: int) -> list[str]:

@@ -13,6 +13,7 @@ from ..storage.loading import load_values, pretrained_values, require_same_game,
 from ..storage.tensorfile import describe
 from ..support import usercode
 from ..support.errors import FlipqError
+from ..support.text import visible
 from ..values.qfunction import QFunction
 from .registry import FAMILIES, PLAYERS
 
@@ -34,7 +35,7 @@ def make_player(name: str | Path, game: Game, network: object = None) -> Player:
     if is_code(name):
         player = _own_player(usercode.load(name, Player), game, name)
         file, inner = usercode.split(name)
-        player.name = f"{file.stem}:{inner}".removesuffix(":")
+        player.name = visible(f"{file.stem}:{inner}".removesuffix(":"))
         return player
     if is_path(name) or name == exports.PRETRAINED:
         player = Learned(load(name))
@@ -42,7 +43,7 @@ def make_player(name: str | Path, game: Game, network: object = None) -> Player:
         player = FAMILIES[kind].build(game, argument if colon else None, load)
     else:
         player = PLAYERS[str(name)](game)
-    player.name = str(name)
+    player.name = visible(str(name))
     return player
 
 

@@ -1,5 +1,6 @@
 """What is wrong with a run's settings, and what the user should be told about them."""
 
+import logging
 from collections.abc import Iterator
 
 from ...models import Model
@@ -7,12 +8,15 @@ from ..games import Game
 from ..games.symmetry import false_symmetry
 from ..learning import overrides
 from ..learning.catalogue import AgentEntry
+from ..learning.loop import Training
 from ..settings import Flags, Settings, flag
 from ..settings.conflicts import refuse_conflicts
 from ..settings.fields import ExplorationSettings
 from ..settings.presets import FIXED_PRESETS
 from ..support.errors import FlipqError
 from ..values.catalogue import require_fit
+
+log = logging.getLogger(__name__)
 
 
 def refuse_impossible(
@@ -70,6 +74,18 @@ def notes(
     }
     if unused := [flag(name) for name in given if name in idle or when_idle.get(name)]:
         yield f"This run has no use for {', '.join(unused)}."
+
+
+def warn_of_an_unused_target_network(training: Training) -> None:
+    """How many updates a run makes is known only at its end."""
+    every = training.settings.target_every
+    updates = getattr(getattr(training.agent, "optimiser", None), "steps", 0)
+    if training.spent >= 1 and 0 < updates < every:
+        log.warning(
+            f"The run made {updates:,} updates, fewer than --target-every {every:,}. So its target "
+            "network was never copied, and every target came from its first weights. Train for "
+            "longer, or lower --target-every."
+        )
 
 
 def _untrue_symmetry(game: Game) -> str | None:

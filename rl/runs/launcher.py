@@ -2,7 +2,11 @@
 
 import os
 
+import psutil
+
 from ..settings import Flags
+
+SPECIAL_STEPS = 0xFFFFFFF0  # step numbers from here on are SLURM's own, such as `salloc`'s shell
 
 
 def number(name: str) -> int | None:
@@ -31,6 +35,15 @@ def srun_tasks() -> int:
     A batch script or an interactive shell has the job's variables too, but runs a command once.
     """
     in_script = os.environ.get("ENVIRONMENT") == "BATCH" and "SLURM_STEP_ID" not in os.environ
-    if in_script or "SLURM_PTY_PORT" in os.environ or number("SLURM_PROCID") is None:
+    if in_script or _in_interactive_shell() or number("SLURM_PROCID") is None:
         return 1
     return number("SLURM_STEP_NUM_TASKS") or number("SLURM_NTASKS") or 1
+
+
+def _in_interactive_shell() -> bool:
+    """The tasks of an `srun` that is typed there inherit SLURM_PTY_PORT, but no terminal."""
+    if "SLURM_PTY_PORT" not in os.environ:
+        return False
+    if (number("SLURM_STEP_ID") or 0) >= SPECIAL_STEPS or not number("SLURM_STEP_NUM_TASKS"):
+        return True
+    return not number("SLURM_PROCID") and psutil.Process().terminal() is not None

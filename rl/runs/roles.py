@@ -19,6 +19,7 @@ from ..support.arrays import nest
 from ..support.errors import FlipqError, NotFiniteError
 from ..support.jobs import working
 from .callbacks import Callback, Run
+from .checks import warn_of_an_unused_target_network
 from .configure import Setup
 from .evaluating import Evaluate, check_opponents
 from .hardware import prepared
@@ -110,6 +111,7 @@ def _train(
             raise diverged(training) from None
         log_training.finish(training)
         evaluate.finish(training)
+    warn_of_an_unused_target_network(training)
 
 
 def follow(setup: Setup, stop: StopRequest) -> None:

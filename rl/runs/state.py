@@ -68,6 +68,7 @@ def assemble(setup: Setup, origin: Origin, pool: OpponentPool, hardware: Hardwar
     if setup.settings.game_file:
         with as_damage(origin.path):
             training.recorded = RecordedGames(**unnest("recorded", origin.arrays))
+            setup.game.admit(training.recorded.positions)
     if saved := len({name.split("/")[0] for name in unnest("rank", origin.arrays)}):
         own = unnest(f"rank/{hardware.processes.rank % saved}", origin.arrays)
         with as_damage(origin.path):

@@ -116,5 +116,6 @@ MIGRATIONS = [
     Migration(_config_1, _metadata_1, _arrays_1),
     UNCHANGED,
     UNCHANGED._replace(arrays=_arrays_3),
+    UNCHANGED,  # version 5 only has a checksum that covers more; `tensorfile.py` knows both
 ]
 FORMAT_VERSION = len(MIGRATIONS) + 1

@@ -29,5 +29,7 @@ def dequantised(arrays: State) -> State:
     for name, steps in unnest(STEPS, arrays).items():
         if arrays[name].ndim != 2 or steps.shape != (len(arrays[name]), 1):
             raise ValueError(f"{name} does not have one step for each row")
+        if arrays[name].dtype != np.int8 or steps.dtype.kind != "f":
+            raise ValueError(f"{name} or its steps have the wrong type")
         restored[name] = arrays[name] * restored.pop(f"{STEPS}/{name}").astype(np.float32)
     return restored

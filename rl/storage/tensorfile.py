@@ -72,11 +72,21 @@ def load(path: Path) -> tuple[Description, State]:
         if metadata["checksum"] != _checksum(metadata, arrays):
             raise ValueError("its checksum does not match")
         arrays = dequantised(arrays)
+        _require_known(description, arrays)
         if not all_finite(arrays):
             raise ValueError("it holds values that are not finite")
         for step in migrations_from(int(metadata["format_version"]), path):
             arrays = step.arrays(arrays, description.settings)
         return description, arrays
+
+
+def _require_known(description: Description, arrays: State) -> None:
+    """The checksum of an older file does not cover the arrays' names and types."""
+    prefixes = ("q/",) if description.kind == EXPORT else ("q/", "rank/", "past/", "recorded/")
+    if unknown := [name for name in arrays if not name.startswith(prefixes)]:
+        raise ValueError(f"it has the unknown array {unknown[0]!a}")
+    if description.spec.kind == "table" and arrays["q/values"].dtype.kind != "f":
+        raise ValueError("its values are not floating-point numbers")
 
 
 def all_finite(arrays: State) -> bool:
@@ -112,8 +122,15 @@ def _description(path: Path, metadata: Metadata) -> Description:
 
 
 def _checksum(metadata: Metadata, arrays: State) -> str:
-    """CRC-32 of the other metadata's values, then of the arrays' bytes, each in order of name."""
-    crc = zlib.crc32("".join(v for k, v in sorted(metadata.items()) if k != "checksum").encode())
+    """CRC-32 of the other metadata, then of the arrays' bytes, each in order of name.
+
+    From version 5 on it also covers the metadata's names, and each array's name, type and shape.
+    """
+    described = {name: text for name, text in sorted(metadata.items()) if name != "checksum"}
+    layout = [[name, arrays[name].dtype.name, arrays[name].shape] for name in sorted(arrays)]
+    is_old = int(metadata["format_version"]) < 5
+    head = "".join(described.values()) if is_old else json.dumps([described, layout])
+    crc = zlib.crc32(head.encode())
     for name in sorted(arrays):
         crc = zlib.crc32(arrays[name].ravel().data, crc)
     return f"{crc:08x}"

@@ -7,6 +7,8 @@ compiled.py      `@kernel`, which compiles a function with Numba
 kernel_cache.py  where compiled kernels are kept
 usercode.py      importing users' own classes
 renamed.py       accepting the former names of arguments
+text.py          showing other people's text in a terminal
+watchdog.py      ending a process that outlives its parent, or takes too much memory
 cores.py         how many cores this process may use
 jobs.py          the progress of long work, and cancelling it
 threads.py       running work in other threads

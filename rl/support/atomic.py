@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,10 +13,14 @@ RETRY_PAUSES = (0.05, 0.25)  # seconds; virus scanners and indexers hold files b
 log = logging.getLogger(__name__)
 
 
-def write_atomically(path: Path, content: bytes, previous: Path | None = None) -> None:
-    """Replace `path`. Its old content moves to `previous`, once the new is safely on disk."""
+def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """Replace the file at `path`, or the one that it links to. A device or a pipe is written to."""
     with writing(path):
-        _replace(path, content, previous)
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            with path.open("wb") as stream:
+                stream.writelines(_pieces(content))
+        else:
+            _replace(path.resolve(), content)
 
 
 def write_with_fallback(path: Path, content: bytes, previous: Path | None = None) -> None:
@@ -59,17 +63,22 @@ def _spare(path: Path) -> Path:
     return path.with_stem(f"{path.stem}-spare")
 
 
-def _replace(path: Path, content: bytes, previous: Path | None = None) -> None:
+def _pieces(content: bytes | Iterable[bytes]) -> Iterable[bytes]:
+    return [content] if isinstance(content, bytes) else content
+
+
+def _replace(path: Path, content: bytes | Iterable[bytes], previous: Path | None = None) -> None:
+    """The old content moves to `previous`, once the new is safely on disk."""
     partial = path.with_name(path.name + ".partial")
     try:
         with partial.open("wb") as file:
-            file.write(content)
+            file.writelines(_pieces(content))
             file.flush()
             os.fsync(file.fileno())
         if previous and path.exists():
             path.replace(previous)
         partial.replace(path)
-    except OSError:
+    except BaseException:
         with suppress(OSError):
             partial.unlink()
         raise

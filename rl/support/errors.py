@@ -20,6 +20,10 @@ class NotFiniteError(FlipqError):
     """A network gave NaN or infinity, so no move can be chosen from its values."""
 
 
+class PersonLeftError(EOFError):
+    """A person at the terminal has quit, or closed the input."""
+
+
 class MisfitError(ValueError):
     """Stored weights do not fit the network that was built for them."""
 

@@ -9,12 +9,15 @@ import ast
 import hashlib
 import logging
 import os
+import platform
 import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import llvmlite.binding as llvm
 import platformdirs
 
 log = logging.getLogger(__name__)
@@ -27,7 +30,7 @@ def cache_folder(module: str) -> Path | None:
     if root is None:
         return None
     file = Path(str(sys.modules[module].__file__)).absolute()
-    home = root / f"{file.stem}-{_digest(os.fsencode(file))}"
+    home = root / f"{file.stem}-{_digest(os.fsencode(file) + _processor())}"
     folder = home / _digest(b"".join(source.read_bytes() for source in sorted(sources(file))))
     for outdated in set(home.glob("*")) - {folder}:
         shutil.rmtree(outdated, ignore_errors=True)
@@ -57,6 +60,15 @@ def _imports(file: Path) -> list[Path]:
                 homes = submodule, target.with_suffix(".py"), target / "__init__.py"
                 modules.append(next(home for home in homes if home.exists()))
     return modules
+
+
+@cache
+def _processor() -> bytes:
+    """Machines that share a home folder may differ, and code for one can crash another."""
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    with suppress(RuntimeError):  # on some systems, LLVM cannot list the features
+        name += os.environ.get("NUMBA_CPU_FEATURES") or llvm.get_host_cpu_features().flatten()
+    return f"{platform.machine()} {name}".encode()
 
 
 @cache

@@ -53,6 +53,9 @@ def weight_shapes(game: Game, spec: ValuesSpec, model: Model) -> Shapes:
 
 def load_weights(network: nn.Module, state: State) -> None:
     require_shapes({name: tuple(w.shape) for name, w in network.state_dict().items()}, state)
+    for name, weight in network.state_dict().items():
+        if weight.is_floating_point() and state[name].dtype.kind != "f":
+            raise MisfitError(f"{name} is floating-point in the code and not in the file")
     network.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
 
 

@@ -1,5 +1,6 @@
 """Listening for browsers, and stopping at once when told to."""
 
+import ipaddress
 import socket
 import sys
 
@@ -12,8 +13,9 @@ SWITCH_SECONDS = 0.0005
 
 
 def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port))
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise FlipqError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
@@ -21,6 +23,14 @@ def listen(host: str, port: int) -> socket.socket:
     # Connections inherit this. Without it a body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def allowed_hosts(host: str, listener: socket.socket) -> list[str]:
+    """On loopback, a request must use a name for it. Elsewhere, any name may be right."""
+    address = listener.getsockname()[0]
+    if not ipaddress.ip_address(address).is_loopback:
+        return ["*"]
+    return [host, address, f"[{address}]", "127.0.0.1", "localhost"]
 
 
 def serve(app: Starlette, listener: socket.socket) -> None:
