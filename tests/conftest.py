@@ -18,6 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP"):  # and the same for a closed terminal, under `nohup`
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["browsing"]
 
 from support import QUIET, spawn  # noqa: E402
 

@@ -17,7 +17,11 @@ EXAMPLES = ROOT / "examples"
 CONNECT_FOUR = f"{EXAMPLES / 'connect4.py'}:ConnectFour"
 
 
-@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.name)
+# test_check.py marks the exercise, which is unfinished, and test_onnx.py runs the ONNX player.
+RUNNABLE = set(EXAMPLES.glob("*.py")) - {EXAMPLES / "exercise.py", EXAMPLES / "onnx_player.py"}
+
+
+@pytest.mark.parametrize("file", sorted(RUNNABLE), ids=lambda file: file.name)
 def test_the_command_at_the_top_of_an_example_runs(file, flipq):
     (line,) = re.findall(r"^ *flipq (.*)", file.read_text("utf-8"), re.MULTILINE)
     line = re.sub(r"--(games|minutes) \d+", "--games 64", line)

@@ -11,10 +11,13 @@ import pytest
 from support import FLIPQ, PERFECT_4, PERFECT_8, WIPE_OUT, posix_only
 
 from flipq.rl import make_game
-from flipq.rl.evaluation import review_many
+from flipq.rl.cli import review_report
+from flipq.rl.evaluation import player_summary, review_many
 from flipq.rl.evaluation.review import MoveReview, Review, Reviewer
+from flipq.rl.games import othello_boards
 from flipq.rl.games.boards import random_games
 from flipq.rl.records.entry import Entry
+from flipq.rl.records.reading import read_game
 from flipq.rl.records.record import Record
 from flipq.rl.records.transcript import parse_game
 
@@ -70,6 +73,60 @@ def test_a_better_line_is_legal_and_an_exact_one_ends_as_it_promises(reviewer):
             assert (better.turn, better.margin()) == (0, remark.for_black(remark.best_discs))
 
 
+def test_the_review_finds_no_mistake_in_the_lines_that_it_gives(reviewer):
+    (record,) = random_records(reviewer.game, 1)
+    lengths = set()
+    for remark in reviewer.review(record.before(42)).move_reviews:
+        played = record.before(remark.ply - 1).transcript()
+        better = parse_game(record.game, f"{played} {' '.join(remark.line)}")
+        lengths.add(len(remark.line))
+        for index in range(remark.ply, len(better.moves)):
+            assert not reviewer.review_move(better, index).is_mistake
+    assert {1, 4} < lengths
+
+
+def test_a_summary_adds_up_the_players_own_reviews(flipq):
+    games = [("Ann Lee", "Bob", "b1 c1 d2 a1"), ("Bob", "ann  LEE", "b1 c1"), ("Bob", "Anna", "b1")]
+    text = "".join(f'[Black "{b}"]\n[White "{w}"]\n{moves}\n\n' for b, w, moves in games)
+    first, second = flipq("review", "-", "--player", "ann lee", "--json", stdin=text).lines
+    (summary,) = flipq("review", "-", "--player", "lee", "--summary", "--json", stdin=text).lines
+    total = first["discs_lost"]["black"] + second["discs_lost"]["white"]
+    assert (summary["games"], summary["discs_lost"]) == (2, total)
+    assert sum(summary["by_stage"].values()) == summary["discs_lost_a_game"] == total / 2
+    worst = {"game": 2, "ply": 2, "move": "c1", "best": "a1", "discs_lost": 24, "kind": "c_square"}
+    assert any(each.items() >= worst.items() for each in summary["costliest"])
+    assert "2 games" in flipq("review", "-", "--player", "lee", "--summary", stdin=text).out
+    for flags, cause in [
+        ("--player ann", "Anna"),
+        ("--summary", "--player"),
+        ("--player Zoe", "Bob"),
+    ]:
+        assert flipq("review", "-", *flags.split(), stdin=text).refused(cause)
+    assert flipq("review", "greedy", "-", "--player", "Bob", "--summary", stdin=text).refused(
+        "discs"
+    )
+
+
+@pytest.mark.parametrize(
+    ("moves", "best", "kind"),
+    [
+        ("d3 c3 b3 b2", "c5", "x_square"),
+        ("d3 c3 b3 b2 b1", "c4", "c_square"),
+        ("X------OX-----OX----XO-------------- X a2", "d5", "other"),  # a1 is taken
+        ("-O-X----X-----OX----XO-------------- O c1", "b4", "gave_up_corner"),
+    ],
+)
+def test_the_kinds_of_costly_move(moves, best, kind):
+    record = read_game(moves, othello_boards()).record
+    move = MoveReview(len(record.moves), "", record.transcript()[-2:], best)
+    assert player_summary._kind(record.before(-1), move) == kind
+
+
+def test_one_disc_is_singular(flipq):
+    review = MoveReview(1, "black", "a1", "b1", 1, 1, True, 0, 1)
+    assert "costs 1 disc (" in review_report._move_text(review, None)
+
+
 def test_a_perfect_game_has_a_flawless_ending_and_a_wipe_out_is_blamed_on_its_loser(reviewer):
     drawn = reviewer.review(parse_game(reviewer.game, PERFECT_8))
     assert drawn.lost("black", exact_only=True) == drawn.lost("white", exact_only=True) == 0
@@ -96,6 +153,8 @@ def test_the_result_turns_at_the_last_move_that_changes_it_and_not_at_the_costli
     assert turning_ply((5, -1), (1, 0.5), (-6, -6), exact=False) == 1  # seen only later
     assert turning_ply((0.5, 0.3), (1, 1), (-6, -6), exact=False) is None
     assert turning_ply((9, 1), (-1, -1), exact=False) is None  # still open
+    assert turning_ply((-1.5, -2.6), (30, 30), exact=False) is None  # one disc turns nothing
+    assert turning_ply((0, -2), (30, 30)) == 1  # unless it is proved
 
 
 def test_a_review_shows_names_result_turning_point_and_sums(flipq):

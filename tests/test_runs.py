@@ -97,11 +97,13 @@ def test_a_curve_is_unbroken_after_a_crash_that_logged_past_its_checkpoint(tmp_p
 def test_both_agents_log_the_same_tags_and_4x4_logs_its_grade(trained):
     table, network = (curves(trained[agent]).keys() for agent in ("tabular", "dqn"))
     assert table - network == {"table/unseen", "table/entries"}
-    assert (
-        table
-        > network
-        >= {"win_rate/random", "grade/accuracy", "train/win_rate", "speed/games_per_second"}
-    )
+    assert network - table == {"train/gradient_norm"}
+    assert table >= {
+        "win_rate/random",
+        "grade/accuracy",
+        "train/win_rate",
+        "speed/games_per_second",
+    }
     assert EventAccumulator(str(trained["dqn"])).Reload().Tags()["tensors"] == [
         "config/text_summary"
     ]

@@ -15,6 +15,7 @@ from .options import board_option, game_option, json_option, seed_option, subcom
 if TYPE_CHECKING:
     from ..games import Game
     from ..records.entry import BadGame, Entry
+    from ..records.parsed_game import ParsedGame
 
 
 @subcommand
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     help="do not blame the first K moves (as the file says, else 0)",
 )
 @click.option("--openings", type=Path, metavar="FILE", help="do not blame openings from this list")
+@click.option("--player", "person", metavar="NAME", help="only this player's games")
+@click.option("--summary", is_flag=True, help="sum up that player, in place of each game")
 @board_option
 @game_option
 @seed_option
@@ -38,6 +41,8 @@ def command(
     every_move: bool,
     opening_plies: int | None,
     openings: Path | None,
+    person: str | None,
+    summary: bool,
     board: int | None,
     game: str | None,
     seed: int,
@@ -48,6 +53,7 @@ def command(
     FILE is PGN, GGF, WTHOR, CSV or transcripts; - is standard input. Without a PLAYER, the
     shipped one searches, and solves the ending exactly.
     """
+    from ..evaluation.player_summary import PlayerSummary, find_player
     from ..evaluation.review import Reviewer
     from ..evaluation.review_many import review_games
     from ..records.entry import BadGame
@@ -58,28 +64,40 @@ def command(
     from . import review_report
 
     name, file = _player_and_file(names, fast)
+    if summary and (person is None or every_move):
+        raise FlipqError("--summary needs --player NAME, and lists no moves, so it takes no --all.")
     boards = playable_games(name or "pretrained", game, board)
     games = load_games(file, boards)
     known = _known_openings(openings, boards) if openings else set()
-    entries = (_with_opening(entry, opening_plies, known) for entry in games)
+    wanted = list(range(len(games)))
+    if person is not None:
+        person = find_player(person, games.parsed_games)
+        wanted = [index for index in wanted if _may_be_of(person, games.parsed_games[index])]
+    entries = (_with_opening(games[index], opening_plies, known) for index in wanted)
+    totals = PlayerSummary(person) if person and summary else None
 
     def reviewer_for(own: "Game") -> Reviewer:
         return Reviewer(own, make_player(name, own) if name else None, fast, seed)
 
-    status, footnotes = 0, {}
-    reviews = review_games(entries, reviewer_for)
-    with working("Reviewing games", len(games)) as job, closing(reviews):
+    status, footnotes, reviewer = 0, {}, None
+    reviews = review_games(entries, reviewer_for, totals.colours_in if totals else lambda entry: ())
+    with working("Reviewing games", len(wanted)) as job, closing(reviews):
         for reviewed in reviews:
             job.done += 1
-            job.note = f"{job.done:,} of {len(games):,}"
+            job.note = f"{job.done:,} of {len(wanted):,}"
             if isinstance(reviewed, BadGame):
                 print(f"flipq: {file_name(file)}: {reviewed}", file=sys.stderr, flush=True)
                 status = FlipqError.exit_status
+            elif totals:
+                totals.add(reviewed.entry, reviewed.review)
+                reviewer = reviewed.player
             elif as_json:
                 print(json.dumps(review_report.as_json(reviewed)), flush=True)
             else:
                 click.echo(review_report.as_text(reviewed, every_move), file=sys.stdout)
                 footnotes[review_report.footnote(reviewed.player)] = True
+    if totals and reviewer:
+        print(review_report.summary(totals, reviewer, as_json))
     for footnote in filter(None, footnotes):
         print(footnote)
     return status
@@ -91,6 +109,13 @@ def _player_and_file(names: tuple[str, ...], fast: bool) -> tuple[str | None, Pa
     if len(names) == 2 and fast:
         raise FlipqError(f"--fast is for the built-in search. Leave out either it or {names[0]}.")
     return names[0] if len(names) == 2 else None, Path(names[-1])
+
+
+def _may_be_of(person: str, game: "ParsedGame") -> bool:
+    """A game that is too damaged to give its names may be anybody's, so it is reported too."""
+    from ..evaluation.player_summary import colours_of
+
+    return bool(colours_of(person, game) or (game.fault and not (game.black and game.white)))
 
 
 def _known_openings(path: Path, boards: list["Game"]) -> set[tuple[int, ...]]:

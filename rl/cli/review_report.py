@@ -1,10 +1,12 @@
 """A reviewed game, as text and as JSON."""
 
+import json
 import sys
 import textwrap
 from typing import Any
 
-from ..evaluation.review import MoveReview, Review
+from ..evaluation.player_summary import PlayerSummary
+from ..evaluation.review import COSTLY, MoveReview, Review
 from ..evaluation.review_many import Reviewed
 from ..players.base import Player
 from ..players.human import board_text
@@ -13,6 +15,14 @@ from ..records.entry import Entry
 from ..records.notation import DISCS, parse_square
 from ..records.record import Record
 from . import report
+
+KIND_NAMES = {
+    "x_square": "X-square",
+    "c_square": "C-square",
+    "gave_up_corner": "giving up a corner",
+    "endgame": "endgame",
+    "other": "other",
+}
 
 
 def as_json(reviewed: Reviewed) -> dict[str, Any]:
@@ -78,7 +88,7 @@ def as_text(reviewed: Reviewed, every_move: bool) -> str:
 
 def _block(entry: Entry, lines: list[str]) -> str:
     record, (black, white) = entry.record, entry.record.discs()
-    result = f"Unfinished: Black {black}, White {white}." if record.turn else record.result()
+    result = f"Unfinished: Black {black}, White {white}." if record.turn else record.scored_result()
     origin = ", from a position" if record.start else ""
     head = f"Game {entry.number}, {len(record.moves)} moves on {record.game}{origin}. {result}"
     return head + "\n" + textwrap.indent("\n".join(lines), "  ") + "\n"
@@ -107,7 +117,8 @@ def _move_text(review: MoveReview, player: Player) -> str:
         return f"{move}{cost}; {player.name} prefers {review.best}"
     lost = f"{review.discs_lost:g}" if review.exact else f"about {review.discs_lost:.1f}"
     better = f"{review.best} is best" if review.exact else f"{player.name} prefers {review.best}"
-    return f"{move} costs {lost} discs{standing}; {better} ({_margin(review, review.best_discs)})"
+    lost += " disc" if lost == "1" else " discs"
+    return f"{move} costs {lost}{standing}; {better} ({_margin(review, review.best_discs)})"
 
 
 def _margin(review: MoveReview, discs: float | None) -> str:
@@ -139,3 +150,28 @@ def _sum(review: Review, colour: str) -> str:
     if all(exact):
         return f"{total:g}"
     return f"about {total:.0f}" + (f", of which {proved:g} are proved" if any(exact) else "")
+
+
+def summary(totals: PlayerSummary, reviewer: Player, as_json: bool) -> str:
+    facts = totals.to_json()
+    if as_json:
+        return json.dumps(facts | {"reviewer": reviewer.name, "uses_search": reviewer.uses_search})
+    stages = ", ".join(f"{stage} {lost:.1f}" for stage, lost in facts["by_stage"].items())
+    kinds = [
+        [KIND_NAMES[kind], each["moves"], f"{each['discs_lost']:.0f}"]
+        for kind, each in facts["kinds"].items()
+    ]
+    costliest = [
+        f"{each['board']}; game {each['game']}, ply {each['ply']}: played {each['move']}, best "
+        f"{each['best']}, discs lost {'' if each['exact'] else 'about '}{each['discs_lost']:g}"
+        for each in facts["costliest"]
+    ]
+    games = "1 game" if totals.games == 1 else f"{totals.games:,} games"
+    parts = [
+        f"{totals.player}: {games}. Discs lost: {facts['discs_lost']:.0f}.\n"
+        f"Discs lost a game: {facts['discs_lost_a_game']:.1f} ({stages}).",
+        report.table([[f"Moves that lost {COSTLY:g} or more", "moves", "discs"], *kinds]),
+        "\n".join(["The costliest positions:", *costliest] if costliest else []),
+        footnote(reviewer),
+    ]
+    return "\n\n".join(filter(None, parts))

@@ -37,7 +37,7 @@ class TerminalGame:
                 self._opponents_turn()
         if not self.resigned:
             show(self.record, sys.stdout)
-            print(self.record.result())
+            print(self.record.scored_result())
 
     def entry(self) -> Entry:
         names = ["you", self.player.name]

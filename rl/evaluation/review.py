@@ -23,7 +23,9 @@ FAST = SearchLimits(depth=6, solve_from=17)
 MARKED = 3  # how many of a game's costliest moves are listed
 MIN_LEAD = 2.0  # discs; with a smaller estimated lead the game counts as undecided
 MIN_MISTAKE = 1.0  # discs; a smaller estimated loss does not count as a mistake
+COSTLY = 4.0  # discs; an estimated loss must be this large to turn a game
 NEARBY = 3  # plies
+LINE_PLIES = 4  # of an estimated line, the most that are confirmed and shown
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,16 @@ class MoveReview:
     exact: bool = False
     discs: float | None = None  # after this move
     best_discs: float | None = None
-    line: tuple[str, ...] = ()  # the best move, and what is expected to follow
+    line: tuple[str, ...] = ()  # the best move, and as much of what follows as is known to hold
     given: bool = False  # part of an opening that the players did not choose
 
     @property
     def is_mistake(self) -> bool:
         return (self.discs_lost or 0) >= MIN_MISTAKE
+
+    @property
+    def is_costly(self) -> bool:
+        return (self.discs_lost or 0) >= COSTLY
 
     def for_black(self, discs: float | None) -> float:
         return (discs or 0) * (1 if self.colour == "black" else -1)
@@ -86,13 +92,13 @@ class Review:
         other_result = [r for r in self.move_reviews if _outcome(r, r.best_discs) != outcome]
         if not other_result or (move := other_result[-1]).given:
             return None
-        if move.exact or (outcome and move.is_mistake and _outcome(move, move.discs) == outcome):
+        if move.exact or (outcome and move.is_costly and _outcome(move, move.discs) == outcome):
             return move
         # An estimate may shift a move or two before or after the mistake that it comes from.
         candidates = [
             r
             for r in self.move_reviews
-            if abs(r.ply - move.ply) <= NEARBY and not r.exact and r.is_mistake
+            if abs(r.ply - move.ply) <= NEARBY and not r.exact and r.is_costly
             if outcome * r.for_black(1) < 0  # the loser's
             if (r.discs or 0) < 0 and (r.best_discs or 0) > -MIN_LEAD
         ]
@@ -152,12 +158,17 @@ class Reviewer:
 
     def advice(self, record: Record) -> Advice | None:
         """The player's advice on the current position of an unfinished game."""
-        advice = advise(self.player, record.positions[-1])
-        return advice[0] if advice else None
+        if not (found := advise(self.player, record.positions[-1])):
+            return None
+        (advice,) = found
+        return (
+            advice if advice.exact else advice._replace(line=self._confirmed(record, advice.line))
+        )
 
-    def review(self, record: Record, opening: int = 0) -> Review:
-        """Review every move. The first `opening` plies were given, so they are not blamed."""
-        return Review(self._review_moves(record, range(len(record.moves)), opening))
+    def review(self, record: Record, opening: int = 0, colours: Sequence[int] = ()) -> Review:
+        """Review every move, or those of these colours. The first `opening` are not blamed."""
+        indices = [i for i, turn in enumerate(record.turns[:-1]) if turn in colours or not colours]
+        return Review(self._review_moves(record, indices, opening))
 
     def review_move(self, record: Record, index: int, opening: int = 0) -> MoveReview:
         """Review only `record.moves[index]`."""
@@ -171,7 +182,10 @@ class Reviewer:
         positions = np.vstack([record.positions[index] for index in indices])
         played = np.array([record.moves[index] for index in indices])
         if advice := advise(self.player, positions, also=played):
-            move_reviews = [_in_discs(record, *pair) for pair in zip(indices, advice, strict=True)]
+            move_reviews = [
+                self._with_line_that_holds(record, _in_discs(record, index, each), each.line)
+                for index, each in zip(indices, advice, strict=True)
+            ]
         else:
             history = None if record.start else record.histories()[list(indices)]
             move_reviews = self._without_discs(
@@ -181,6 +195,29 @@ class Reviewer:
             _as_given(move_review) if move_review.ply <= opening else move_review
             for move_review in move_reviews
         ]
+
+    def _with_line_that_holds(
+        self, record: Record, move: MoveReview, line: list[int]
+    ) -> MoveReview:
+        """Confirming takes a search for each move of a line, so only a costly move gets one."""
+        if move.exact:
+            return move
+        length = len(self._confirmed(record.before(move.ply - 1), line)) if move.is_costly else 1
+        return replace(move, line=move.line[:length])
+
+    def _confirmed(self, record: Record, line: list[int]) -> list[int]:
+        """The line, up to the first move that this reviewer would call a mistake.
+
+        A search's line ends in moves that it saw only a few plies past, so those often are.
+        """
+        tried = Record(self.game, [*record.moves, *line[:LINE_PLIES]], record.start)
+        for index in range(len(record.moves) + 1, len(tried.moves)):
+            advice = advise(
+                self.player, tried.positions[index], also=np.array([tried.moves[index]])
+            )
+            if not advice or _in_discs(tried, index, advice[0]).is_mistake:
+                return line[: index - len(record.moves)]
+        return line[:LINE_PLIES]
 
     def _without_discs(
         self, record: Record, indices: Sequence[int], turn: Turn

@@ -1,7 +1,7 @@
 """Reviewing the games of a file on every allotted core, in the file's order."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -27,9 +27,14 @@ Answer = Reviewed | BadGame
 
 
 def review_games(
-    entries: Iterable[Entry | BadGame], reviewer_for: Callable[[Game], Reviewer]
+    entries: Iterable[Entry | BadGame],
+    reviewer_for: Callable[[Game], Reviewer],
+    colours_of: Callable[[Entry], Sequence[int]] = lambda entry: (),
 ) -> Generator[Answer, None, None]:
-    """`reviewer_for` is called once for each board. Its reviewers are closed at the end."""
+    """`reviewer_for` is called once for each board. Its reviewers are closed at the end.
+
+    If `colours_of` gives any colours for a game, only their moves are reviewed.
+    """
     cores = allotted_cores()
     pools: dict[Game, WorkerPool[Reviewer]] = {}
     begun: deque[Task[Answer] | Answer] = deque()
@@ -37,7 +42,7 @@ def review_games(
     def begin(entry: Entry) -> Task[Answer] | Answer:
         if (game := entry.record.game) not in pools:
             pools[game] = _reviewers(reviewer_for(game), cores)
-        review = partial(_review, pools[game], entry)
+        review = partial(_review, pools[game], entry, colours_of(entry))
         return Task(review) if len(pools[game].workers) > 1 else review()
 
     def take_first() -> Answer:
@@ -69,10 +74,10 @@ def _reviewers(reviewer: Reviewer, cores: int) -> WorkerPool[Reviewer]:
     return pool
 
 
-def _review(reviewers: WorkerPool[Reviewer], entry: Entry) -> Answer:
+def _review(reviewers: WorkerPool[Reviewer], entry: Entry, colours: Sequence[int]) -> Answer:
     with reviewers.borrow() as reviewer:
         try:
-            review = reviewer.review(entry.record, entry.opening)
+            review = reviewer.review(entry.record, entry.opening, colours)
         except FlipqError as error:  # such as an engine that cannot start from a position
             return BadGame(entry.number, entry.line, str(error))
     return Reviewed(entry, review, reviewers.workers[0].player)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games import Othello
+from ..games import Game, Othello
 from ..support.arrays import Ints
 from ..values.discs import in_discs
 from ..values.qfunction import QFunction
@@ -77,6 +77,12 @@ class NoisyGreedy(Player):
             discs = in_discs(self.q, turn.positions, self.q.values(turn.positions))
             scores += self.value_weight * discs
         return np.asarray(np.where(legal, scores, -np.inf).argmax(axis=1))
+
+
+def pretrained_title(game: Game) -> str:
+    """The shipped player has no noise, so it beats every level that has some."""
+    below = sum(not isinstance(level, SearchLimits) for level in LEVELS[game.size])
+    return f"stronger than level {below}"
 
 
 def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:

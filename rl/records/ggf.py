@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ..games.base import Game
-from ..games.boards import BLACK, WHITE
+from ..games.boards import BLACK, COLOUR_NAMES, WHITE
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
 from .entry import Entry
@@ -13,7 +13,7 @@ from .movetext import SQUARE, is_title, skip_title
 from .notation import board_letters, in_rows
 from .obf import Problem, is_board_line, parse_board_line
 from .parsed_game import ParsedGame
-from .results import Result, by_margin, parse_result
+from .results import DRAW, IN_WORDS, Result, by_margin, parse_result
 from .textfile import printable
 
 SIGNATURE = re.compile(r"\(;\s*+[A-Za-z]{1,2}\[")
@@ -96,9 +96,14 @@ def _parse_result(text: str, komi: float) -> Result | None:
     found = re.fullmatch(rf"({NUMBER})(?::(.))?", text)
     if not found:
         return None if text.startswith("?") else parse_result(text)
-    if found[2]:  # the game was not played to its end
-        return Result(f"{found[1]} for Black, {ENDINGS.get(found[2].lower(), 'stopped')}")
-    return by_margin(f"{found[1]} for Black", round(float(found[1]) + komi))
+    margin = float(found[1])
+    won = f"{COLOUR_NAMES[BLACK if margin > 0 else WHITE]} won"
+    in_words = f"{won} by {abs(margin):g}" if margin else IN_WORDS[DRAW]
+    if not found[2]:
+        return by_margin(in_words, round(margin + komi))
+    # The game was not played to its end. A resignation's margin means nothing.
+    ending = ENDINGS.get(found[2].lower(), "when it was stopped")
+    return Result(f"{won} {ending}" if margin and found[2] in "rt" else f"{in_words}, {ending}")
 
 
 def _start(line: int, tags: dict[str, str], boards: Sequence[Game]) -> Problem:

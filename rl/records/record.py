@@ -115,6 +115,15 @@ class Record:
         verdict = f"{COLOUR_NAMES[BLACK if margin > 0 else WHITE]} wins" if margin else "A draw"
         return f"{verdict}: Black {black}, White {white}."
 
+    def scored_result(self) -> str:
+        """`result`, and the score too if the empty squares change it."""
+        (black, white), margin, squares = self.discs(), self.margin(), self.game.squares
+        empties, lead = squares - black - white, black - white
+        if not empties or not lead or margin != lead + np.sign(lead) * empties:
+            return self.result()
+        score = f"{(squares + margin) // 2}-{(squares - margin) // 2}"
+        return f"{self.result()} Empty squares count for the winner: {score}."
+
     def histories(self) -> Ints:
         """The moves that led to each of `positions`, padded as in `Boards.history`."""
         before = np.tri(len(self.positions), len(self.moves), -1, dtype=bool)

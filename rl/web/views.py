@@ -15,12 +15,13 @@ from ..games.othello import has_compiled_rules
 from ..players.advice import Advice, advise
 from ..players.base import Player, ValuePlayer, next_move
 from ..players.learned import Learned
-from ..players.levels import LEVEL_NAMES
+from ..players.levels import LEVEL_NAMES, pretrained_title
 from ..records.notation import colours, square_name, values_by_square
 from ..records.record import Record
 from ..records.textfile import MAX_BYTES, content_lines
 from ..records.transcript import parse_game
 from ..roster.lookup import make_player
+from ..storage.exports import PRETRAINED
 from ..support.errors import FlipqError
 from ..support.pool import WorkerPool
 
@@ -169,6 +170,7 @@ def _setup(game: Game, players: Sequence[Player]) -> Json:
         "players": [
             {
                 "name": player.name,
+                "title": pretrained_title(game) if othello and player.name == PRETRAINED else "",
                 "hasValues": isinstance(player, ValuePlayer),
                 "hasDiscs": advise(player, game.start(0)) is not None,
                 "learned": isinstance(player, Learned) or player.uses_search,
@@ -195,5 +197,8 @@ def _describe(record: Record) -> Json:
         }
         for index, (position, turn) in enumerate(zip(record.positions, record.turns, strict=True))
     ]
-    result = None if record.turn else record.result()
-    return {"moves": record.transcript().split(), "plies": plies, "result": result}
+    line = {"moves": record.transcript().split(), "plies": plies}
+    if record.turn:
+        return line | {"result": None, "scored": None, "margin": None}
+    ending = {"result": record.result(), "scored": record.scored_result()}
+    return line | ending | {"margin": record.margin()}

@@ -2,10 +2,12 @@
 import { fromAddress } from "./address.js";
 import { forgetErrors } from "./answers.js";
 import { $, reveal } from "./dom.js";
-import { chooseGame, copyGame, openText, saveGame } from "./files.js";
+import { chooseGame, copyGame, listMore, openText, saveGame, searchGames } from "./files.js";
 import * as games from "./game.js";
+import { asAnalysis, beforeCut, withNames } from "./header.js";
 import { mistakesOf } from "./scene.js";
-import { editGame, replaceGame, scene, state, update } from "./state.js";
+import { neighbour } from "./search.js";
+import { editGame, keepGame, replaceGame, scene, state, update, withMove } from "./state.js";
 import { whyNot } from "./status.js";
 
 const change = (fields) => update({ game: { ...state.game, ...fields } });
@@ -19,7 +21,7 @@ function showBoard() {
 
 function square(name) {
   const note = whyNot(scene, name);
-  if (!note) return update({ game: games.play(state.game, name), notice: null });
+  if (!note) return update(scene.quiz ? { guess: name, note } : { game: withMove(name, null), notice: null });
   update({ note });
   reveal("words");
 }
@@ -28,29 +30,58 @@ function inGame(cursor) {
   update({ game: games.seek(games.onMainLine(state.game), Number(cursor)) });
 }
 
+// Past the last mistake, it goes round to the first.
 function stepToMistake(direction) {
   const { cursor } = state.game.line ? games.leaveVariation(state.game) : state.game;
   const places = mistakesOf(scene.review).map(({ ply }) => ply - 1);
   const place = direction > 0 ? places.find((p) => p > cursor) : places.findLast((p) => p < cursor);
-  if (place !== undefined) inGame(place);
+  if (places.length) inGame(place ?? places.at(direction > 0 ? 0 : -1));
+}
+
+function tryAgain() {
+  update({ retrying: !state.retrying, hint: false, guess: null });
+  if (state.retrying && !scene.quiz) stepToMistake(1);
+}
+
+// The seats are for the next move, or the next game. What has been played keeps its players.
+function changeSeats(seats) {
+  const { setup, game } = state;
+  const begun = games.isWorthKeeping(game) || (game.lines[0].length > 0 && !games.seat(game, games.BLACK));
+  if (!begun && !game.start) return update({ game: { ...games.restarted({ ...game, ...seats }), reviewing: game.reviewing } });
+  update({ game: games.hold({ ...withNames(setup, game), ...seats }) });
+}
+
+function hint() {
+  const failed = scene.advice?.error;
+  forgetErrors();
+  update({ hint: state.setup.canReview && (!state.hint || Boolean(failed)), note: "" });
+}
+
+function promote() {
+  keepGame();
+  editGame(asAnalysis(games.promoteVariation(withNames(state.setup, state.game))));
+}
+
+function stepThroughFile(direction) {
+  chooseGame(neighbour(state.file, state.game, direction), { inPlace: true });
 }
 
 function takeBack() {
   if (scene.takeBackTo < 0) return;
-  const game = games.cut(state.game, scene.takeBackTo);
+  const game = games.cut(beforeCut(state.game), scene.takeBackTo);
   editGame({ ...game, paused: game.paused || game.you === "neither" });
 }
 
 function stopOrPlayOn() {
   const stopped = state.game.paused || state.game.browsing;
-  change({ paused: !stopped, browsing: false });
+  update({ game: games.release({ ...state.game, paused: !stopped }) });
 }
 
 function newGame() {
   const old = state.game;
-  const notice = old.lines[0].length ? { text: "New game.", undo: old } : state.notice;
-  replaceGame(games.restarted(old), { notice, fileMessage: null });
-  reveal("table");
+  const notice = games.isWorthKeeping(old) ? { text: "New game.", undo: old } : state.notice;
+  replaceGame(games.restarted(old), { notice });
+  reveal(notice ? "notice" : "table");
 }
 
 function tryBetterLine() {
@@ -85,15 +116,20 @@ export const actions = {
   takeBack,
   stopOrPlayOn,
   newGame,
-  hint: () => update({ hint: state.setup.canReview && !state.hint, note: "" }),
-  values: () => update({ values: !state.values }),
+  tryAgain,
+  hint,
+  values: () => {
+    forgetErrors();
+    update({ values: !state.values });
+  },
+  byReviewer: () => update({ byReviewer: !state.byReviewer }),
   review,
-  side: (you) => change({ you, paused: false }),
-  opponent: (opponent) => change({ opponent }),
-  rival: (rival) => change({ rival }),
+  side: (you) => changeSeats({ you, paused: false }),
+  opponent: (opponent) => changeSeats({ opponent }),
+  rival: (rival) => changeSeats({ rival }),
   variation: thenShowBoard((line) => update({ game: games.seek({ ...state.game, line: Number(line) }, Infinity) })),
   toGame: () => state.game.line && update({ game: games.leaveVariation(state.game) }),
-  promote: () => editGame(games.promoteVariation(state.game)),
+  promote,
   drop: () => editGame(games.dropVariation(state.game)),
   undo: () => replaceGame(state.notice.undo),
   dismiss: () => update({ notice: null }),
@@ -101,7 +137,10 @@ export const actions = {
   load: () => openText($("paste").value),
   browse: () => $("file").click(),
   choose: (number) => chooseGame(state.file.games[number - 1]),
-  filter: (filter) => update({ file: { ...state.file, filter } }),
+  nextGame: () => stepThroughFile(1),
+  previousGame: () => stepThroughFile(-1),
+  filter: searchGames,
+  listMore,
   copy: copyGame,
   save: saveGame,
 };

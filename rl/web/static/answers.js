@@ -17,7 +17,7 @@ export const remember = (question, answer) => known.set(keyOf(question), answer)
 export function rememberPlies(start, line) {
   line.plies.forEach((ply, index) => {
     const transcript = [start, ...line.moves.slice(0, index)].join(" ").trim();
-    plies.set(transcript, { ...ply, result: ply.turn ? null : line.result });
+    plies.set(transcript, { ...ply, ...(!ply.turn && { result: line.scored, margin: line.margin }) });
   });
 }
 

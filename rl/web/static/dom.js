@@ -19,6 +19,11 @@ export const enable = (id, enabled) => $(id).setAttribute("aria-disabled", !enab
 
 export const reveal = (id) => $(id).scrollIntoView({ block: "nearest" });
 
+// Scroll only the list: on a phone, `scrollIntoView` would scroll the page away from the board.
+export function scrollWithin(list, child) {
+  list.scrollTop = child ? child.offsetTop - (list.clientHeight - child.offsetHeight) / 2 : 0;
+}
+
 // Give a node these children, reusing its existing elements where they match.
 // That way focus, scrolling, a flip animation and a click in progress all survive a redraw.
 export function patch(parent, ...children) {

@@ -2,13 +2,14 @@
 import { $, enable, html, patch } from "./dom.js";
 import { BLACK, WHITE, atEnd } from "./game.js";
 import { drawGraph } from "./graph.js";
+import { detailsOf, sideName } from "./header.js";
 import { drawFiles } from "./lists.js";
 import { drawMoves } from "./moves.js";
 import { drawReview } from "./review.js";
 import { drawBoard } from "./squares.js";
 import { drawStatus } from "./status.js";
 import { drawValues } from "./values.js";
-import { colourName, playerName, sideName } from "./words.js";
+import { colourName, playerName } from "./words.js";
 
 export function draw(state, scene, busy) {
   document.body.setAttribute("aria-busy", busy || !scene);
@@ -35,6 +36,9 @@ function drawSides({ setup, game, ply }) {
     patch($(`${id}-count`), String(ply.cells.filter((cell) => cell === colour).length));
     $(`${id}-side`).classList.toggle("to-move", ply.turn === colour);
   }
+  const { result, event, date } = detailsOf(setup, game);
+  patch($("recorded"), game.line || game.analysis ? "Analysis" : result && `Result: ${result}`);
+  patch($("event"), [event, date].filter(Boolean).join(", "));
   const searching = setup.players.some((player) => player.usesSearch) ? ", with search" : "";
   const names = setup.players.map((player) => player.name).join(" and ");
   patch($("about"), `${setup.columns}×${setup.rows} ${setup.game}: ${names}${searching}`);

@@ -2,12 +2,17 @@
 // formats them.
 import { boardOf, fromAddress } from "./address.js";
 import { $, html, reveal } from "./dom.js";
-import { BLACK, WHITE, restarted, seek, transcript } from "./game.js";
-import { post, upload } from "./server.js";
+import { restarted, seek, transcript } from "./game.js";
+import { detailsOf } from "./header.js";
+import { matching } from "./search.js";
+import { post, send } from "./server.js";
 import { replaceGame, scene, state, update } from "./state.js";
-import { sideName } from "./words.js";
 
-let reading = new AbortController();
+const LISTED_AT_ONCE = 200; // games
+
+// The upload that has not answered yet, and the one that fills the list. The list stays until
+// another file of many games takes its place.
+let waiting = null, listing = null;
 
 export function openText(text) {
   if (!text.trim()) return showError("The box is empty. Paste a game into it, or open a file.");
@@ -18,42 +23,55 @@ export function openText(text) {
     return showError("That game is for another board.");
   }
   const { you, opponent, rival } = found.board ? found.game : state.game;
-  show({ ...found.game, you, opponent, rival }, "");
+  show({ ...found.game, you, opponent, rival });
 }
 
 export async function openFile(file) {
-  reading.abort();
-  const { signal } = (reading = new AbortController());
+  if (waiting !== listing) waiting?.abort();
+  const upload = (waiting = new AbortController());
   const { maxBytes } = state.setup;
   const prefix = file.name && `${file.name}: `;
   if (file.size > maxBytes) {
     return showError(`${prefix}This is more than the limit of ${maxBytes / 1e6} MB. Split it.`);
   }
-  update({ file: null, fileMessage: { text: "Reading…" } });
+  update({ fileMessage: { text: "Reading…" } });
   try {
     // Read the file first, so that a folder or a missing file is not reported as a server failure.
-    for await (const part of upload("games", await file.arrayBuffer(), signal)) addGames(file.name, part);
+    for await (const part of send("games", await file.arrayBuffer(), upload.signal)) addGames(file, upload, part);
   } catch (error) {
-    if (!signal.aborted) showError(prefix + error.message);
+    if (!upload.signal.aborted) showError(prefix + error.message);
   }
 }
 
-function addGames(name, { total, games }) {
-  if (total === 1) return chooseGame(games[0]);
-  if (state.file) return update({ file: { ...state.file, games: [...state.file.games, ...games] } });
-  update({ file: { name, total, games, chosen: 0, filter: "" }, fileMessage: null });
+function addGames({ name, size }, upload, { total, games }) {
+  if (total === 1) return chooseGame(games[0], { listed: false });
+  if (upload === listing) return changeFile({ games: [...state.file.games, ...games] });
+  listing?.abort();
+  listing = upload;
+  changeFile({ id: `${name}:${size}`, name, total, games, filter: "", listed: LISTED_AT_ONCE }, { fileMessage: null });
   reveal("chooser");
 }
 
-export function chooseGame({ error, number, start, moves, opening, notes, ...header }) {
-  if (error) return showError(error);
-  const game = { ...restarted(state.game), start, header, opening, lines: [moves], paused: true };
-  update({ file: state.file && { ...state.file, chosen: number } });
-  show(seek({ ...game, reviewing: moves.length > 0 }, Infinity), notes.join(" "));
+function changeFile(fields, change = {}) {
+  const file = { ...state.file, ...fields };
+  update({ file: { ...file, found: matching(file) }, ...change });
 }
 
-function show(game, text) {
-  replaceGame(game, { fileMessage: { text } });
+export const searchGames = (filter) => changeFile({ filter, listed: LISTED_AT_ONCE });
+
+export const listMore = () => changeFile({ listed: state.file.listed + LISTED_AT_ONCE });
+
+// `inPlace` keeps the page where it is, so that Next can be pressed again.
+export function chooseGame({ error, number, start, moves, opening, notes, ...header }, { listed = true, inPlace = false } = {}) {
+  if (error) return showError(error);
+  const source = { opened: true, header, note: notes.join(" "), ...(listed && { file: state.file.id, number }) };
+  const game = { ...restarted(state.game), ...source, start, opening, lines: [moves], paused: true };
+  if (listed && state.file.found.findIndex((each) => each.number === number) >= state.file.listed) listMore();
+  (inPlace ? replaceGame : show)(seek({ ...game, reviewing: moves.length > 0 }, Infinity));
+}
+
+function show(game) {
+  replaceGame(game);
   $("paste").blur(); // so that the keys step through the game
   reveal("table");
 }
@@ -81,14 +99,7 @@ export async function copyGame() {
 
 export async function saveGame(ending) {
   const { setup, game } = state;
-  const question = {
-    transcript: gameText(),
-    opening: game.opening,
-    black: sideName(setup, game, BLACK),
-    white: sideName(setup, game, WHITE),
-    ...(game.line === 0 && game.header?.result && game.header),
-    ending,
-  };
+  const question = { transcript: gameText(), opening: game.opening, ...detailsOf(setup, game), ending };
   try {
     const href = URL.createObjectURL(new Blob([(await post("save", question)).text]));
     html("a", { href, download: `game${ending}` }).click();

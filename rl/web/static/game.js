@@ -4,7 +4,10 @@ export const BLACK = 1, WHITE = -1;
 
 export const FRESH = {
   start: "", // the first position, if it is not the usual one
-  header: null, // of a game that was opened: {black, white, result, event, date}
+  header: null, // {black, white, result, event, date}; see header.js
+  opened: false, // it came from a file or a paste
+  analysis: false, // its moves are no longer those that its players made
+  file: "", number: 0, note: "", // the file that it came from, its number there, and the reader's notes
   opening: 0, // how many moves were given as an opening; these are not counted as mistakes
   lines: [[]], // the game, then its variations, each with all its moves from the start
   line: 0, // the index of the line that is shown
@@ -14,6 +17,7 @@ export const FRESH = {
   rival: "", // plays Black if `you` is "neither"
   paused: false, // nobody but you moves, until Play on
   browsing: false, // the same, until your next move
+  held: false, // browsing goes on at the end of the line too
   reviewing: false,
 };
 
@@ -43,9 +47,19 @@ export function restarted({ you, opponent, rival }) {
   return { ...FRESH, you, opponent, rival };
 }
 
+export const hold = (game) => ({ ...game, held: true, browsing: true });
+
+export const release = (game) => ({ ...game, held: false, browsing: false });
+
+// One move alone is what a new game soon has if the computer begins.
+export const isWorthKeeping = (game) => game.opened || game.lines[0].length > 1;
+
+// Whether a move now would lengthen the game itself, and not a variation.
+export const extendsGame = (game) => !game.line && atEnd(game) && editable(game);
+
 export function seek(game, cursor) {
   const last = movesOf(game).length;
-  return { ...game, cursor: Math.max(0, Math.min(last, cursor)), browsing: cursor < last };
+  return { ...game, cursor: Math.max(0, Math.min(last, cursor)), browsing: cursor < last || game.held };
 }
 
 // Go to a line that starts with these moves, and add one if there is none.
@@ -58,12 +72,12 @@ export function visit(game, moves, cursor) {
 export function play(game, move) {
   const moves = [...movesOf(game).slice(0, game.cursor), move];
   const longer = atEnd(game) && editable(game) ? withMoves(game, moves) : game;
-  return { ...visit(longer, moves, moves.length), browsing: false };
+  return release(visit(longer, moves, moves.length));
 }
 
 // Keep only the first moves of the line that is shown.
 export function cut(game, length) {
-  return seek(withMoves(game, movesOf(game).slice(0, length)), length);
+  return seek(release(withMoves(game, movesOf(game).slice(0, length))), length);
 }
 
 // Switch to the main line. A game that was opened with a result is paused, so no player moves.
@@ -81,10 +95,10 @@ export function dropVariation(game) {
   return pruned({ ...leaveVariation(game), lines });
 }
 
-// Make the shown variation the main line. The header described the old game, so it is dropped.
+// Make the shown variation the main line.
 export function promoteVariation(game) {
   const others = game.lines.filter((_, index) => index !== game.line);
-  return pruned({ ...game, header: null, lines: [movesOf(game), ...others], line: 0 });
+  return pruned({ ...game, lines: [movesOf(game), ...others], line: 0 });
 }
 
 function withMoves(game, moves) {

@@ -51,7 +51,7 @@ const before = (moveReview) => forBlack(moveReview, moveReview.best_discs);
 function seriesOf(scene) {
   const { game, moves, review, moveReviews, advisers } = scene;
   if (!game.reviewing) {
-    const graphed = advisers.filter((adviser) => adviser.hasDiscs);
+    const graphed = advisers.filter((adviser) => adviser.name && adviser.hasDiscs);
     return graphed.map(({ name, style }) => ({ style, points: advised(scene, name) }));
   }
   const tried = game.line ? reviewed(moveReviews).slice(sharedLength(moves, game.lines[0])) : [];

@@ -1,5 +1,6 @@
 // Where the page starts: the browser's events become actions.
 import { actions } from "./actions.js";
+import { catchUpAfterReload } from "./address.js";
 import { $ } from "./dom.js";
 import { gameText, openFile, openText } from "./files.js";
 import { cursorAt } from "./graph.js";
@@ -11,7 +12,7 @@ import { followAddress, followServer, keepGame, scene, state, update } from "./s
 const BUTTONS = {
   Home: "first", ArrowLeft: "back", ",": "back", ArrowRight: "forward", ".": "forward", End: "last",
   u: "take-back", h: "hint", p: "play-on", Escape: "to-game", v: "heat", r: "review",
-  n: "next-mistake", b: "previous-mistake", t: "try",
+  n: "next-mistake", b: "previous-mistake", t: "try", a: "try-again",
 };
 
 const typing = (event) => Boolean(event.target.closest?.("textarea, select, [type=search]"));
@@ -28,13 +29,16 @@ function openAddress() {
   openText($("paste").value);
 }
 
-on(document, "click", ({ target }) => {
+on(document, "click", ({ target, detail }) => {
   const pressed = target.closest("button[data-action]:not([aria-disabled=true])");
+  if (pressed?.dataset.action === "square" && detail > 1) return; // a double click is one move
   if (pressed) actions[pressed.dataset.action](pressed.dataset.value);
 });
 on(document, "input", ({ target }) => actions[target.dataset.action]?.(target.value));
 on(document, "keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || typing(event)) return;
+  // In a picker, a letter would choose the option that begins with it, so letters stay shortcuts.
+  const isShortcut = !typing(event) || (event.target.matches("select") && /^[a-z]$/i.test(event.key));
+  if (event.ctrlKey || event.metaKey || event.altKey || !isShortcut) return;
   const id = BUTTONS[event.key] ?? BUTTONS[event.key.toLowerCase()];
   if (moveFocus(event, state.setup)) event.preventDefault();
   else if (id) {
@@ -84,6 +88,7 @@ on(document, "visibilitychange", () => {
   update();
 });
 
+catchUpAfterReload();
 watch(
   (setup) => {
     const first = !state.setup;

@@ -1,5 +1,5 @@
 // The numbered list of moves, with passes, and the variations.
-import { $, button, classes, html, patch } from "./dom.js";
+import { $, button, classes, html, patch, scrollWithin } from "./dom.js";
 import { WHITE, sharedLength } from "./game.js";
 import { severity } from "./scene.js";
 import { lost } from "./status.js";
@@ -19,19 +19,21 @@ export function drawMoves(scene) {
   patch($("moves"), cells);
   patch($("variations"), game.lines.slice(1).map((_, index) => variation(game, index + 1)));
   $("variation-tools").hidden = !game.line;
-  if (followed !== `${game.line} ${cursor}`) follow($("moves").querySelector("[aria-current=true]"));
+  if (followed !== `${game.line} ${cursor}`) follow($("moves"));
   followed = `${game.line} ${cursor}`;
 }
 
 function move({ game, moves, plies, cursor, moveReviews, review }, index, tried) {
   const mark = severity(moveReviews[index], tried ? null : review);
+  const tabStop = severity(moveReviews[cursor], game.line ? null : review) ? cursor : Math.max(0, cursor - 1);
   const attributes = {
     class: classes({ [colourName(plies[index].turn).toLowerCase()]: true, tried, next: index === cursor, [mark]: mark }),
     "aria-current": index === cursor - 1,
-    tabindex: index === Math.max(0, game.cursor - 1) ? 0 : -1,
+    tabindex: index === tabStop ? 0 : -1,
   };
   const cost = mark && html("em", {}, lost(moveReviews[index]));
-  return button("seek", index + 1, attributes, html("small", {}, `${index + 1}.`), " ", moves[index], " ", cost);
+  // A marked move leads to the position in which it was made, where the better one can be seen.
+  return button("seek", mark ? index : index + 1, attributes, html("small", {}, `${index + 1}.`), " ", moves[index], " ", cost);
 }
 
 function pass(ply, index) {
@@ -45,8 +47,9 @@ function variation({ lines, line }, index) {
   return button("variation", index, { "aria-current": index === line }, label, html("small", {}, "variation"));
 }
 
-// Scroll only the list: on a phone, `scrollIntoView` would scroll the page away from the board.
-function follow(current) {
-  const list = $("moves");
-  list.scrollTop = current ? current.offsetTop - (list.clientHeight - current.offsetHeight) / 2 : 0;
+// The list scrolls with the game, and takes the focus along if it has it.
+function follow(list) {
+  const current = list.querySelector("[tabindex='0']");
+  scrollWithin(list, current);
+  if (list.contains(document.activeElement)) current?.focus({ preventScroll: true });
 }

@@ -1,9 +1,10 @@
 // The review in words: each side's losses, where the game turned, and the worst moves.
 import { $, button, enable, html, patch } from "./dom.js";
 import { BLACK, WHITE } from "./game.js";
+import { sideName } from "./header.js";
 import { mistakesOf, severity } from "./scene.js";
 import { lost } from "./status.js";
-import { colourName, sideName, unitOf } from "./words.js";
+import { colourName, withUnit } from "./words.js";
 
 const MOST_LISTED = 6; // the rest are on the graph and in the list of moves
 
@@ -18,18 +19,21 @@ export function drawReview(scene) {
   enable("previous-mistake", mistakes.length > 0);
   enable("next-mistake", mistakes.length > 0);
   enable("try", Boolean(better));
-  patch($("try"), better ? `Try ${better}` : "Try best");
+  enable("try-again", mistakes.length > 0);
+  $("try-again").setAttribute("aria-pressed", scene.retrying);
+  patch($("try"), better && !scene.concealing ? `Try ${better}` : "Try best");
   patch($("verdict"), verdict(scene));
   patch($("losses"), [BLACK, WHITE].map((colour) => losses(scene, colour)));
 }
 
-function verdict({ game, review }) {
+function verdict({ game, review, retrying }) {
   if (review?.error) return review.error;
   if (!game.lines[0].length) return "Each move will be reviewed as it is played.";
   if (!review?.done) return `Reviewing: ${review?.moves.length ?? 0} of ${game.lines[0].length} moves…`;
   const turning = review.moves[review.turning_ply - 1];
   if (!turning) return "No single move turned the result.";
-  return `◆ The result turned at ${turning.ply}. ${turning.move}, where ${turning.best} was better.`;
+  const better = retrying ? "" : `, where ${turning.best} was better`;
+  return `◆ The result turned at ${turning.ply}. ${turning.move}${better}.${turning.exact ? "" : " That is an estimate."}`;
 }
 
 function losses({ setup, game, review, cursor }, colour) {
@@ -53,9 +57,9 @@ function losses({ setup, game, review, cursor }, colour) {
       html("em", {}, lost(moveReview)),
     );
   const total = Math.round(review?.discs_lost?.[side] ?? 0);
-  const name = html("b", {}, sideName(setup, { ...game, line: 0 }, colour));
+  const name = html("b", {}, sideName(setup, game, colour));
   return [
-    html("p", {}, html("i", { class: `chip ${side}` }), name, html("span", {}, `lost ${total} ${unitOf(setup)}`)),
+    html("p", {}, html("i", { class: `chip ${side}` }), name, html("span", {}, `lost ${withUnit(setup, String(total))}`)),
     html("div", { class: "chips" }, worst.map(chip)),
   ];
 }

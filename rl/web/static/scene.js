@@ -4,11 +4,12 @@ import { atEnd, editable, movesOf, seat, transcript } from "./game.js";
 import { playerName } from "./words.js";
 
 export const MISTAKE = 4, BLUNDER = 10; // discs lost
+const AS_GOOD = 1; // a move that loses less is no mistake
 const REVIEW_STEP = 4; // moves to a request, so that the graph grows as you watch
 const MOVE_MS = 500, PASS_MS = 1800; // pauses, to see the flips and to read the notice of a pass
 
 export function sceneOf(state) {
-  const { game, setup } = state;
+  const { game } = state;
   const moves = movesOf(game);
   const plies = knownPlies(game, moves);
   const cursor = Math.min(game.cursor, plies.length - 1);
@@ -20,13 +21,19 @@ export function sceneOf(state) {
   const moveReviews = reviewOf(game, moves)?.moves ?? [];
   const studying = game.reviewing && (game.paused || game.browsing) && !moveReviews[cursor];
   const wantsAdvice = Boolean(ply?.turn) && (state.hint || studying);
+  const review = reviewOf(game, game.lines[0]);
+  // At a mistake, Try again hides the answer until you find it or ask for a hint.
+  const quiz = state.retrying && !game.line && !state.hint && Boolean(severity(review?.moves[cursor], review));
+  const guessed = quiz && state.guess ? answerTo(guessQuestion({ ...state, moves, cursor })) : undefined;
+  const guessReview = guessed?.moves?.at(-1);
+  const concealing = quiz && !(guessReview?.discs_lost < AS_GOOD);
   const scene = {
-    ...state, moves, plies, cursor, ply, caughtUp, player, botToMove, moveReviews, wantsAdvice,
+    ...state, moves, plies, cursor, ply, caughtUp, player, botToMove, moveReviews, wantsAdvice, review,
+    quiz, guessed, guessReview, concealing,
   };
   return {
     ...scene,
-    review: reviewOf(game, game.lines[0]),
-    advisers: advisersOf(setup, game, state.values),
+    advisers: advisersOf(scene),
     advice: wantsAdvice ? adviceAt(scene, null, cursor) : undefined,
     takeBackTo: takeBackTo(scene),
   };
@@ -52,6 +59,7 @@ export function questionsOf(scene) {
   const here = transcript(game, moves.slice(0, cursor));
   const pause = ply.passed ? PASS_MS : MOVE_MS;
   const advice = [
+    scene.quiz && scene.guess && guessQuestion(scene),
     scene.wantsAdvice && adviceQuestion(scene, null, cursor),
     ...scene.advisers.map((adviser) => nextAdviceQuestion(scene, adviser)),
   ];
@@ -72,12 +80,13 @@ function knownPlies(game, moves) {
   return plies;
 }
 
-// The players whose values are shown: the reviewer during a review, and the server's players.
-function advisersOf(setup, game, shown) {
-  if (!shown) return [];
+// The players whose values are shown. The reviewer comes first whenever its advice is on the board.
+function advisersOf({ setup, game, values, byReviewer, hint, concealing }) {
+  if (!values || concealing) return [];
+  const reviewer = setup.canReview && (byReviewer || hint || game.reviewing);
   const named = setup.players.filter((player) => player.hasValues);
   return [
-    ...(game.reviewing ? [{ name: null, label: "Review", hasDiscs: true, style: "reviewer" }] : []),
+    ...(reviewer ? [{ name: null, label: "Reviewer", hasDiscs: true, style: "reviewer" }] : []),
     ...named.map((player, i) => ({ ...player, label: playerName(setup, player.name), style: `player-${i}` })),
   ];
 }
@@ -104,6 +113,8 @@ function nextAdviceQuestion(scene, { name, hasDiscs }) {
 function reviewQuestion(game, moves) {
   return { route: "review", body: { transcript: transcript(game, moves), opening: game.opening } };
 }
+
+const guessQuestion = ({ game, moves, cursor, guess }) => reviewQuestion(game, [...moves.slice(0, cursor), guess]);
 
 // The review of as many of these moves as have been reviewed.
 function reviewOf(game, moves) {

@@ -38,7 +38,7 @@ export async function post(route, question, signal) {
 }
 
 // Send a file, and yield each line of JSON in the answer as it comes.
-export async function* upload(route, file, signal) {
+export async function* send(route, file, signal) {
   const headers = { "Content-Type": "application/octet-stream" };
   const response = await fetchWithRetry(route, { method: "POST", headers, body: file, signal });
   const reader = (await accepted(response, signal)).body.pipeThrough(new TextDecoderStream()).getReader();

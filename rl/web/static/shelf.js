@@ -1,6 +1,6 @@
 // Earlier games, kept in the browser's local storage so that none is lost by accident.
 import { fromAddress, toAddress } from "./address.js";
-import { startsWith } from "./game.js";
+import { isWorthKeeping, startsWith } from "./game.js";
 
 const KEY = "flipq.games.1"; // the number is the version of what is stored
 const MOST = 50;
@@ -15,7 +15,7 @@ export function readShelf() {
 }
 
 export function shelve(game, board) {
-  if (!game.lines[0].length) return;
+  if (!isWorthKeeping(game)) return;
   const others = readShelf().filter(
     ({ address }) => !isContainedIn(fromAddress(address), game, board),
   );
@@ -27,8 +27,13 @@ export function shelve(game, board) {
   }
 }
 
-// Whether this game holds every move of the older one.
+// Whether this is the same players' game, and holds every move of the older one.
 function isContainedIn(older, game, board) {
   const held = (moves) => game.lines.some((line) => startsWith(line, moves));
-  return older.board === board && older.game.start === game.start && older.game.lines.every(held);
+  return older.board === board && identity(older.game) === identity(game) && older.game.lines.every(held);
+}
+
+function identity({ start, analysis, header, you, opponent }) {
+  const players = header ? [header.black, header.white, header.result, header.event, header.date] : [you, opponent];
+  return JSON.stringify([start, analysis, players]);
 }

@@ -12,10 +12,9 @@ let tabStop = 0; // the one square that Tab reaches
 
 export function drawBoard(scene) {
   const { setup, ply } = scene;
-  // A hint is shown without the players' values, since a player without search may prefer another
-  // move.
-  const opinions = scene.hint ? [] : opinionsOf(scene).filter((opinion) => opinion.texts);
-  const shown = scene.game.reviewing ? opinions.slice(0, 1) : opinions;
+  // The reviewer's values are shown alone, since another player may prefer another move.
+  const opinions = opinionsOf(scene);
+  const shown = (opinions[0]?.name === null ? opinions.slice(0, 1) : opinions).filter((opinion) => opinion.texts);
   if (tabStop >= ply.cells.length) tabStop = 0;
   document.body.style.setProperty("--columns", setup.columns);
   document.body.style.setProperty("--rows", setup.rows);
@@ -69,18 +68,20 @@ function square(scene, index, opinions) {
   return button("square", name, attributes, html("i", { class: "disc" }), edges, labels, tag);
 }
 
-function bestMove({ advice, moveReviews, cursor }) {
-  const moveReview = moveReviews[cursor];
-  return moveReview && !moveReview.given ? moveReview.best : advice?.line?.[0];
+function bestMove({ advice, moveReviews, cursor, hint, concealing, guessReview }) {
+  if (concealing) return undefined;
+  const moveReview = guessReview ?? moveReviews[cursor];
+  return moveReview && !moveReview.given && !hint ? moveReview.best : advice?.line?.[0];
 }
 
 // A square's tag: the cost of the last move or of the next one, or "best".
-function tagOf({ moveReviews, cursor }, name, best, valued) {
+function tagOf({ moveReviews, cursor, guessReview }, name, best, valued) {
   const [last, next] = [moveReviews[cursor - 1], moveReviews[cursor]];
   const cost = (moveReview) =>
     html("b", { class: `tag cost ${severity(moveReview)}` }, lost(moveReview));
   if (name === last?.move && severity(last)) return cost(last);
   if (valued) return null;
+  if (name === guessReview?.move && name !== best) return cost(guessReview);
   if (name === best) return html("b", { class: "tag" }, "best");
   return name === next?.move && next.discs_lost ? cost(next) : null;
 }

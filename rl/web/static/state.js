@@ -2,20 +2,26 @@
 import { boardOf, fromAddress, leaveAddress, showAddress, toAddress } from "./address.js";
 import { forgetAll, setRequests, remember, rememberPlies } from "./answers.js";
 import { draw } from "./draw.js";
-import { FRESH, play, restarted } from "./game.js";
+import { keepingFocus } from "./focus.js";
+import { FRESH, extendsGame, isWorthKeeping, play, restarted } from "./game.js";
+import { beforeMove } from "./header.js";
 import { questionsOf, sceneOf } from "./scene.js";
 import { readShelf, shelve } from "./shelf.js";
+import { playerName } from "./words.js";
 
 export let state = {
   setup: null, // the server's board and players
   silent: false, // the server does not answer
   game: FRESH,
   values: false, // whether the players' values are shown
+  byReviewer: false, // whether the reviewer's values are shown before them
   hint: false,
+  retrying: false, // Try again: the better move is hidden at each mistake
+  guess: null, // the move that you have tried there
   copied: false,
   note: "", // about the last click
   notice: null, // {text, undo}: about a game that was replaced or could not be shown
-  file: null, // {name, total, games, chosen, filter}: a file of many games
+  file: null, // {id, name, total, games, filter, found, listed}: a file of many games
   fileMessage: null, // {text, bad}: beside the box for pasting
   shelf: readShelf(),
 };
@@ -25,26 +31,33 @@ let lastGood = null; // the latest game that the server could replay
 
 export function update(change = {}) {
   const before = state;
-  const outdated = change.game && { hint: false, note: "", copied: false };
+  const outdated = change.game && { hint: false, guess: null, note: "", copied: false };
   state = { ...state, ...outdated, ...change };
   scene = state.setup && sceneOf(state);
   const questions = scene ? questionsOf(scene) : [];
   setRequests(questions, receive);
   if (scene?.plies.length > scene?.moves.length) lastGood = state.game;
   if (state.game !== before.game) showAddress(toAddress(state.game, boardOf(state.setup)));
-  draw(state, scene, questions.length > 0);
+  keepingFocus(() => draw(state, scene, questions.length > 0));
+}
+
+// The game after this move. `player` is null if it is yours.
+export function withMove(move, player) {
+  const { setup, game } = state;
+  return play(extendsGame(game) ? beforeMove(setup, game, scene.ply.turn, player) : game, move);
 }
 
 // Put another game on the board, and add the old one to the earlier games.
 export function replaceGame(game, change = {}) {
   keepGame();
-  editGame(game, change);
+  if (isWorthKeeping(state.game)) leaveAddress();
+  update({ game: withKnownPlayers(game), notice: null, fileMessage: null, ...change });
 }
 
 // Make a change that discards moves. The browser's Back undoes it.
-export function editGame(game, change = {}) {
-  if (state.game.lines[0].length) leaveAddress();
-  update({ game: withKnownPlayers(game), notice: null, ...change });
+export function editGame(game) {
+  leaveAddress();
+  update({ game, notice: null });
 }
 
 export function keepGame() {
@@ -62,7 +75,7 @@ export function followAddress() {
   } else if (found.board && found.board !== boardOf(state.setup)) {
     leaveBoard(found.game, found.board);
   } else {
-    update({ game: withKnownPlayers(found.game), notice: null });
+    update({ game: withKnownPlayers(found.game), notice: unknownPlayer(found.game), fileMessage: null });
   }
   return Boolean(found);
 }
@@ -81,7 +94,7 @@ function leaveBoard(game, board) {
   shelve(game, board);
   lastGood = null;
   const { columns, rows } = state.setup;
-  const kept = game.lines[0].length ? " Your game will be under Earlier games when its board is served." : "";
+  const kept = isWorthKeeping(game) ? " Your game will be under Earlier games when its board is served." : "";
   const text = `The server now plays ${columns}×${rows} ${state.setup.game}.${kept}`;
   update({
     game: withKnownPlayers(restarted(game)), notice: { text }, file: null, shelf: readShelf(),
@@ -100,10 +113,17 @@ function withKnownPlayers(game) {
   };
 }
 
+function unknownPlayer(game) {
+  const known = withKnownPlayers(game);
+  const seat = ["opponent", "rival"].find((each) => game[each] && game[each] !== known[each]);
+  if (!seat) return null;
+  return { text: `There is no player “${game[seat]}” here, so ${playerName(state.setup, known[seat])} plays.` };
+}
+
 function receive(question, answer) {
   const { game } = state;
   if (question.route === "move") {
-    update(answer.error ? { game: { ...game, paused: true }, note: answer.error } : { game: play(game, answer.move) });
+    update(answer.error ? { game: { ...game, paused: true }, note: answer.error } : { game: withMove(answer.move, question.body.name) });
   } else if (question.route !== "positions") {
     remember(question, answer);
     update();

@@ -1,7 +1,8 @@
 // The lines under the board: whose move it is, and what there is to say about it.
 import { $, html, patch } from "./dom.js";
 import { atEnd, seat } from "./game.js";
-import { colourName, margin, playerName, unitOf } from "./words.js";
+import { isYours } from "./header.js";
+import { colourName, margin, playerName, withUnit } from "./words.js";
 
 const SHOWN_OF_LINE = 6;
 
@@ -14,7 +15,20 @@ export function drawStatus(state, scene) {
   }
   // A new id makes `patch` create a new element, which restarts the fade animation.
   const passing = ready && scene.ply.passed && !scene.game.browsing;
-  patch($("banner"), passing && html("p", { id: `pass-${scene.cursor}` }, passed(scene, scene.cursor)));
+  // A game that was opened for review shows its last position uncovered.
+  const ended = ready && !scene.ply.turn && !(scene.game.opened && scene.game.reviewing);
+  patch(
+    $("banner"),
+    passing && html("p", { id: `pass-${scene.cursor}` }, passed(scene, scene.cursor)),
+    ended && html("p", { id: "result" }, outcome(scene)),
+  );
+}
+
+function outcome({ game, ply }) {
+  const winner = Math.sign(ply.margin);
+  if (!winner) return "A draw.";
+  const [yours, theirs] = [winner, -winner].map((colour) => !game.line && !game.analysis && isYours(game, colour));
+  return yours === theirs ? `${colourName(winner)} wins.` : yours ? "You win." : "You lose.";
 }
 
 // Why a click on this square plays no move, or "" if it does.
@@ -48,7 +62,8 @@ function headline({ setup, game, ply, player, botToMove }) {
 }
 
 function comment(scene) {
-  return [passNote(scene), scene.hint ? adviceNote(scene) : moveNote(scene)].filter(Boolean).join(" ");
+  const note = scene.hint ? adviceNote : scene.quiz ? quizNote : moveNote;
+  return [passNote(scene), note(scene)].filter(Boolean).join(" ");
 }
 
 function passed({ game, plies }, index) {
@@ -69,8 +84,8 @@ function moveNote(scene) {
   if (moveReviews[cursor]) return reviewNote(setup, moveReviews[cursor]);
   if (!atEnd(game)) return `Next came ${moves[cursor]}. Any other move starts a variation.`;
   if (scene.wantsAdvice) return adviceNote(scene);
-  if (game.line === 0 && game.header?.result) return `The result was ${game.header.result}.`;
-  if (!ply.turn) return setup.canReview && !game.reviewing && "Press Review to see where the game turned.";
+  if (game.line === 0 && game.header?.result) return `Recorded result: ${game.header.result}.`;
+  if (!ply.turn) return outcome(scene) + (setup.canReview && !game.reviewing ? " Press Review to see where the game turned." : "");
   if (game.paused && game.you !== "both") return "You move for both sides until you press Play on.";
   return game.browsing && player && `Press Play on for ${playerName(setup, player)} to move.`;
 }
@@ -80,18 +95,27 @@ function reviewNote(setup, moveReview) {
   if (moveReview.given) return `Played ${move}, a move of the given opening.`;
   const played = `Played ${move} (${margin(moveReview.discs, exact)})`;
   if (!moveReview.discs_lost) return `${played}, as good as any.`;
-  const cost = `${exact ? "" : "about "}${lost(moveReview).replace("−", "")}`;
   const better = `${best} (${margin(moveReview.best_discs, exact)})${then(moveReview.line)}`;
-  return `${played}, which loses ${cost} ${unitOf(setup)}. Better is ${better}.`;
+  return `${played}, which loses ${cost(setup, moveReview)}. Better is ${better}.`;
+}
+
+const cost = (setup, moveReview) => (moveReview.exact ? "" : "about ") + withUnit(setup, lost(moveReview).replace("−", ""));
+
+function quizNote({ setup, moveReviews, cursor, guess, guessed, guessReview, concealing }) {
+  const played = moveReviews[cursor];
+  if (!guess) return `${played.move} was played, and loses ${cost(setup, played)}. Find a better move.`;
+  if (!guessReview) return guessed?.error ?? `Judging ${guess}…`;
+  if (concealing) return `Your ${guess} loses ${cost(setup, guessReview)}. Try another, or press Hint.`;
+  return `Yes: ${guess} loses ${guessReview.discs_lost ? `only ${cost(setup, guessReview)}` : "nothing"}.`;
 }
 
 function adviceNote({ setup, advice }) {
   if (!advice) return "Looking for the best move…";
-  if (advice.error) return advice.error;
+  if (advice.error) return `${advice.error} Press Hint to ask again.`;
   const [best] = advice.line;
   const discs = margin(advice.discs[best], advice.exact);
   const precision = advice.exact ? "exactly" : "about";
-  return `Best is ${best} (${precision} ${discs} ${unitOf(setup)})${then(advice.line)}.`;
+  return `Best is ${best} (${precision} ${withUnit(setup, discs)})${then(advice.line)}.`;
 }
 
 const then = (line) => (line.length > 1 ? `, then ${line.slice(1, SHOWN_OF_LINE).join(" ")}` : "");

@@ -29,15 +29,26 @@ export function drawValues(scene) {
   const row = (move) =>
     button("square", move, { class: classes({ played: move === moves[cursor] }) }, html("b", {}, move), opinions.map((o) => cell(o, move)));
   $("heat").setAttribute("aria-pressed", values);
-  $("values-card").hidden = !values;
+  $("values-card").hidden = $("whose").hidden = !values;
+  $("by-reviewer").hidden = !scene.setup.canReview || scene.game.reviewing;
+  $("by-reviewer").setAttribute("aria-pressed", scene.byReviewer);
+  patch($("opinion"), whose(opinions));
   $("values").dataset.advisers = opinions.length;
-  patch($("advisers"), !scene.game.reviewing && opinions.filter((opinion) => opinion.hasDiscs).map(heading));
+  patch($("advisers"), !scene.game.reviewing && opinions.filter((opinion) => opinion.name && opinion.hasDiscs).map(heading));
   patch($("columns"), opinions.map(heading));
   patch($("values"), opinions.length && ranked.map(row));
   patch($("values-unit"), unit(scene, opinions));
 }
 
-function unit({ setup, ply }, opinions) {
+function whose(opinions) {
+  if (!opinions.length) return "";
+  if (opinions[0].name === null) return "The board shows the reviewer's values, which Hint and Review use too.";
+  const names = opinions.map(({ label, usesSearch, learned }) => label + (learned && !usesSearch ? " (no search)" : ""));
+  return `The board shows the opinion of ${names.join(" and ")}. Hint and Review may disagree.`;
+}
+
+function unit({ setup, ply, concealing }, opinions) {
+  if (concealing) return "They are hidden while you try again.";
   if (!opinions.length) return "These players give no values.";
   if (!ply.turn) return "The game is over.";
   const failed = opinions.find((opinion) => opinion.error);

@@ -1,11 +1,14 @@
 // Names and numbers as the page writes them.
-import { BLACK, editable, seat } from "./game.js";
+import { BLACK } from "./game.js";
 
 export const colourName = (colour) => (colour === BLACK ? "Black" : "White");
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const unitOf = (setup) => (setup.game === "othello" ? "discs" : "points");
+
+// A number that is already text, with its unit: "1 disc", "−2.5 discs".
+export const withUnit = (setup, text) => `${text} ${unitOf(setup).slice(0, /^[+−]?1$/.test(text) ? -1 : undefined)}`;
 
 export function signed(value, digits = 0) {
   const size = Math.abs(value).toFixed(digits);
@@ -30,13 +33,4 @@ function shortened(name, other) {
   const [own, others] = [name, other].map(parts);
   const distinct = own.findLast((part, index) => part !== others.at(index - own.length));
   return (name.match(search)?.[0] ?? "") + (distinct ?? own.at(-1) ?? "");
-}
-
-// Who has this colour: a name from the game's file, a player, or you.
-export function sideName(setup, game, colour) {
-  const side = colourName(colour);
-  if (game.header && (game.paused || !editable(game))) return game.header[side.toLowerCase()] || side;
-  const player = seat(game, colour);
-  if (player) return playerName(setup, player);
-  return game.you === "both" ? side : "You";
 }
