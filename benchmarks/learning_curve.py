@@ -1,17 +1,20 @@
 """Strength and games against CPU-seconds on 8x8: flipq's DQN beside other libraries' learners.
 
 A peer's settings first get a trial each, and the best gets the whole time. Each of flipq's points
-is a run of its own, as its learning rate follows the budget; they stop at a sixth of the time.
-Every job has one thread, and start-up and evaluation are off the clock on all sides.
+is a run of its own, as its learning rate follows the budget; they stop at a tenth of the time.
+Every job has one thread and a core of its own. Start-up and evaluation are off every clock.
 
 Trials and curves are kept in --out, so the same command goes on after an interruption.
 """
 
 import argparse
 import json
+import os
 import tempfile
 import time
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +25,8 @@ from matplotlib.figure import Figure
 from flipq.rl import Player, match, train
 
 OPPONENT, GAMES, SEED = "positional:2", 400, 21
-SHARES = (1 / 240, 1 / 120, 1 / 80, 1 / 60, 1 / 40, 1 / 24, 1 / 12, 1 / 6, 1 / 3, 2 / 3, 1)
+OUR_SHARES = (1 / 2400, 1 / 1200, 1 / 600, 1 / 200, 1 / 60, 1 / 20, 1 / 10)  # of a peer's time
+PEER_SHARES = (1 / 200, 1 / 60, 1 / 20, 1 / 10, 1 / 4, 1 / 2, 1)
 PEERS = {
     "OpenSpiel DQN": (open_spiel_dqn.OpenSpielDQN, open_spiel_dqn.SETTINGS),
     "MaskablePPO": (maskable_ppo.PPO, maskable_ppo.SETTINGS),
@@ -51,7 +55,7 @@ def trial(peer: str, setting: str, seconds: float) -> tuple[float, float]:
 
 def peer_curve(peer: str, setting: str, seconds: float) -> list[Point]:
     player = PEERS[peer][0](setting, seconds, SEED)
-    marks = player.train([share * seconds for share in SHARES[2::2]])
+    marks = player.train([share * seconds for share in PEER_SHARES])
     return [measured(player, *mark) for mark in marks]
 
 
@@ -74,7 +78,7 @@ def flipq_point(seconds: float) -> Point:
 
 def flipq_curve(seconds: float) -> list[Point]:
     flipq_point(0.1)  # compiles
-    return [flipq_point(share * seconds) for share in SHARES[:-3]]
+    return [flipq_point(share * seconds) for share in OUR_SHARES]
 
 
 def kept(folder: Path, work: "partial[Any]") -> Any:
@@ -85,8 +89,13 @@ def kept(folder: Path, work: "partial[Any]") -> Any:
     return json.loads(file.read_text())
 
 
-def best_setting(peer: str, seconds: float, folder: Path) -> str:
-    trials = {each: kept(folder, partial(trial, peer, each, seconds)) for each in PEERS[peer][1]}
+def results(works: dict[str, Any], folder: Path, pool: Executor) -> dict[str, Any]:
+    return dict(zip(works, pool.map(partial(kept, folder), works.values()), strict=True))
+
+
+def best_setting(peer: str, seconds: float, folder: Path, pool: Executor) -> str:
+    works = {setting: partial(trial, peer, setting, seconds) for setting in PEERS[peer][1]}
+    trials = results(works, folder, pool)
     for setting, (yardstick, random) in trials.items():
         print(f"{peer}, {setting}: {yardstick:.3f} against {OPPONENT}, {random:.3f} against random")
     return max(trials, key=lambda setting: sum(trials[setting]))
@@ -125,22 +134,23 @@ def report(name: str, points: list[Point], ours: list[Point]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=120.0, help="for each peer")
+    parser.add_argument("--seconds", type=float, default=600.0, help="for each peer")
     parser.add_argument(
         "--trial-seconds", type=float, default=10.0, help="for each of its settings"
     )
+    parser.add_argument("--jobs", type=int, default=2, help="at once; at most one for each core")
     parser.add_argument("--out", type=Path, default=Path("checkpoints", "learning-curve"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the jobs' processes
 
-    works = {}
-    for peer in PEERS:
-        best = best_setting(peer, options.trial_seconds, options.out)
-        works[f"{peer} ({best})"] = partial(peer_curve, peer, best, options.seconds)
-    works["flipq"] = partial(flipq_curve, options.seconds)
-    curves = {
-        name: [Point(*point) for point in kept(options.out, work)] for name, work in works.items()
-    }
+    works = {"flipq": partial(flipq_curve, options.seconds)}
+    with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
+        for peer in PEERS:
+            best = best_setting(peer, options.trial_seconds, options.out, pool)
+            works[f"{peer} ({best})"] = partial(peer_curve, peer, best, options.seconds)
+        found = results(works, options.out, pool)
+    curves = {name: [Point(*point) for point in points] for name, points in found.items()}
     for name, points in curves.items():
         report(name, points, curves["flipq"])
     plot(curves, options.out / "learning-curve.png")
