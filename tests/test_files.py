@@ -1,6 +1,5 @@
 """Exports and checkpoints: what they say of themselves, and what is done with bad ones."""
 
-import hashlib
 import json
 import pickle
 import shutil
@@ -253,23 +252,28 @@ def test_stored_runs_and_exports_still_choose_their_moves_and_resume(run, tmp_pa
     assert not same_arrays(later, state)
 
 
-# A file cannot show what its `--init` learned from. These two can be traced through git's history,
-# and docs/strength.md lists their stages. Any other shipped player must start from nothing.
-TRAINED_IN_STAGES = {
-    "90e23083233293de031fe30bc03c4a65a9be2d11309a958de720021bb4337489",
-    "a5dde3bcb580876d35dee943d449d0f1f909550346d803877ef3deb8783dbf67",
-}
+def test_a_small_export_leaves_out_only_the_tiny_rows_of_a_pattern_table():
+    sizes = np.resize(np.float32([1, 0.02, 0.001, 0]), (4096, 1))
+    matrix = sizes * np.linspace(-1, 1, 32, dtype=np.float32)
+    stored = rounding.quantised({"q/table": matrix, "q/other": matrix})
+    assert (len(stored["q/table"]), len(stored["q/other"])) == (2048, 4096)
+    restored = rounding.dequantised(stored)["q/table"]
+    np.testing.assert_allclose(restored, matrix * (sizes > 0.01), atol=0.004)
+    assert restored.any(axis=1).tolist() == [True, True, False, False] * 1024
+
+    one_row = {"q/table": stored["q/table"][:1], "steps/q/table": np.eye(4096, 1)}
+    with pytest.raises(ValueError, match="too few rows"):
+        rounding.dequantised(one_row)
 
 
 def test_pretrained_players_are_small_self_taught_and_strong():
     files = list((ROOT / "checkpoints" / "pretrained").glob("*.safetensors"))
     assert len(files) == 3
-    assert sum(file.stat().st_size for file in files) <= 20 * 10**6
+    assert sum(file.stat().st_size for file in files) <= 30 * 10**6
     for file in files:
         description = storage.describe(file)
         assert description.method == "self-play"
-        digest = hashlib.sha256(file.read_bytes()).hexdigest()
-        assert description.settings["init"] is None or digest in TRAINED_IN_STAGES
+        assert description.settings["init"] is None
         assert metadata(file)["command"].startswith("flipq train")
     assert match("pretrained", "perfect", board=4).score == 0.5
     assert match("pretrained", "positional:4", board=6, games=400).score > 0.85

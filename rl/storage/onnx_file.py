@@ -83,10 +83,9 @@ def _graph(q: "QNetwork") -> Any:
             verbose=False,
         )
         assert program
-        model = program.model_proto
-    for node in model.graph.node:  # their notes hold the paths of this computer's files
-        del node.metadata_props[:]
-    return model
+    for node in program.model.graph.all_nodes():  # their notes hold this computer's file paths
+        node.metadata_props.clear()
+    return program.model_proto
 
 
 def _require_same_values(content: bytes, q: "QNetwork") -> None:
