@@ -321,7 +321,7 @@ def test_the_picker_names_what_it_lacks_shows_strength_and_ignores_shortcuts(vis
     with Served("pretrained") as server:
         page = visit(server, "#&against=level:11")
         says(page, "#notice", "no player “level:11”")
-        says(page, "#opponent option:checked", "pretrained: stronger than level 7")
+        says(page, "#opponent option:checked", "pretrained: above level 7")
         page.select_option("#opponent", "level:2")
         page.focus("#opponent")
         page.keyboard.press("p")

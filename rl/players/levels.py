@@ -82,7 +82,7 @@ class NoisyGreedy(Player):
 def pretrained_title(game: Game) -> str:
     """The shipped player has no noise, so it beats every level that has some."""
     below = sum(not isinstance(level, SearchLimits) for level in LEVELS[game.size])
-    return f"stronger than level {below}"
+    return f"above level {below}"
 
 
 def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:
