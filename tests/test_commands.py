@@ -41,7 +41,7 @@ XX-------------- O
         ("train --opponent nobody", "nobody"),
         ("train --eval-opponent perfect", "26 empty"),
         ("train --init nowhere", "nowhere"),
-        ("train --init pretrained --width 64", "--width"),
+        ("train --init pretrained --width 32", "--width"),
         ("train --agent tabular --devices 2", "--devices"),
         ("train --agent sweep --board 6", "--board 4"),
         ("train --game tictactoe --model pattern", "Othello"),
