@@ -23,11 +23,12 @@ from .transpositions import LARGEST_TABLE, NO_BIT, new_table, probe_table, store
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
 SMALLEST_TABLE = 12  # bits: 128 KB, which stays in the processor's cache
-EVAL_CACHE_BITS = 13
+EVAL_CACHE_BITS = 15
 NEAR_LEAVES = 3  # plies
 ORDERING_MARGIN = UNIT // 32  # it only orders moves, so no score depends on it
 HISTORY_RANGE = UNIT // 8  # a move's history ignores how far past this it was from a cutoff
 REPLY_COST = UNIT // 10  # in ordering moves, what each reply that a move leaves counts against it
+LATE_MOVE, REDUCE_FROM, REDUCTION = 2, 6, 2  # a place in the order, a depth, and plies
 LEADS = 8  # ProbCut's margin depends on how large a lead one side has, in this many steps
 # For each depth, the depth of ProbCut's shallow search: about half, with the same side last.
 SHALLOW_DEPTHS = np.array([0 if d < 4 else d // 4 * 2 + d % 2 for d in range(STAGES)])
@@ -257,8 +258,10 @@ def search(
     null_window = beta == alpha + 1
     selective, deviation, static = null_window and thresholds[0, depth] > 0, 0.0, 0
     if selective:
-        deviation = state[0].deviations[empties, min(abs(beta) * LEADS // UNIT, LEADS - 1)]
         static = evaluate(mover, opponent, weights, state)
+        # Scores move most near 0, so the lead is the smallest between the static score and `beta`.
+        lead = min(abs(static), abs(beta)) if (static > 0) == (beta > 0) else 0
+        deviation = state[0].deviations[empties, min(lead * LEADS // UNIT, LEADS - 1)]
         margin = int(deviation * thresholds[0, depth])
         if static - margin >= beta:
             return static - margin
@@ -294,6 +297,8 @@ def search(
 
     # 6. Search the first move with the whole window, and the others with a null window. A move
     # that proves better is searched again. The others are sorted only if the first is no cutoff.
+    # A selective search first tries a late move at less depth (late move reductions).
+    reduce = thresholds[0, depth] > 0 and REDUCE_FROM <= depth < empties
     best, best_bit, move_lists = -INFINITY, first_bit, state[0].move_lists
     move_lists[empties, 0] = first_bit
     for index in range(count(moves)):
@@ -301,7 +306,11 @@ def search(
             _order_moves(mover, opponent, first_bit, sort, weights, state)
         bit, low = move_lists[empties, index] & 63, max(alpha, best)
         child, high = play(mover, opponent, bit), low + 1 if index else beta
-        score = -search(child[0], child[1], depth - 1, -high, -low, weights, state)
+        score = INFINITY
+        if reduce and index >= LATE_MOVE:
+            score = -search(child[0], child[1], depth - 1 - REDUCTION, -high, -low, weights, state)
+        if score > low:
+            score = -search(child[0], child[1], depth - 1, -high, -low, weights, state)
         if high <= score < beta:
             score = -search(child[0], child[1], depth - 1, -beta, -low, weights, state)
         best, best_bit = max(best, score), bit if score > low else best_bit

@@ -14,9 +14,10 @@ from .root_moves import UNIT
 GAMES, RANDOM_PLIES, TEMPERATURE = 48, 4, 0.03
 DEEP_SAMPLE, DEEPEST = 96, 5  # how many positions are searched deeper than 2, and how deep
 # The standard deviations that a cutoff needs: of the static score, and of the shallow search.
-# These chose the best moves in a given time; a third less or more was a little worse.
-STATIC_THRESHOLD, SHALLOW_THRESHOLD = 1.35, 1.0
-GROWTH = 0.25  # past the depths measured, a deviation grows as this power of the plies between
+# Each margin grows as a power of the plies that its cutoff skips, as a wrong cutoff costs more far
+# from the leaves. These values chose the best moves in a given time.
+STATIC_THRESHOLD, SHALLOW_THRESHOLD = 1.35, 0.85
+STATIC_GROWTH, SHALLOW_GROWTH = 0.35, 0.25
 
 
 def fit_margins(search: CompiledSearch) -> ProbCutMargins:
@@ -33,9 +34,9 @@ def fit_margins(search: CompiledSearch) -> ProbCutMargins:
 
     depths = np.arange(STAGES)
     from_static = _root_mean_square(found - found[0])[depths.clip(1, DEEPEST)]
-    from_static *= np.maximum(depths / DEEPEST, 1) ** GROWTH
+    from_static *= np.maximum(depths, 1) ** STATIC_GROWTH
     from_shallow = _root_mean_square(found[4:] - found[SHALLOW_DEPTHS[4 : DEEPEST + 1]]).mean()
-    from_shallow *= ((depths - SHALLOW_DEPTHS) / 2) ** GROWTH
+    from_shallow *= ((depths - SHALLOW_DEPTHS) / 2) ** SHALLOW_GROWTH
     thresholds = np.array([STATIC_THRESHOLD * from_static, SHALLOW_THRESHOLD * from_shallow])
     return ProbCutMargins(deviations * UNIT, thresholds)
 
