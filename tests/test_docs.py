@@ -26,7 +26,7 @@ SMALL = {
     "train": "--games 64 --eval-every 0 --eval-games 2",
     "match": "--games 2",
     "tournament": "--games 2",
-    "grade": "--positions 4 --empties 8",
+    "grade": "--positions 24 --empties 8",  # enough for a strong player to make a mistake
     "compare": "--games 20 --seeds 1 --match-games 2 --eval-games 2 --eval-points 1 --jobs 1",
     "classic": "--seeds 1 --scale 0.002",
 }

@@ -103,7 +103,8 @@ def _print_mistakes(graded: "Grade", asked: int) -> None:
     if len(graded.mistakes) > MOST_LISTED:
         print(f"These are the first {MOST_LISTED}. --save and --json give all of them.")
     if len(graded.mistakes) < asked:
-        print(f"It loses discs in only {len(graded.mistakes):,} of these positions.")
+        some = f"only {len(graded.mistakes):,}" if graded.mistakes else "none"
+        print(f"It loses discs in {some} of these positions.")
 
 
 def _print_hold(graded: "Hold") -> None:
