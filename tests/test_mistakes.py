@@ -35,7 +35,7 @@ def test_the_saved_positions_are_the_costliest_by_solve_and_analyze(flipq, endin
 
 def test_a_perfect_player_has_no_costly_positions(flipq):
     ran = flipq("grade", "perfect", *SAMPLE[1:], "--worst", 3, "--figure", "a.svg")
-    assert "only 0 of" in ran.out
+    assert "It loses discs in none of these positions." in ran.out
     assert "No move lost a disc" in words("a.svg")
 
 
