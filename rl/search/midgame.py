@@ -255,9 +255,9 @@ def search(
         return evaluate(mover, opponent, weights, state)
 
     # 2. Futility pruning: stop if the static score is far outside a null window.
-    null_window = beta == alpha + 1
-    selective, deviation, static = null_window and thresholds[0, depth] > 0, 0.0, 0
-    if selective:
+    selective, null_window = thresholds[0, depth] > 0, beta == alpha + 1
+    deviation, static = 0.0, 0
+    if selective and null_window:
         static = evaluate(mover, opponent, weights, state)
         # Scores move most near 0, so the lead is the smallest between the static score and `beta`.
         lead = min(abs(static), abs(beta)) if (static > 0) == (beta > 0) else 0
@@ -279,7 +279,7 @@ def search(
         return upper
 
     # 4. ProbCut: stop if a shallow search is far outside the window too, on the same side.
-    if selective and SHALLOW_DEPTHS[depth]:
+    if selective and null_window and SHALLOW_DEPTHS[depth]:
         margin = int(deviation * thresholds[1, depth])
         bound = beta + margin if static >= beta else beta - margin
         shallow = search(mover, opponent, SHALLOW_DEPTHS[depth], bound - 1, bound, weights, state)
@@ -298,7 +298,7 @@ def search(
     # 6. Search the first move with the whole window, and the others with a null window. A move
     # that proves better is searched again. The others are sorted only if the first is no cutoff.
     # A selective search first tries a late move at less depth (late move reductions).
-    reduce = thresholds[0, depth] > 0 and REDUCE_FROM <= depth < empties
+    reduce = selective and REDUCE_FROM <= depth < empties
     best, best_bit, move_lists = -INFINITY, first_bit, state[0].move_lists
     move_lists[empties, 0] = first_bit
     for index in range(count(moves)):

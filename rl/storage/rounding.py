@@ -42,7 +42,8 @@ def dequantised(arrays: State) -> State:
             raise ValueError(f"{name} does not have one step for each row")
         if len(rows) < LARGEST_ROWS / 2 * len(steps):  # or a small file could fill the memory
             raise ValueError(f"{name} has too few rows")
-        kept = restored.pop(f"{STEPS}/{name}")[:, 0] != 0
+        del restored[f"{STEPS}/{name}"]
+        kept = steps[:, 0] != 0
         restored[name] = np.zeros((len(steps), rows.shape[1]), np.float32)
         restored[name][kept] = rows * steps[kept].astype(np.float32)
     return restored
