@@ -1,7 +1,10 @@
+"""The fixtures that tests in several folders share."""
+
 import gc
 import io
 import json
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -17,13 +20,14 @@ gc.set_threshold(100_000)  # as the command line does
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP"):  # and the same for a closed terminal, under `nohup`
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("helpers")
 pytest_plugins = ["browsing"]
 
-from support import QUIET, spawn  # noqa: E402
+from helpers import QUIET, spawn  # noqa: E402
 
 from flipq.rl import export, train  # noqa: E402
 from flipq.rl.cli.main import main  # noqa: E402
+from flipq.rl.support import usercode  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
@@ -97,3 +101,23 @@ def trained(tmp_path_factory):
         runs[agent] = train(folder / agent, agent=agent, board=4, games=3000, **QUIET)
         export(runs[agent], runs[agent].with_suffix(".safetensors"))
     return runs
+
+
+@pytest.fixture
+def run(trained, tmp_path):
+    """A copy of the trained table's run, which a test may change."""
+    return shutil.copytree(trained["tabular"], tmp_path / "run")
+
+
+@pytest.fixture
+def forget(monkeypatch, tmp_path):
+    """Calling this makes the process as ignorant of own code as a new one."""
+
+    def forget():
+        monkeypatch.setattr(usercode, "_modules", {})
+        monkeypatch.setattr(usercode, "_classes", {})
+        (tmp_path / "ran").unlink(missing_ok=True)
+
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    forget()
+    return forget

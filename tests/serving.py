@@ -2,7 +2,7 @@
 
 import threading
 
-from support import wait_until
+from helpers import wait_until
 
 from flipq.rl import make_game
 from flipq.rl.players.baselines import Naive

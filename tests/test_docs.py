@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from support import ROOT
+from helpers import ROOT
 
 from flipq.models import MODELS
 from flipq.rl.cli.main import COMMANDS

@@ -1,22 +1,18 @@
-"""The files in examples/, the notebook, and what draws in it."""
+"""The files in examples/, and the notebook."""
 
 import re
 import shlex
-from xml.etree import ElementTree
 
 import nbformat
 import numpy as np
 import pytest
+from helpers import CONNECT_FOUR, ROOT
 from nbclient import NotebookClient
-from support import ROOT, WIPE_OUT
 
-from flipq.rl import FlipqError, Player, Turn, make_game, match, show
+from flipq.rl import make_game, match
 from flipq.rl.games.boards import random_games
 
 EXAMPLES = ROOT / "examples"
-CONNECT_FOUR = f"{EXAMPLES / 'connect4.py'}:ConnectFour"
-
-
 # test_check.py marks the exercise, which is unfinished, and test_onnx.py runs the ONNX player.
 RUNNABLE = set(EXAMPLES.glob("*.py")) - {EXAMPLES / "exercise.py", EXAMPLES / "onnx_player.py"}
 
@@ -88,45 +84,6 @@ def test_a_game_of_ones_own_is_compared_in_other_processes(flipq):
     assert ran.status == 0, ran.err
     assert ran.out.startswith("connect4.py:ConnectFour, 64 games")
     assert "| lr=0.5 " in ran.out
-
-
-def discs(html):
-    """{(column, row): colour} in the first drawing."""
-    picture = ElementTree.fromstring(re.search("<svg.*?</svg>", html)[0])
-    return {
-        (int(disc.get("cx")) // 36, int(disc.get("cy")) // 36): disc.get("fill")
-        for disc in picture.findall("{*}circle[@r='15']")
-    }
-
-
-def test_a_position_is_drawn_with_its_discs_in_place():
-    black, white = "#111", "#f8f8f8"
-    after_b1 = {(2, 1): black, (2, 2): black, (2, 3): black, (3, 2): black, (3, 3): white}
-    assert discs(show("b1", board=4)._repr_html_()) == after_b1
-    assert "Black wins" in show(WIPE_OUT).record._repr_html_()
-    assert discs(show("g6", game=CONNECT_FOUR)._repr_html_()) == {(7, 6): black}
-    game = make_game("othello", 4)
-    assert "the first 8 of 20" in Turn(game, game.start(20), None)._repr_html_()
-    assert len(discs(game._repr_html_())) == 4
-
-
-def test_a_players_values_are_drawn_on_the_moves():
-    assert show("", "perfect", board=4)._repr_html_().count(">-10<") == 4
-    assert repr(show("", "perfect", board=4)).count("-10") == 4
-    with pytest.raises(FlipqError, match="no values"):
-        show("", "random")
-
-
-def test_a_name_in_a_result_stays_text():
-    class First(Player):
-        name = "<script>"
-
-        def choose(self, turn):
-            return turn.legal.argmax(axis=1)
-
-    html = match(First(), First(), board=4, games=2)._repr_html_()
-    assert "&lt;script&gt;" in html
-    assert "<script>" not in html
 
 
 @pytest.mark.slow

@@ -6,12 +6,7 @@ from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
-from support import QUIET, ROOT, settings_for
-
-from flipq.rl import games, train
-from flipq.rl.learning import catalogue as agents
-from flipq.rl.runs import configure
-from flipq.rl.values import catalogue as networks
+from helpers import ROOT
 
 SOURCES = {
     path: ast.parse(path.read_bytes())
@@ -56,26 +51,3 @@ def test_a_packages_map_names_every_file(package):
     text = ast.get_docstring(SOURCES[folder / "__init__.py"])
     named = {(folder / name).resolve() for name in re.findall(r"(?<![`\w./])[\w./]+\.py", text)}
     assert set(folder.glob("[!_]*.py")) <= named <= SOURCES.keys()
-
-
-def test_the_defaults_that_the_reading_order_states_are_the_defaults():
-    text, settings = (ROOT / "rl" / "learning" / "targets.py").read_text("utf-8"), settings_for()
-    assert f"γ is {settings.gamma:g} and λ is {settings.td_lambda:g}" in text
-    assert f"{settings.lambda_halving:,} games" in text
-    assert f"`--margin-weight`, {settings.margin_weight:g} by default" in text
-    assert (settings.bootstrap, settings.afterstates, settings.target_every) == ("max", True, 0)
-
-
-def test_a_run_turns_each_name_into_an_object_once(tmp_path, monkeypatch):
-    calls = Counter()
-
-    def count(module, name, label):
-        function = getattr(module, name)
-        monkeypatch.setattr(module, name, lambda *a: calls.update([label]) or function(*a))
-
-    count(games.Othello, "__init__", "game")
-    count(networks, "_listed", "network")
-    count(configure, "find_agent", "agent")
-    count(agents.AgentEntry, "load", "agent's class")
-    train(tmp_path, board=6, games=1, model="mlp", **QUIET)
-    assert calls == {"game": 1, "network": 1, "agent": 1, "agent's class": 1}

@@ -1,0 +1,328 @@
+"""The page, in Chromium: a game keeps its players, advice agrees with itself, and lists last."""
+
+import struct
+
+import pytest
+from browsing import (
+    SLIPS_4,
+    exact_values,
+    has_moves,
+    load,
+    move,
+    open_file,
+    press,
+    says,
+    settle,
+    sides,
+    signed,
+    square,
+)
+from helpers import PERFECT_4, WIPE_OUT
+from playwright.sync_api import expect
+from serving import Served
+
+from flipq.rl import make_game
+from flipq.rl.records.reading import read_game
+
+pytestmark = pytest.mark.slow
+NEARLY_WON = "#" + WIPE_OUT.replace(" ", "")[:-2] + "&you=black&against=level:1"
+
+
+def pgn(moves, black="Ann", white="Bob", result="*"):
+    tags = {
+        "Event": "Paris",
+        "Date": "1995.05.01",
+        "Black": black,
+        "White": white,
+        "Result": result,
+    }
+    return "".join(f'[{name} "{value}"]\n' for name, value in tags.items()) + f"\n{moves}\n\n"
+
+
+def saved(page, board=4):
+    with page.expect_download() as download:
+        press(page, "Save PGN")
+    return read_game(download.value.path().read_bytes(), [make_game(board=board)])
+
+
+def opened(visit, server, text, moves):
+    page = visit(server)
+    load(page, text)
+    has_moves(page, moves)
+    settle(page)
+    return page
+
+
+def shelved(page):
+    return [text.split("\n")[0] for text in page.locator("#shelf button span").all_text_contents()]
+
+
+def choose_side(page, side):
+    page.locator("#sides").get_by_text(side).click()
+
+
+@pytest.fixture(autouse=True)
+def empty_shelf(desktop, large, small):
+    page = desktop.new_page()
+    for server in (large, small):
+        page.goto(f"{server.address}api/setup")
+        page.evaluate("localStorage.clear()")
+    page.close()
+
+
+# A game owns its players, result and notes
+
+
+def test_a_win_is_announced_and_outlasts_the_choices_for_the_next_game(visit, large):
+    page = visit(large, NEARLY_WON)
+    move(page, "c5")
+    choose_side(page, "White")
+    page.select_option("#opponent", "level:5")
+    page.reload()
+    says(page, "#banner", "You win")
+    says(page, "#status", "Empty squares count for the winner: 64-0")
+    game = saved(page, board=8)
+    assert (game.black, game.white, game.result) == ("You", "Level 1", "64-0")
+    press(page, "New game")
+    assert shelved(page)[0].startswith("You – Level 1")
+    expect(page.locator("#black-name")).to_have_text("Level 5")
+
+
+def test_changing_sides_in_mid_game_plays_nothing_until_play_on(visit, large):
+    page = visit(large)
+    move(page, "d3")
+    choose_side(page, "White")
+    says(page, "#note", "Press Play on")
+    settle(page)
+    assert (page.inner_text("#transcript"), sides(page)) == ("d3 c3", ("You", "naive"))
+    press(page, "Play on")
+    has_moves(page, "d3 c3 b3")
+    assert sides(page) == ("You / naive", "naive")
+
+
+@pytest.mark.parametrize("how", ["variation", "promoted", "played on"])
+def test_other_moves_than_the_players_own_are_marked_as_analysis(visit, small, how):
+    moves, result = ("b1", "*") if how == "played on" else (PERFECT_4, "3-13")
+    page = opened(visit, small, pgn(moves, result=result), moves)
+    page.locator("#moves button").first.click()
+    move(page, "c1")
+    if how == "promoted":
+        press(page, "Make it the game")
+    page.reload()
+    says(page, "#recorded", "Analysis")
+    game = saved(page)
+    assert sides(page) == (game.black, game.white) == ("Ann", "Bob")
+    assert (game.event, game.result, game.record.transcript()) == ("Analysis: Paris", "", "b1 c1")
+
+
+def test_back_brings_back_a_games_note_and_its_place_in_the_list(visit, small):
+    page = visit(small)
+    open_file(
+        page, "club.pgn", (pgn("b1 a1", result="1-0") + pgn(PERFECT_4, result="16-0")).encode()
+    )
+    for row, note in enumerate(["stop before the end", "not the one that the moves give"]):
+        page.locator("#games button").nth(row).click()
+        says(page, "#file-message", note)
+    page.go_back()
+    says(page, "#file-message", "stop before the end")
+    says(page, "#games [aria-current=true]", "1. Ann")
+
+
+def test_games_that_start_alike_both_stay_on_the_shelf(visit, small):
+    page = opened(visit, small, pgn("b1 a1"), "b1 a1")
+    load(page, pgn("b1 a1 a2", black="Eve"))
+    has_moves(page, "b1 a1 a2")
+    choose_side(page, "White")
+    for _ in range(3):
+        press(page, "New game")
+        has_moves(page, "b1")
+    assert [name[:9] for name in shelved(page)] == ["Eve – Bob", "Ann – Bob"]
+    press(page, "Undo")
+    has_moves(page, "b1 a1 a2")
+
+
+def test_a_game_that_stops_early_shows_its_result_and_keeps_its_event(visit, small):
+    page = opened(visit, small, "id,winner,moves\n1,1,b1a1", "b1 a1")
+    says(page, "#scoreboard", "Result: Black won")
+    load(page, "(;GM[Othello]RE[+0.000]TY[4]B[b1];)")
+    says(page, "#scoreboard", "Result: a draw")
+    load(page, pgn("b1 c1"))
+    has_moves(page, "b1 c1")
+    game = saved(page)
+    assert (game.event, game.date) == ("Paris", "1995.05.01")
+
+
+def test_a_reload_just_after_many_steps_loses_no_move(visit, large):
+    page = visit(large, "#f5d6&you=both")
+    step = "['back', 'forward'].forEach((id) => document.getElementById(id).click())"
+    page.evaluate(f"for (let i = 0; i < 60; i++) {step}")
+    square(page, "c3").click()
+    assert "c3" not in page.url  # or this would test nothing
+    page.reload()
+    has_moves(page, "f5 d6 c3")
+
+
+def test_an_address_of_moves_alone_stays_still_after_a_reload(visit, large):
+    page = visit(large, "#f5d6c3")
+    page.reload()
+    says(page, "#note", "Press Play on")
+    for key in ("ArrowLeft", "End"):
+        page.keyboard.press(key)
+    settle(page)
+    has_moves(page, "f5 d6 c3")
+
+
+# Advice
+
+
+def test_values_say_whose_they_are_and_the_reviewers_agree_with_the_hint(visit):
+    with Served("greedy", board=4) as server:
+        page = visit(server, "#b1")
+        press(page, "Values")
+        says(page, "#opinion", "opinion of greedy")
+        exact = {name: signed(value) for name, value in exact_values("b1").items()}
+        for button in ("Hint", "Reviewer's"):
+            press(page, button)
+            says(page, "#opinion", "reviewer's values")
+            settle(page)
+            assert {name: square(page, name).inner_text().split()[-1] for name in exact} == exact
+            press(page, button)
+
+
+def test_a_marked_move_and_next_mistake_lead_to_the_mistake(visit, small):
+    page = opened(visit, small, SLIPS_4, SLIPS_4)
+    for button in (page.locator("#next-mistake"), page.locator("#moves button").nth(1)):
+        page.keyboard.press("End")
+        button.click()
+        says(page, "#note", "Played c1")
+
+
+def test_try_again_hides_the_answer_and_judges_each_guess(visit, small):
+    page = opened(visit, small, SLIPS_4, SLIPS_4)
+    press(page, "Values")
+    press(page, "Try again")
+    says(page, "#note", "c1 was played")
+    values = exact_values("b1")
+    assert (max(values, key=values.get), page.locator(".square.best, .value").count()) == ("a1", 0)
+    assert "a1" not in page.inner_text("#review-card").replace("4. a1", "") + page.inner_text(
+        "#words"
+    )
+    square(page, "a3").click()
+    says(page, "#note", f"Your a3 loses {values['a1'] - values['a3']} discs")
+    expect(page.locator(".square.best")).to_have_count(0)
+    square(page, "a1").click()
+    says(page, "#note", "Yes: a1 loses nothing")
+    has_moves(page, SLIPS_4)
+
+
+def test_an_estimated_turning_point_says_so(visit, large):
+    page = opened(visit, large, WIPE_OUT, WIPE_OUT)
+    says(page, "#verdict", "That is an estimate")
+
+
+# The list of games
+
+
+def test_the_list_goes_past_200_finds_one_player_and_survives_a_refused_paste(visit, large):
+    header = struct.pack("<4BIHH4B", 20, 1, 1, 1, 260, 0, 2001, 8, 0, 22, 0)
+    games = [struct.pack("<3H2B60s", 3, n % 40, 13, 32, 32, bytes([56, 64])) for n in range(260)]
+    page = visit(large)
+    open_file(page, "games.wtb", header + b"".join(games))
+    says(page, "#games-count", "The first 200 are listed")
+    load(page, "f5 a1")
+    says(page, "#file-message", "'a1' is not a legal move")
+    page.locator("#games button").last.click()
+    press(page, "Next game")
+    says(page, "#games [aria-current=true]", "201.")
+    expect(page.locator("#games button")).to_have_count(260)
+    page.fill("#filter", "Player 3")
+    expect(page.locator("#games button")).to_have_count(7)
+    press(page, "Previous game")
+    says(page, "#games [aria-current=true]", "164. player 3 –")
+
+
+# Layout and keyboard
+
+
+@pytest.mark.parametrize(
+    "size", [(683, 625), (800, 600), (568, 320), (540, 360), (1024, 600), (360, 640)]
+)
+def test_the_board_and_its_controls_fit_and_the_notice_is_off_the_board(visit, large, size):
+    page = visit(large, NEARLY_WON, viewport={"width": size[0], "height": size[1]})
+    move(page, "c5")
+    for part in ("#board", "#controls", "#result"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+    assert page.eval_on_selector_all(
+        "#controls *", "b => b.every((x) => x.scrollWidth <= x.clientWidth)"
+    )
+    press(page, "New game")
+    expect(page.locator("#undo")).to_be_in_viewport(ratio=1)
+    a, b = (page.locator(part).bounding_box() for part in ("#notice", "#board"))
+    assert a["x"] >= b["x"] + b["width"] or a["y"] + a["height"] <= b["y"]
+
+
+CONTRAST = """(element) => {
+  const luminance = (colour) => {
+    const [r, g, b] = colour.match(/[\\d.]+/g).map((x) => ((x / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (x) => {
+    const colour = getComputedStyle(x).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(x.parentElement) : colour;
+  };
+  const { outlineColor, outlineStyle, opacity } = getComputedStyle(element);
+  const pair = [outlineColor, behind(element)].map(luminance);
+  return outlineStyle === "none" ? 0 : (opacity * Math.max(...pair)) / Math.min(...pair);
+}"""
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_focus_survives_and_can_be_seen(visit, large, scheme):
+    page = visit(large, "#f5d6c3d3", color_scheme=scheme)
+    page.keyboard.press("Tab")  # rings are drawn for those who use the keyboard
+    for button in ("#undo", "#notice [aria-label=Dismiss]"):
+        for pressed in ("#new", button):
+            page.focus(pressed)
+            assert page.eval_on_selector(pressed, CONTRAST) >= 3
+            page.keyboard.press("Enter")
+        expect(page.locator("#new")).to_be_focused()
+    page.go_back()
+    has_moves(page, "f5 d6 c3 d3")
+    for part in ("#to-game", "#sides button", ".square", "#moves [tabindex='0']"):
+        page.focus(part)
+        assert page.eval_on_selector(part, CONTRAST) >= 3
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#moves button").nth(2)).to_be_focused()
+
+
+def test_a_failed_hint_can_be_asked_for_again(visit, small):
+    page = visit(small)
+    page.route("**/api/advice", lambda route: route.fulfill(status=500), times=1)
+    press(page, "Hint")
+    says(page, "#note", "ask again")
+    press(page, "Hint")
+    says(page, "#note", "Best is")
+
+
+def test_a_double_click_is_one_move(visit):
+    with Served("greedy") as server:
+        page = visit(server, "#&you=both")
+        square(page, "f5").dblclick()
+        settle(page)
+        assert page.inner_text("#note") == ""
+        press(page, "Values")
+        page.locator("#values button").first.dblclick(delay=200)
+        settle(page)
+        assert len(page.inner_text("#transcript").split()) == 2
+
+
+def test_the_picker_names_what_it_lacks_shows_strength_and_ignores_shortcuts(visit):
+    with Served("pretrained") as server:
+        page = visit(server, "#&against=level:11")
+        says(page, "#notice", "no player “level:11”")
+        says(page, "#opponent option:checked", "pretrained: above level 7")
+        page.select_option("#opponent", "level:2")
+        page.focus("#opponent")
+        page.keyboard.press("p")
+        assert page.input_value("#opponent") == "level:2"

@@ -1,0 +1,106 @@
+"""Starting a run: its folder, its first values, its device and its threads."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import QUIET, checkpoint, positions_throughout, same_arrays, training_with
+
+from flipq.rl import load_player, train
+from flipq.rl.runs import pacing
+
+
+def test_a_run_with_no_folder_gets_a_new_one_and_says_what_to_do_next(flipq):
+    for _ in range(2):
+        ran = flipq("train", "--agent", "tabular", "--board", 4, "--minutes", 0.001)
+    assert len(list(Path("checkpoints").iterdir())) == 2
+    assert all(
+        words in ran.out
+        for words in [
+            "minimax:3",
+            "95% interval",
+            "tensorboard --logdir checkpoints",
+            "flipq export",
+        ]
+    )
+    assert "\x1b" not in ran.out + ran.err
+
+
+@pytest.mark.parametrize("agent", ["tabular", "dqn"])
+@pytest.mark.parametrize("form", [str, load_player])
+def test_init_starts_a_new_run_from_learned_values(agent, form, trained, tmp_path):
+    init = form(trained[agent].with_suffix(".safetensors"))
+    run = train(tmp_path, init=init, games=1, lr=0, **QUIET)
+    source, started = load_player(trained[agent]), load_player(run)
+    positions = positions_throughout(source.game, 20)
+    assert (started.values(positions) == source.values(positions)).all()
+    assert source.values(positions).max() > 0.5
+    assert checkpoint(run)[0].progress.games == 1
+
+
+def test_training_leaves_the_callers_torch_as_it_was(tmp_path):
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    train(tmp_path, board=4, games=40, model="mlp", **QUIET | {"threads": 2})
+    assert torch.equal(torch.get_rng_state(), state)
+    assert torch.get_num_threads() == threads
+
+
+def test_one_step_is_the_same_run_however_it_is_asked_for(tmp_path):
+    flags = QUIET | {"board": 4, "games": 300, "model": "mlp"}
+    plain = checkpoint(train(tmp_path / "plain", td_lambda=0, **flags))[1]
+    assert same_arrays(checkpoint(train(tmp_path / "flag", n_step=1, **flags))[1], plain)
+    assert not same_arrays(checkpoint(train(tmp_path / "two", n_step=2, **flags))[1], plain)
+
+
+@pytest.mark.slow
+def test_a_table_trains_without_torch_or_fabric(tmp_path):
+    script = (
+        "import sys, flipq.rl; flipq.rl.train(sys.argv[1], agent='tabular', board=6, games=1, "
+        "eval_games=2, eval_every=0); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
+    assert "flipq.rl.learning.loop" in loaded
+    assert not {"torch", "lightning_fabric"} & set(loaded)
+
+
+@pytest.mark.parametrize(("every", "warned"), [(5000, True), (2, False)])
+def test_a_run_that_never_copies_its_target_network_says_so(every, warned, tmp_path, caplog):
+    train(tmp_path, board=4, recipe="textbook", games=100, target_every=every, **QUIET)
+    assert ("target network was never copied" in caplog.text) == warned
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_refused(flipq):
+    assert flipq("train", "--accelerator", "cuda").refused("no CUDA GPU")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("model", ["pattern", "conv"])
+def test_a_run_moves_between_gpu_and_cpu(model, tmp_path):
+    train(tmp_path, board=4, model=model, games=200, **QUIET | {"accelerator": "cuda"})
+    for games, accelerator in [(400, "cpu"), (600, "cuda")]:
+        train(tmp_path, resume=True, games=games, accelerator=accelerator)
+        assert checkpoint(tmp_path)[0].progress.games == games
+
+
+def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
+    # After each second: 1.3 cores were to be had, then 3.9, then 8.
+    readings = map(pacing.Reading, [0, 1, 2, 3], [0, 1.3, 5.2, 13.2])
+    chosen = []
+    monkeypatch.setattr(pacing, "read", lambda: next(readings))
+    monkeypatch.setattr("torch.get_num_threads", lambda: 4)
+    monkeypatch.setattr("torch.set_num_threads", chosen.append)
+    adjust = pacing.AdjustThreads()
+    for _ in range(3):
+        adjust(None, None)
+    assert chosen == [1, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("flags", "paced"),
+    [({"minutes": 1}, True), ({"games": 9}, False), ({"minutes": 1, "threads": 2}, False)],
+)
+def test_only_a_run_that_need_not_repeat_changes_its_threads(flags, paced):
+    assert pacing.AdjustThreads.suits(training_with(model="mlp", **flags)) == paced
