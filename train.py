@@ -2,7 +2,7 @@
 
 import sys
 
-from flipq.rl.cli.main import main
+from flipq.rl.apps.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main(["train", *sys.argv[1:]]))

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from flipq.rl import FlipqError
 from flipq.rl.games import othello_boards
-from flipq.rl.records.reading import read_games
+from flipq.rl.records.files import parse_games
 
 BOARDS = othello_boards()
 BOARD_LINE = "-----OX--XO----- X"
@@ -50,7 +50,7 @@ PIECES = [
 def seconds(content):
     start = time.process_time()
     with suppress(FlipqError):
-        for _ in read_games(content.encode(), BOARDS):
+        for _ in parse_games(content.encode(), BOARDS):
             pass
     return time.process_time() - start
 

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from flipq.rl import make_game
-from flipq.rl.records.entry import Entry
-from flipq.rl.records.reading import load_games
-from flipq.rl.records.record import Record
+from flipq.rl.records.files import load_games
+from flipq.rl.records.record import Entry, Record
 
 FLIPQ = str(Path(sys.executable).with_name("flipq"))
 EMPTIES = 16  # from here on every move is checked; before it, those that are called exact

@@ -17,9 +17,9 @@ from typing import NamedTuple
 import psutil
 
 from flipq.rl import MatchResult, match
-from flipq.rl.cli.main import main as flipq
+from flipq.rl.apps.cli.main import main as flipq
 from flipq.rl.runs.metrics import read_rows
-from flipq.rl.storage.folder import RunFolder
+from flipq.rl.storage.run_folder import RunFolder
 
 TRAIN = Path(__file__).parents[1] / "train.py"
 OPPONENT = "positional:4"

@@ -65,8 +65,8 @@ def discs(options):
 def endings(options):
     import psutil
 
+    from flipq.rl.records.files import load_positions
     from flipq.rl.records.notation import square_name
-    from flipq.rl.records.reading import load_positions
 
     def cpu_seconds():
         engines = psutil.Process().children(recursive=True)

@@ -26,7 +26,7 @@ pytest_plugins = ["browsing"]
 from helpers import QUIET, spawn  # noqa: E402
 
 from flipq.rl import export, train  # noqa: E402
-from flipq.rl.cli.main import main  # noqa: E402
+from flipq.rl.apps.cli.main import main  # noqa: E402
 from flipq.rl.support import usercode  # noqa: E402
 
 settings.register_profile(

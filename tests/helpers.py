@@ -18,8 +18,8 @@ from flipq.rl.games.boards import random_games
 from flipq.rl.learning.collector import collect
 from flipq.rl.learning.opponents import OpponentPool
 from flipq.rl.learning.processes import ProcessGroup
-from flipq.rl.records.entry import BadGame
-from flipq.rl.records.reading import read_games
+from flipq.rl.records.files import parse_games
+from flipq.rl.records.record import BadGame
 from flipq.rl.runs.configure import configure
 from flipq.rl.runs.hardware import Hardware
 from flipq.rl.runs.metrics import read_rows
@@ -176,7 +176,7 @@ def games_in(text):
     """Each game as one line without spaces, or the message about it."""
     return [
         str(game) if isinstance(game, BadGame) else game.record.text().replace(" ", "")
-        for game in read_games(text, BOARDS)
+        for game in parse_games(text, BOARDS)
     ]
 
 

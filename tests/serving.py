@@ -4,13 +4,11 @@ import threading
 
 from helpers import wait_until
 
-from flipq.rl import make_game
+from flipq.rl import jobs, make_game
+from flipq.rl.apps.web.server import Server, create_app, listen
+from flipq.rl.apps.web.views import Views
 from flipq.rl.players.baselines import Naive
-from flipq.rl.roster.lookup import make_player
-from flipq.rl.support import jobs
-from flipq.rl.web.app import create_app
-from flipq.rl.web.server import Server, listen
-from flipq.rl.web.views import Views
+from flipq.rl.roster import make_player
 
 
 class Served:

@@ -11,12 +11,11 @@ import pytest
 from helpers import ROOT
 
 from flipq.models import MODELS
-from flipq.rl.cli.main import COMMANDS
-from flipq.rl.cli.main import flipq as commands
+from flipq.rl.apps.cli.main import flipq as commands
 from flipq.rl.games import GAMES
+from flipq.rl.learning.settings import Settings, flag
 from flipq.rl.roster import PLAYERS
 from flipq.rl.runs.metrics import read_rows
-from flipq.rl.settings import Settings, flag
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [*PAGES, *sorted((ROOT / "tests" / "released").glob("*.md"))]
@@ -100,7 +99,7 @@ def test_every_command_metric_and_setting_is_in_the_manual(trained):
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     rows = read_rows(trained["tabular"] / "metrics.csv")
     metrics = {row.metric.replace("random", "<opponent>") for row in rows}
-    names = [*COMMANDS, *metrics, *map(flag, Settings.model_fields)]
+    names = [*commands.commands, *metrics, *map(flag, Settings.model_fields)]
     assert len(metrics) > 10
     assert [name for name in names if not re.search(rf"`{name}(?![\w-])", manual)] == []
 

@@ -45,9 +45,11 @@ def test_imports_run_one_way_even_inside_functions():
     assert len(list(TopologicalSorter(imports).static_order())) == len(SOURCES)  # or it raises
 
 
-@pytest.mark.parametrize("package", ["learning", "search", "players", "protocols", "values"])
-def test_a_packages_map_names_every_file(package):
-    folder = ROOT / "rl" / package
+PACKAGES = sorted(path.parent for path in SOURCES if len(list(path.parent.glob("*.py"))) > 6)
+
+
+@pytest.mark.parametrize("folder", dict.fromkeys(PACKAGES), ids=lambda folder: folder.name)
+def test_a_packages_map_names_every_file(folder):
     text = ast.get_docstring(SOURCES[folder / "__init__.py"])
     named = {(folder / name).resolve() for name in re.findall(r"(?<![`\w./])[\w./]+\.py", text)}
     assert set(folder.glob("[!_]*.py")) <= named <= SOURCES.keys()

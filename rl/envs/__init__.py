@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from ..games import GameName, make_game
-from ..roster.lookup import Entrant, common_game
+from ..roster import Entrant, common_game
 from ..support.errors import FlipqError
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from ..games import Game
 from ..games.boards import BLACK, RESIGN, WHITE
 from ..players.base import next_move
 from ..records.record import Record
-from ..roster.lookup import Entrant, absolute_name, opened
+from ..roster import Entrant, absolute_name, opened
 from ..support.arrays import Floats, Mask
 from ..support.errors import FlipqError, require_range, whole
 from . import views

@@ -1,25 +1,41 @@
-"""Grading a player against the exact solver. Nothing here is ever shown to a learner."""
+"""Grading a player against the exact solver. Nothing here is ever shown to a learner.
 
+Numbers may be given as 100, 1e2 or "100". With `seed=None` a random seed is chosen.
+"""
+
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
 
-from ..drawing import html
-from ..games import Game
-from ..games.boards import BLACK, RESIGN, WHITE
+from ..games import Game, GameName
+from ..games.boards import BLACK, RESIGN, WHITE, Boards
 from ..games.tree import levels
-from ..players.base import Player, Turn
+from ..learning.settings import MAX_SEED
+from ..players.base import Player, Turn, ValuePlayer
 from ..players.human import Human
+from ..players.perfect import Solver, max_empties
+from ..records.files import check_destination, save_games
 from ..records.notation import square_name, values_by_square
-from ..records.record import Record
-from ..settings import MAX_SEED
+from ..records.record import Entry, Record
+from ..records.transcript import parse_game
+from ..roster import Entrant, common_game, guided_solver, opened
 from ..support.arrays import Floats, Ints, Positions
-from ..support.errors import FlipqError, require_range
+from ..support.display import html_table
+from ..support.errors import FlipqError, require_range, whole
 from . import truth
-from .sides import Side, progress_job
+from .match import (
+    chosen_seed,
+)
+from .openings import distinct_openings
+from .playing import Side, play_out, progress_job
+from .statistics import wilson
+from .truth import MAX_PLAIN_EMPTIES, GradedMoves, Mistake, plies_until, solve_all
 
 MAX_SAMPLE = 100_000
+USUAL_WORST = 8  # positions
 SOURCES = {"random": "random play", "own": "its own games"}  # whose games the endgames come from
 
 
@@ -27,33 +43,6 @@ SOURCES = {"random": "random play", "own": "its own games"}  # whose games the e
 class WorstCase:
     margin: int  # the graded player's
     transcript: str
-
-
-@dataclass(frozen=True)
-class Mistake:
-    board: str  # on one line, with the side to move
-    transcript: str  # the moves that led there
-    move: str
-    best: str
-    discs_lost: int
-    margins: dict[str, int]  # each legal move's, under perfect play
-
-    def __str__(self) -> str:
-        return f"played {self.move}, best {self.best}, discs lost {self.discs_lost}"
-
-
-class GradedMoves(NamedTuple):
-    """Solved positions, and the player's move in each."""
-
-    positions: Positions
-    history: Ints
-    values: Floats
-    moves: Ints
-
-    @property
-    def losses(self) -> Floats:
-        chosen = self.values[np.arange(len(self.moves)), self.moves]
-        return np.asarray(self.values.max(axis=1) - chosen)
 
 
 @dataclass(frozen=True)
@@ -74,10 +63,10 @@ class Grade:
         for colour, worst in [("Black", self.worst_as_black), ("White", self.worst_as_white)]:
             if worst:
                 rows.append([f"worst margin as {colour}", f"{worst.margin:+d}: {worst.transcript}"])
-        return html.table(["against the solver", f"{self.positions:,} positions"], rows)
+        return html_table(["against the solver", f"{self.positions:,} positions"], rows)
 
 
-def grade(
+def grade_player(
     game: Game,
     player: Player,
     sample: int = 1000,
@@ -87,6 +76,55 @@ def grade(
 ) -> Grade:
     """Grade every position of a small game, or `sample` endgames from random play or its own."""
     return summed_up(game, graded_moves(game, player, sample, empties, seed, source), worst=0)
+
+
+def explained_grade(
+    game: Game,
+    player: Player,
+    sample: int,
+    empties: int,
+    seed: int,
+    source: str,
+    worst: int | None,
+    save: Path | None,
+    figure: Path | None,
+) -> Grade:
+    """A grade, which also writes these files. For a figure it grades each later stage too."""
+    worst = (USUAL_WORST if save or figure else 0) if worst is None else worst
+    require_range("--worst", worst, 1 if save else 0, MAX_SAMPLE)
+    _check_files(save, figure)
+    graded = graded_moves(game, player, sample, empties, seed, source)
+    result = summed_up(game, graded, worst)
+    if save:
+        _save(save, game, result.mistakes)
+    if figure:
+        from .mistakes import draw_mistakes  # and with it matplotlib, which is slow to load
+
+        later = () if game.is_small else range(empties - 1, 1, -1)
+        stages = [graded, *(graded_moves(game, player, sample, n, seed, source) for n in later)]
+        which = f"up to {sample:,} positions a stage from {SOURCES[source]}, seed {seed}"
+        which = "every position" if game.is_small else which
+        title = f"{player.name} on {game} against the solver: {which}"
+        draw_mistakes(game, title, stages, result.mistakes).save(figure)
+    return result
+
+
+def _check_files(save: Path | None, figure: Path | None) -> None:
+    """Before the grade, which may take minutes."""
+    if save:
+        check_destination(save)
+    if figure:
+        from ..support.figures import require_format
+
+        require_format(figure)
+        if not figure.parent.is_dir():
+            raise FlipqError(f"--figure {figure} must be in a folder that exists.")
+
+
+def _save(path: Path, game: Game, mistakes: Sequence[Mistake]) -> None:
+    """Each is a position with no moves, and has what was played there as its title."""
+    entries = [Entry(parse_game(game, each.board), title=str(each)) for each in mistakes]
+    save_games(path, entries)
 
 
 def graded_moves(
@@ -171,3 +209,99 @@ def _worst_case(game: Game, policy: Ints, colour: int) -> WorstCase:
         record.play(int(tree[ply].moves[edge]))
         position = tree[ply].children[edge]
     return WorstCase(colour * record.margin(), record.transcript())
+
+
+MAX_OPENINGS = 100_000
+
+
+@dataclass(frozen=True)
+class Hold:
+    won: int  # openings that are won for one side, which the player takes
+    won_held: int  # of those, how many it wins
+    drawn: int  # openings that are drawn, in which the player takes the side to move
+    drawn_held: int
+    share: float  # held, of all
+    ci95: tuple[float, float]
+    discs_lost: float  # mean per game: the margin under perfect play, minus the player's margin
+    empties: int
+    seed: int
+
+
+def _hold(game: Game, player: Player, count: int, empties: int, seed: int) -> Hold:
+    """Solve `count` random openings, and have the player take the better side against `perfect`."""
+    with guided_solver(game) as perfect:
+        limit = max_empties(game) if isinstance(perfect, Solver) else MAX_PLAIN_EMPTIES
+        require_range("--empties", empties, 1, min(limit, plies_until(game, 0)))
+        require_range("--positions", count, 1, MAX_OPENINGS)
+        require_range("--seed", seed, 0, MAX_SEED)
+        rng, perfect.name = np.random.default_rng(seed), "perfect"
+        boards = Boards.after(game, distinct_openings(game, count, plies_until(game, empties), rng))
+        scores = solve_all(game, boards.positions, _scores)
+        seats = np.where(scores < 0, -boards.turns, boards.turns)
+        with Side(player) as side, Side(perfect) as opponent:
+            play_out(boards, seats, side, opponent, rng)
+
+    optimal, achieved = np.abs(scores), boards.margins * seats
+    won, held = optimal > 0, np.sign(achieved) == np.sign(optimal)
+    return Hold(
+        won=int(won.sum()),
+        won_held=int(held[won].sum()),
+        drawn=int((~won).sum()),
+        drawn_held=int(held[~won].sum()),
+        share=float(held.mean()),
+        ci95=wilson(float(held.mean()), len(held)),
+        discs_lost=float((optimal - achieved).mean()),
+        empties=empties,
+        seed=seed,
+    )
+
+
+def _scores(solver: ValuePlayer, positions: Positions) -> Floats | Ints:
+    if isinstance(solver, Solver):  # much cheaper than a value for every move
+        return solver.scores(positions)
+    return np.asarray(solver.values(positions).max(axis=1))
+
+
+log = logging.getLogger(__name__)
+
+
+def grade(
+    player: Entrant,
+    *,
+    game: GameName | None = None,
+    board: int | None = None,
+    positions: int = 1000,
+    empties: int = 12,
+    source: str = "random",
+    seed: int | None = 0,
+    worst: int | None = None,
+    save: str | Path | None = None,
+    figure: str | Path | None = None,
+) -> Grade:
+    """Grade a player against the exact solver: on a whole small game, or on sampled endgames.
+
+    These come from random play, or with `source="own"` from the player's games against itself.
+    The result has the `worst` costliest `mistakes`. `save` writes them, and `figure` draws them.
+    """
+    chosen = common_game([player], game, board)
+    worst = None if worst is None else whole("--worst", worst)
+    save, figure = (None if file is None else Path(file).expanduser() for file in (save, figure))
+    numbers = whole("--positions", positions), whole("--empties", empties), chosen_seed(seed)
+    with opened([player], chosen) as (ready,):
+        return explained_grade(chosen, ready, *numbers, source, worst, save, figure)
+
+
+def hold(
+    player: Entrant,
+    *,
+    game: GameName | None = None,
+    board: int | None = None,
+    positions: int = 1000,
+    empties: int = 12,
+    seed: int | None = 0,
+) -> Hold:
+    """The share of won or drawn random openings that a player holds against `perfect`."""
+    chosen = common_game([player], game, board)
+    numbers = whole("--positions", positions), whole("--empties", empties), chosen_seed(seed)
+    with opened([player], chosen) as (ready,):
+        return _hold(chosen, ready, *numbers)

@@ -19,13 +19,13 @@ import numpy as np
 
 from ..games import GAMES, Game, make_game
 from ..players.base import Turn, ask
-from ..protocols.outside import OutsidePlayer
+from ..players.outside import OutsidePlayer
 from ..records.record import Record
-from ..roster.lookup import make_player
+from ..roster import make_player
 from ..support import usercode
 from ..support.arrays import Ints
 from ..support.errors import FlipqError
-from ..support.watchdog import start_watchdog
+from ..support.hosting import start_watchdog
 
 SECONDS_TO_LOAD = 30
 MAX_REASON = 200  # characters

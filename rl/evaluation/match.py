@@ -1,5 +1,7 @@
 """The standard match: distinct openings, each played twice with colours swapped."""
 
+import logging
+import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,23 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ..drawing import html
-from ..games import Game
+from ..games import Game, GameName
 from ..games.boards import BLACK, NO_MOVE, OVER, WHITE, Boards
+from ..learning.settings import MAX_SEED
 from ..players.base import Player
-from ..records.entry import Entry
+from ..records.files import load_openings, save_games
 from ..records.notation import square_names
-from ..records.record import Record
-from ..records.writing import save_games
-from ..settings import MAX_SEED
+from ..records.record import Entry, Record
+from ..roster import Entrant, common_game, opened
 from ..support.arrays import Floats, Ints
-from ..support.errors import require_range
-from ..support.jobs import Job, working
-from .intervals import effective_games, wilson
+from ..support.display import captioned, html_table
+from ..support.errors import FlipqError, require_range, whole
+from ..support.progress import Job, working
 from .openings import OpeningFile, distinct_openings, yardstick_plies
-from .playing import play_out
+from .playing import Side, play_out
 from .referee import Referee
-from .sides import Side
+from .statistics import effective_games, wilson
 
 MAX_GAMES = 200_000
 SEARCH_NOTE = "This result uses search on top of learned values."
@@ -100,8 +101,8 @@ class MatchResult(Tally):
         (a, b), (low, high) = self.players, self.ci95
         tallies = {"in all": self, "as Black": self.as_black, "as White": self.as_white}
         rows = [[name, t.wins, t.draws, t.losses, f"{t.score:.3f}"] for name, t in tallies.items()]
-        return html.captioned(
-            html.table([a, "won", "drawn", "lost", "score"], rows),
+        return captioned(
+            html_table([a, "won", "drawn", "lost", "score"], rows),
             f"Against {b} on {self.game}: {self.score:.3f} (95% interval {low:.3f} to {high:.3f}).",
             f"{self.games:,} games, {self.distinct_games:,} of them distinct, from "
             f"{self.opening_plies}-ply openings with seed {self.seed}.",
@@ -221,3 +222,49 @@ def save_matches(file: Path, matches: Sequence[MatchResult]) -> None:
 def _pair_scores(margins: Ints, numbers: Ints) -> Floats:
     pairs = np.unique(numbers // 2, return_inverse=True)[1]
     return np.bincount(pairs, (np.sign(margins) + 1) / 2) / np.bincount(pairs)
+
+
+log = logging.getLogger(__name__)
+
+
+def match(
+    a: Entrant,
+    b: Entrant,
+    *,
+    games: int = 1000,
+    game: GameName | None = None,
+    board: int | None = None,
+    opening_plies: int | None = None,
+    openings: str | Path | None = None,
+    seed: int | None = 0,
+) -> MatchResult:
+    """Play a match between two players, names or paths. The result is from `a`'s view."""
+    chosen = common_game([a, b], game, board)
+    games, plies, seed = match_numbers(chosen, games, opening_plies, seed)
+    given = opening_file(chosen, openings, plies)
+    with opened([a, b], chosen) as (first, second):
+        return play_match(chosen, first, second, games, plies, seed, openings=given)
+
+
+def match_numbers(game: Game, games: Any, plies: Any, seed: Any) -> tuple[int, int | None, int]:
+    """Check a match's numbers. This comes before loading the players, which can be slow."""
+    plies = None if plies is None else whole("--opening-plies", plies)
+    numbers = whole("--games", games), plies, chosen_seed(seed)
+    check_match(game, *numbers)
+    return numbers
+
+
+def chosen_seed(seed: Any) -> int:
+    return secrets.randbits(32) if seed is None else whole("--seed", seed)
+
+
+def opening_file(game: Game, file: object, plies: int | None) -> OpeningFile | None:
+    if file is None:
+        return None
+    if not isinstance(file, str | Path):
+        raise FlipqError("--openings must be the path of a file of games.")
+    lines, bad = load_openings(Path(file).expanduser(), game, plies)
+    skipped = [f"{file}, {fault}" for fault in bad]
+    for fault in skipped:
+        log.warning(f"Left out {fault}")
+    return OpeningFile.of(game, str(file), lines, skipped)

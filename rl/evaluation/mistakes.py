@@ -1,89 +1,39 @@
-"""The positions behind a grade: the costliest ones as a file, and all of them as a figure."""
+"""One figure of where a player loses discs: by stage, by square, and in its costliest positions."""
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
+import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ..games import Game
 from ..games.boards import COLOUR_NAMES
-from ..players.base import Player
-from ..records.entry import Entry
 from ..records.notation import square_name
 from ..records.transcript import parse_game
-from ..records.writing import check_destination, save_games
 from ..support.arrays import Floats
-from ..support.errors import FlipqError, require_range
-from .grade import MAX_SAMPLE, SOURCES, Grade, GradedMoves, Mistake, graded_moves, summed_up
-from .intervals import Z95
+from ..support.figures import (
+    BOARDS_A_ROW,
+    PAGE_WIDTH,
+    STYLE,
+    CaptionedBoard,
+    Plot,
+    as_board,
+    draw_boards,
+)
+from .statistics import Z95
+from .truth import GradedMoves, Mistake
 
-if TYPE_CHECKING:
-    from ..drawing.plots import Plot
-
-USUAL_WORST, MOST_DRAWN = 8, 24  # positions
+MOST_DRAWN = 24  # positions
 FEWEST_MOVES = 30  # on a square, for its mean to be drawn; fewer would show mostly noise
 
 
-def explained_grade(
-    game: Game,
-    player: Player,
-    sample: int,
-    empties: int,
-    seed: int,
-    source: str,
-    worst: int | None,
-    save: Path | None,
-    figure: Path | None,
-) -> Grade:
-    """A grade, which also writes these files. For a figure it grades each later stage too."""
-    worst = (USUAL_WORST if save or figure else 0) if worst is None else worst
-    require_range("--worst", worst, 1 if save else 0, MAX_SAMPLE)
-    _check_files(save, figure)
-    graded = graded_moves(game, player, sample, empties, seed, source)
-    result = summed_up(game, graded, worst)
-    if save:
-        _save(save, game, result.mistakes)
-    if figure:
-        later = () if game.is_small else range(empties - 1, 1, -1)
-        stages = [graded, *(graded_moves(game, player, sample, n, seed, source) for n in later)]
-        which = f"up to {sample:,} positions a stage from {SOURCES[source]}, seed {seed}"
-        title = (
-            f"{player.name} on {game} against the solver: "
-            f"{'every position' if game.is_small else which}\n"
-            + ("" if game.is_small else "Bars have their 95% interval. ")
-            + f"A square that was played fewer than {FEWEST_MOVES} times is blank."
-        )
-        _draw(game, title, stages, result.mistakes).save(figure)
-    return result
-
-
-def _check_files(save: Path | None, figure: Path | None) -> None:
-    """Before the grade, which may take minutes."""
-    if save:
-        check_destination(save)
-    if figure:
-        from ..drawing.plots import require_format
-
-        require_format(figure)
-        if not figure.parent.is_dir():
-            raise FlipqError(f"--figure {figure} must be in a folder that exists.")
-
-
-def _save(path: Path, game: Game, mistakes: Sequence[Mistake]) -> None:
-    """Each is a position with no moves, and has what was played there as its title."""
-    entries = [Entry(parse_game(game, each.board), title=str(each)) for each in mistakes]
-    save_games(path, entries)
-
-
-def _draw(
+def draw_mistakes(
     game: Game, title: str, stages: Sequence[GradedMoves], mistakes: Sequence[Mistake]
-) -> "Plot":
+) -> Plot:
     """`stages` are the samples that the two summaries are over."""
-    from ..drawing.losses import draw_losses  # and with it matplotlib, which is slow to load
-    from ..drawing.plots import CaptionedBoard
-
     empties = np.concatenate([game.empties(each.positions) for each in stages])
     moves = np.concatenate([each.moves for each in stages])
     losses = np.concatenate([each.losses for each in stages])
@@ -105,6 +55,8 @@ def _draw(
     which = f"The first {len(boards)} of the" if len(boards) < len(mistakes) else "The"
     about = f"{which} {len(mistakes)} costliest positions, with each move's final margin"
     squares = by_square.reshape(game.rows, game.columns)
+    title += "\n" + ("" if game.is_small else "Bars have their 95% interval. ")
+    title += f"A square that was played fewer than {FEWEST_MOVES} times is blank."
     return draw_losses(title, by_stage, squares, boards, about if boards else "No move lost a disc")
 
 
@@ -112,3 +64,50 @@ def _mean(losses: Floats, complete: bool) -> tuple[float, float]:
     """(the mean, half its 95% interval). A mean over every position has no interval."""
     error = 0 if complete else losses.std() / math.sqrt(len(losses))
     return float(losses.mean()), float(Z95 * error)
+
+
+TOP_HEIGHT, ROW_HEIGHT = 2.7, 2.05  # inches
+
+
+@matplotlib.rc_context(STYLE)
+def draw_losses(
+    title: str,
+    by_stage: Mapping[int, tuple[float, float]],
+    by_square: Floats,
+    boards: Sequence[CaptionedBoard],
+    about_boards: str,
+) -> Plot:
+    """`by_stage` maps empty squares to (mean, half its interval). `by_square` is a grid."""
+    heights = [TOP_HEIGHT, 0.3 + ROW_HEIGHT * math.ceil(len(boards) / BOARDS_A_ROW)]
+    figure = Figure(figsize=(PAGE_WIDTH, sum(heights) + 0.3), layout="constrained")
+    figure.suptitle(title, fontsize="medium", wrap=True)
+    grid = figure.add_gridspec(2, height_ratios=heights)
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    stages, squares = top.subplots(1, 2, width_ratios=[3, 2])
+    _stages(stages, by_stage)
+    _squares(squares, by_square)
+    bottom.suptitle(about_boards, fontsize="medium", wrap=True)
+    draw_boards(bottom, boards, BOARDS_A_ROW)
+    return Plot(figure)
+
+
+def _stages(axes: Axes, by_stage: Mapping[int, tuple[float, float]]) -> None:
+    means, half_widths = zip(*by_stage.values(), strict=True)
+    axes.bar(list(by_stage), means, yerr=half_widths, color="#0072B2", error_kw={"linewidth": 0.7})
+    axes.set(xlabel="Empty squares", ylabel="Discs lost a move", ylim=(0, None))
+    axes.set_title("By stage of the game", fontsize="medium")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.invert_xaxis()  # so that the game runs from left to right
+
+
+def _squares(axes: Axes, by_square: Floats) -> None:
+    """A square with no mean is NaN, and stays blank."""
+    most = float(np.nan_to_num(by_square).max(initial=1e-9))
+    axes.imshow(by_square, cmap="Oranges", vmin=0, vmax=most)
+    as_board(axes, by_square.shape[1], by_square.shape[0])
+    axes.set_title("By the square played: discs lost a move", fontsize="medium")
+    for y, x in np.argwhere(~np.isnan(by_square)):
+        value = by_square[y, x]
+        colour = "white" if value > 0.6 * most else "black"
+        text = f"{value:.2f}" if most < 1 else f"{value:.1f}"
+        axes.text(x, y, text, color=colour, ha="center", va="center", size=6.5)

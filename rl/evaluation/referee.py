@@ -11,7 +11,7 @@ import numpy as np
 from ..games.boards import RESIGN
 from ..players.base import Player, Turn, ask
 from ..players.human import Human
-from ..protocols.outside import OutsidePlayer
+from ..players.outside import OutsidePlayer
 from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.errors import FlipqError

@@ -1,6 +1,7 @@
 """Positions with their exact values, for grading. Nothing here is ever shown to a learner."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,14 +13,13 @@ from ..games.boards import Boards, random_games
 from ..games.othello import has_compiled_rules
 from ..games.tree import levels
 from ..players.base import Player, Turn, ValuePlayer
-from ..roster.registry import guided_solver
+from ..roster import guided_solver
 from ..support.arrays import Floats, Ints, Positions
-from ..support.cores import allotted_cores
 from ..support.errors import FlipqError
-from ..support.jobs import working
-from ..support.threads import for_each
+from ..support.progress import working
+from ..support.threads import allotted_cores, for_each
 from .openings import distinct_openings, yardstick_plies
-from .sides import Side, progress_job
+from .playing import Side, progress_job
 
 MAX_EMPTIES = {6: 22, 8: 18}  # by Othello's board
 MAX_PLAIN_EMPTIES = 12  # in other games, which have no compiled solver
@@ -31,6 +31,33 @@ class Solved(NamedTuple):
     positions: Positions
     history: Ints
     values: Floats  # (positions, squares): each move's final margin
+
+
+@dataclass(frozen=True)
+class Mistake:
+    board: str  # on one line, with the side to move
+    transcript: str  # the moves that led there
+    move: str
+    best: str
+    discs_lost: int
+    margins: dict[str, int]  # each legal move's, under perfect play
+
+    def __str__(self) -> str:
+        return f"played {self.move}, best {self.best}, discs lost {self.discs_lost}"
+
+
+class GradedMoves(NamedTuple):
+    """Solved positions, and the player's move in each."""
+
+    positions: Positions
+    history: Ints
+    values: Floats
+    moves: Ints
+
+    @property
+    def losses(self) -> Floats:
+        chosen = self.values[np.arange(len(self.moves)), self.moves]
+        return np.asarray(self.values.max(axis=1) - chosen)
 
 
 def max_graded_empties(game: Game) -> int:

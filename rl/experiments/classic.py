@@ -12,15 +12,14 @@ from ..evaluation.match import Tally, play_match
 from ..games import make_game
 from ..learning.loop import Report, Training
 from ..learning.opponents import OpponentPool
+from ..learning.recipes import CLASSIC
+from ..learning.settings import Flags, Settings
 from ..learning.tabular import TabularAgent
 from ..players.learned import Learned
-from ..roster.lookup import make_player
+from ..roster import make_player
 from ..runs.configure import configure
-from ..settings import Flags, Settings
-from ..settings.presets import CLASSIC
 from ..support.arrays import State
 from ..values.qtable import Table
-from ..values.spec import ValuesSpec
 
 FROZEN_GAMES = 600
 TABLE_ENTRIES = 150_000  # more than 4x4 Othello needs
@@ -66,7 +65,7 @@ def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, ClassicResult]:
     self_play_state: State = {}
     for number, experiment in enumerate(EXPERIMENTS):
         settings = _settings(experiment, len(EXPERIMENTS) * seed + number, scale)
-        table = Table(game, ValuesSpec.of(settings, "table"), TABLE_ENTRIES)
+        table = Table(game, settings.values_spec("table"), TABLE_ENTRIES)
         if experiment.from_self_play:
             table.restore(self_play_state)
         opponents = [make_player(experiment.opponent, game)] if experiment.opponent else []

@@ -11,16 +11,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..evaluation.statistics import estimate
+from ..learning.settings import EvaluationSettings, Flags
 from ..runs.metrics import Row, read_rows
-from ..settings import Flags
-from ..settings.fields import EvaluationSettings
-from ..storage.config import Config
-from ..storage.folder import RunFolder
+from ..storage.run_folder import Config, RunFolder
 from ..support import usercode
 from ..support.arrays import Floats
 from ..support.errors import FlipqError
 from .plan import arm_of
-from .seeds import estimate
 
 Axis = Literal["games", "seconds"]
 # These settings do not define a learner, so runs that differ only in them share one curve.

@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..drawing.plots import PAGE_WIDTH, STYLE, Plot
-from ..settings.presets import FIXED_PRESETS
-from ..storage.config import SELF_PLAY
+from ..learning.recipes import FIXED_PRESETS
+from ..storage.run_folder import SELF_PLAY
 from ..support.errors import FlipqError
+from ..support.figures import PAGE_WIDTH, STYLE, Plot
 from .curves import (
     Axis,
     Curve,

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..settings import Flags
-from ..storage.damage import as_damage
+from ..learning.settings import Flags
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, as_damage
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1

@@ -6,14 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..api import grade, load_player, match
-from ..evaluation.grade import Grade
+from ..evaluation.grade import Grade, grade
+from ..evaluation.match import match
+from ..learning.settings import MAX_SEED
+from ..roster import load_player
 from ..runs.metrics import csv_bytes
-from ..settings import MAX_SEED
-from ..storage.folder import RunFolder
+from ..storage.run_folder import RunFolder
 from ..storage.tensorfile import describe
 from ..support.errors import FlipqError
-from ..support.jobs import working
+from ..support.progress import working
 from .curves import Groups, informative_opponents
 from .plan import Comparison
 from .workers import Workers

@@ -7,13 +7,12 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..evaluation.intervals import Z95
-from ..settings import Flags
-from ..settings.parsing import as_words
+from ..evaluation.statistics import Z95, Estimate, difference, estimate, significant
+from ..learning.flags import as_words
+from ..learning.settings import Flags
 from .curves import INCIDENTAL, Groups
 from .plan import Comparison
 from .results import Results, RunResult, Score
-from .seeds import Estimate, difference, estimate, significant
 
 HEAD_TO_HEAD = "head to head, less ½"
 

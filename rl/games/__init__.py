@@ -32,6 +32,14 @@ def make_game(name: GameName = USUAL_GAME, board: int | None = None) -> Game:
     return usercode.call(kind, [size], [])
 
 
+def make_games(name: GameName = USUAL_GAME, board: int | None = None) -> list[Game]:
+    """The game on each board that these leave open, the last that it declares first."""
+    game = make_game(name, board)
+    if board is not None or isinstance(name, Game):
+        return [game]
+    return [make_game(game, size) for size in reversed(game.sizes)]
+
+
 def game_class(name: str | type[Game]) -> type[Game]:
     if isinstance(name, str) and name in GAMES:
         return GAMES[name]

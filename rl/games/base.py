@@ -7,9 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..drawing.boards import board_svg
-from ..drawing.html import captioned
 from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
+from ..support.display import board_svg, captioned
 from ..support.errors import FlipqError
 from . import bitboard
 

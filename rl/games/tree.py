@@ -7,7 +7,7 @@ import numpy as np
 
 from ..support.arrays import Floats, Ints, Positions
 from ..support.errors import FlipqError, require_range
-from ..support.jobs import Job, working
+from ..support.progress import Job, working
 from .base import Game, Step, distinct
 from .boards import NO_MOVE
 from .othello import Othello

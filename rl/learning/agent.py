@@ -8,13 +8,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..settings import Flags, Settings
-from ..settings.options import declared_by
 from ..support.arrays import Floats, Ints, Positions, State
 from ..support.renamed import formerly
 from ..values.qfunction import QFunction
 from . import exploration, targets
+from .flags import declared_options
 from .replay import Replay, Transitions
+from .settings import Flags, Settings
 
 
 class Agent(ABC):
@@ -23,7 +23,7 @@ class Agent(ABC):
 
     def __init__(self, q: QFunction, settings: Settings) -> None:
         self.q, self.settings = q, settings
-        if declared := declared_by(type(self)):
+        if declared := declared_options(type(self)):
             self.options = declared | settings.options
         self.target: QFunction | None = None  # a target network, if `--target-every` asks for one
         self.discount = settings.gamma**settings.n_step  # from a stored position to its next one

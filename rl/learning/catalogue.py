@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..games import Game
-from ..settings import Flags, Settings, options, presets
-from ..settings.presets import Preset
 from ..support import usercode
 from ..support.errors import FlipqError
 from ..values.spec import NETWORK_SHAPE, Kind
 from .agent import Agent
+from .flags import declared_options, resolved_options
+from .recipes import DQN, EPSILON_GREEDY, TABLE, Preset
+from .settings import Flags, Settings
 
 NETWORK_ONLY = (*NETWORK_SHAPE, "target_every", "surprise", "huber", "weight_decay", "optimiser")
 PLAYING_ONLY = (
@@ -55,8 +56,8 @@ class AgentEntry:
 
     def options(self, given: Flags) -> Flags:
         """Each of its own settings, with the given value or else its default."""
-        declared = options.declared_by(self.own_class) if self.own_class else {}
-        return options.resolved(usercode.short(self.name), declared, given)
+        declared = declared_options(self.own_class) if self.own_class else {}
+        return resolved_options(usercode.short(self.name), declared, given)
 
     def load(self) -> type[Agent]:
         return self.own_class or pkgutil.resolve_name(self.path)
@@ -67,22 +68,20 @@ def _path(name: str) -> str:
 
 
 AGENTS: dict[str, AgentEntry | type[Agent]] = {
-    "dqn": AgentEntry(
-        "dqn", _path("dqn:DQNAgent"), "network", presets.DQN, ("initial_q", "table_mb")
-    ),
+    "dqn": AgentEntry("dqn", _path("dqn:DQNAgent"), "network", DQN, ("initial_q", "table_mb")),
     "tabular": AgentEntry(
         "tabular",
         _path("tabular:TabularAgent"),
         "table",
-        presets.TABLE,
+        TABLE,
         NETWORK_ONLY,
-        exploration=presets.EPSILON_GREEDY,
+        exploration=EPSILON_GREEDY,
     ),
     "sweep": AgentEntry(
         "sweep",
         _path("sweep:SweepAgent"),
         "table",
-        presets.TABLE,
+        TABLE,
         (*NETWORK_ONLY, *PLAYING_ONLY),
         _check_sweep,
         plans=True,

@@ -2,19 +2,24 @@
 
 A position is always seen by the player to move, so one Q-function plays both colours. A forced pass
 is skipped, so the same player sometimes moves twice.
+
+Good Othello keeps few discs, and now and then a reply can take them all. Self-play meets that once
+in a thousand games, too seldom to learn from. Looking at every move finds forty times as many.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from ..games import Game
 from ..support.arrays import Floats, Ints
-from . import n_step, targets, traps
+from . import targets
 from .agent import Agent
 from .exploration import Greed, RandomOpenings
 from .opponents import OpponentPool
-from .recorded import RecordedGames, begin_games
 from .replay import Transitions
+from .variants import n_step
+from .variants.recorded import RecordedGames, begin_games
 
 
 class Round(NamedTuple):
@@ -114,5 +119,23 @@ def _to_store(agent: Agent, played: Transitions, following: Ints) -> Transitions
     if settings.n_step > 1:
         stored = n_step.extend(stored, played, following, settings.n_step, settings.gamma)
     if settings.traps:
-        stored = Transitions.joined([stored, traps.find(agent.q.game, played, settings.gamma)])
+        stored = Transitions.joined([stored, find_traps(agent.q.game, played, settings.gamma)])
     return stored
+
+
+def find_traps(game: Game, played: Transitions, gamma: float) -> Transitions:
+    """A transition for each move from these positions that lets a reply win by the most."""
+    positions = played.positions[game.exposed(played.positions)]
+    parents, moves, after = game.expand(positions)
+
+    answered = np.flatnonzero(after.signs == -1)
+    answers, _, replies = game.expand(after.positions[answered])
+    fatal = np.unique(answered[answers[replies.margins == game.max_margin]])
+
+    # The next position's value is known to be 1, so each move is stored as if it ended the game.
+    zeros = np.zeros(len(fatal), np.float32)
+    rewards = targets.backup(zeros, after.signs[fatal], zeros + 1, gamma)
+    ends = np.zeros(len(fatal), np.int8)
+    return Transitions.of(
+        positions[parents[fatal]], moves[fatal], rewards, ends, after.positions[fatal]
+    )

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..settings import Settings
 from ..support.arrays import Floats, State, nest, unnest
 from ..values.qnetwork import QNetwork
-from . import distributional
 from .agent import Agent
-from .optimiser import OPTIMISERS
+from .optimisers import OPTIMISERS
 from .replay import Transitions
+from .settings import Settings
+from .variants import distributional
 
 
 class DQNAgent(Agent):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..games.boards import BLACK, OVER, WHITE, Boards
-from ..settings import Settings
 from ..support.arrays import Floats, Ints
 from ..support.compiled import kernel
+from .settings import Settings
 
 
 class RandomOpenings:

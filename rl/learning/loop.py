@@ -11,11 +11,11 @@ from . import schedules
 from .agent import Agent
 from .collector import Round, collect
 from .opponents import OpponentPool
-from .priority import PrioritisedReplay
 from .processes import ProcessGroup
-from .recorded import RecordedGames
 from .replay import Replay
 from .schedules import Progress
+from .variants.priority import PrioritisedReplay
+from .variants.recorded import RecordedGames
 
 
 class Report(NamedTuple):

@@ -18,9 +18,9 @@ import numpy as np
 from ..games.boards import BLACK, RESIGN, WHITE, Boards
 from ..players.base import Player, Turn, ask
 from ..players.learned import Learned
-from ..settings import PAST, SELF
 from ..support.arrays import Ints, Mask, State, nest, unnest
 from ..values.qfunction import QFunction
+from .settings import PAST, SELF
 
 EARLIER_SELVES = 4
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..settings import Settings
+from .settings import Settings
 
 FIRST_ROUND = 32  # games
 SMALLEST_BATCH = 512  # moves; a smaller one takes nearly as long

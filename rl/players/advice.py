@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..search.root_moves import EVERY_MOVE
+from ..search.alphabeta import EVERY_MOVE
+from ..search.discs import in_discs
 from ..support.arrays import Floats, Ints, Positions
-from ..values.discs import in_discs
 from .base import Player, Turn, ValuePlayer
-from .learned import Learned
+from .learned import Learned, Search
 from .minimax import PlainMinimax
 from .perfect import Solver
-from .search import Search
 
 
 class Advice(NamedTuple):

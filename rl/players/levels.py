@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..games import Game, Othello
+from ..search.discs import in_discs
 from ..support.arrays import Ints
-from ..values.discs import in_discs
 from ..values.qfunction import QFunction
 from .base import Player, Turn
-from .search import Search
+from .learned import Search
 
 
 class SearchLimits(NamedTuple):

@@ -5,13 +5,13 @@ from typing import TypeGuard
 
 import numpy as np
 
+from .. import jobs
 from ..games import Game, Othello
 from ..games.base import distinct, swap
 from ..games.bitboard import BITS_OF_BYTE, ONE, count, lowest_bit, move_at
 from ..games.othello import check_rules, has_compiled_rules
 from ..games.othello_kernels import final_margin, legal_moves, play
 from ..search.clock import SearchClock, count_node
-from ..support import jobs
 from ..support.arrays import Bitboards, Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
 from ..support.errors import FlipqError

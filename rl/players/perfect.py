@@ -12,14 +12,14 @@ from ..games.othello import has_compiled_rules
 from ..search.compiling import compiled_weights, new_search, new_solver
 from ..support.arrays import Floats, Ints, Positions
 from ..support.errors import FlipqError
-from ..support.jobs import working
-from ..support.pool import WorkerPool
+from ..support.progress import working
+from ..support.threads import Lender
 from ..values.qfunction import QFunction
 from .base import Player, Turn, ValuePlayer
 from .minimax import PlainMinimax
 
 if TYPE_CHECKING:
-    from ..values.evaluator import Weights
+    from ..kernels.evaluator import Weights
 
 Guide = QFunction | Callable[[], QFunction]  # values to order moves by, or what loads them
 
@@ -77,13 +77,13 @@ class Solver(ValuePlayer):
         super().__init__(game)
         self._guide, self._unguided_work = guide, 0.0
         self._loading = threading.Lock()
-        self._workers = WorkerPool(lambda: new_solver(game))
+        self._workers = Lender(lambda: new_solver(game))
 
     def guide_by(self, q: QFunction, weights: "Weights | None") -> None:
         """Use these compiled values from now on, if there are any."""
         self._guide = None
         if weights is not None:
-            self._workers = WorkerPool(lambda: new_solver(self.game, new_search(q, weights)))
+            self._workers = Lender(lambda: new_solver(self.game, new_search(q, weights)))
 
     def twin(self) -> Player:
         return self

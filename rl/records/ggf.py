@@ -8,12 +8,11 @@ from ..games.base import Game
 from ..games.boards import BLACK, COLOUR_NAMES, WHITE
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
-from .entry import Entry
-from .movetext import SQUARE, is_title, skip_title
+from .movetext import DRAW, IN_WORDS, SQUARE, Result, by_margin, is_title, parse_result, skip_title
 from .notation import board_letters, in_rows
-from .obf import Problem, is_board_line, parse_board_line
 from .parsed_game import ParsedGame
-from .results import DRAW, IN_WORDS, Result, by_margin, parse_result
+from .positions import Problem, is_board_line, parse_board_line
+from .record import Entry
 from .textfile import printable
 
 SIGNATURE = re.compile(r"\(;\s*+[A-Za-z]{1,2}\[")

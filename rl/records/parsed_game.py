@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from ..games.base import Game
 from ..games.boards import COLOUR_NAMES
 from ..support.errors import FlipqError
-from .entry import BadGame, Entry
-from .movetext import legal_length, play_moves
-from .obf import Problem
-from .record import Record, Start
-from .results import Result
+from .movetext import Result, legal_length, play_moves
+from .positions import Problem
+from .record import BadGame, Entry, Record, Start
 from .textfile import Line, printable
 
 GAMES_TO_CHOOSE_A_BOARD = 5

@@ -10,13 +10,20 @@ from ..games.base import Game
 from ..games.boards import BLACK
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
-from .entry import Entry
-from .movetext import is_only_moves, is_title, skip_title, squares_in, unwrapped
+from .movetext import (
+    POINTS,
+    is_only_moves,
+    is_title,
+    parse_result,
+    skip_title,
+    split_result,
+    squares_in,
+    unwrapped,
+)
 from .notation import board_letters, in_rows
-from .obf import Problem, parse_board_line
 from .parsed_game import XOT_PLIES, ParsedGame
-from .record import Record
-from .results import POINTS, parse_result, split_result
+from .positions import Problem, parse_board_line
+from .record import Entry, Record
 from .textfile import Line, printable
 
 SIGNATURE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]*+["“]', re.MULTILINE)

@@ -1,15 +1,15 @@
 """One game, move by move, with undo."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..drawing.boards import board_svg
-from ..drawing.html import captioned
 from ..games.base import Game, swap
 from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
 from ..support.arrays import Ints, Positions
+from ..support.display import board_svg, captioned
 from ..support.errors import FlipqError
 from .notation import DISCS, board_letters, colours, parse_square, square_name, square_names
 
@@ -177,3 +177,33 @@ def _after_any_pass(game: Game, start: Start) -> tuple[Positions, int]:
     if game.legal_bits(swap(start.position))[0]:
         return swap(start.position), -start.colour
     return start.position, OVER
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Record
+    black: str = ""  # the players' names
+    white: str = ""
+    result: str = ""  # as recorded, such as "47-17"
+    opening: int = 0  # the plies that were given to the players, and not chosen by them
+    event: str = ""
+    date: str = ""
+    title: str = ""  # the lines of words above a transcript
+    number: int = 1  # the game's number in the file, from 1
+    line: int = 0  # where it begins, or 0 in a file without lines
+    notes: tuple[str, ...] = ()  # messages to show with the game
+
+
+class BadGame(NamedTuple):
+    number: int
+    line: int
+    cause: str
+
+    @property
+    def fault(self) -> str:
+        """The line and the cause."""
+        joint = ", " if self.cause.startswith("ply ") else ": "
+        return f"line {self.line}{joint}{self.cause}" if self.line else self.cause
+
+    def __str__(self) -> str:
+        return f"game {self.number}{', ' if self.line else ': '}{self.fault}"

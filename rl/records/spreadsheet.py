@@ -12,10 +12,19 @@ from typing import NamedTuple
 from ..games.base import Game
 from ..games.boards import BLACK, WHITE
 from ..support.errors import FlipqError
-from .movetext import is_only_moves, is_title, squares_in
-from .obf import is_board_line, parse_board_line
+from .movetext import (
+    DRAW,
+    Result,
+    by_margin,
+    by_winner,
+    is_only_moves,
+    is_title,
+    parse_result,
+    split_result,
+    squares_in,
+)
 from .parsed_game import ParsedGame
-from .results import DRAW, Result, by_margin, by_winner, parse_result, split_result
+from .positions import is_board_line, parse_board_line
 from .textfile import MAX_BYTES
 
 Row = tuple[int, list[str]]  # the line on which it begins, and its cells

@@ -5,22 +5,29 @@ from collections.abc import Sequence
 
 from ..games.base import Game
 from ..support.errors import FlipqError
-from . import diagrams
 from .movetext import (
     FULL_WIDTH,
     is_only_moves,
     is_title,
     legal_length,
+    parse_result,
     play_moves,
     skip_title,
     split_name,
+    split_result,
     squares_in,
     unwrapped,
 )
-from .obf import is_board_line, parse_board_line
 from .parsed_game import ParsedGame, likeliest_board
+from .positions import (
+    count_rows,
+    is_board_line,
+    is_frame,
+    parse_board_line,
+    parse_diagram,
+    stated_mover,
+)
 from .record import Record, Start
-from .results import parse_result, split_result
 from .textfile import Line, content_lines
 
 LABEL = re.compile(r"(.{1,200}?):(?![0-9]{2})\s*(.*)")
@@ -42,7 +49,7 @@ def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
     lines = content_lines(text.translate(FULL_WIDTH))
     if "Transcript:" in text and "Black (X)" in text:  # the whole output of `flipq play`
         lines = [line for line in lines if line[1].startswith("Transcript:")]
-    lines = unwrapped(line for line in lines if not diagrams.is_frame(line[1]))
+    lines = unwrapped(line for line in lines if not is_frame(line[1]))
     return _Reader(lines, boards).read()
 
 
@@ -58,7 +65,7 @@ class _Reader:
 
     def read(self) -> list[ParsedGame]:
         while self.taken < len(self.lines):
-            if rows := diagrams.count_rows(self.lines, self.taken, self.boards):
+            if rows := count_rows(self.lines, self.taken, self.boards):
                 self._diagram(self._take(rows))
             else:
                 self._line(*self._take(1)[0])
@@ -142,14 +149,14 @@ class _Reader:
 
     def _diagram(self, rows: list[Line]) -> None:
         texts = [text for _, text in rows] + self.titles[::-1]
-        mover = next(filter(None, map(diagrams.stated_mover, texts)), None)
+        mover = next(filter(None, map(stated_mover, texts)), None)
         parsed = self._begin(rows[0][0])
         if re.match(r"Black \(X\) [0-9]", self._ahead()):  # the disc counts from `flipq play`
             self._take(1)
-        if not mover and (mover := diagrams.stated_mover(self._ahead())):
+        if not mover and (mover := stated_mover(self._ahead())):
             self._take(1)
         try:
-            parsed.starts = diagrams.parse_diagram(rows, mover, self.boards)
+            parsed.starts = parse_diagram(rows, mover, self.boards)
         except FlipqError as error:
             parsed.fault = str(error)
 
@@ -220,6 +227,6 @@ def _describe(parsed: ParsedGame, titles: list[str]) -> None:
                 parsed.white = value
             case "result" if not parsed.result:
                 parsed.result = parse_result(value)
-            case _ if re.search(r"\w", title) and not diagrams.stated_mover(title):
+            case _ if re.search(r"\w", title) and not stated_mover(title):
                 others.append(title.strip('",; \t'))
     parsed.title = " / ".join(filter(None, others))

@@ -9,9 +9,9 @@ from ..games import Othello
 from ..games.base import Game
 from ..games.boards import BLACK
 from ..support.errors import FlipqError
-from .obf import Problem
+from .movetext import by_margin
 from .parsed_game import ParsedGame
-from .results import by_margin
+from .positions import Problem
 
 HEADER = struct.Struct("<4BIHH4B")
 GAME = struct.Struct("<3H2B60s")  # tournament, Black, White, two scores, moves

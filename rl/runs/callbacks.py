@@ -1,13 +1,16 @@
-"""What a user's callback sees of a run."""
+"""What a user's callback sees of a run, and the callback that shows a run in a notebook."""
 
+import sys
+import time
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
 
 from ..learning.loop import Training
 from ..players.learned import Learned
 from ..support.errors import FlipqError
-from .evaluating import Evaluate
 from .metrics import Metrics
+from .watching import Evaluate
 
 
 class Run:
@@ -67,3 +70,40 @@ class Run:
 
 
 Callback = Callable[[Run], object]
+
+
+SECONDS_BETWEEN_UPDATES = 0.25
+
+
+def notebook_progress() -> list[Callback]:
+    """The callbacks that show a run in a notebook. There are none elsewhere."""
+    ipython = sys.modules.get("IPython")  # a notebook has imported it already
+    return [ProgressBar()] if ipython and hasattr(ipython.get_ipython(), "kernel") else []
+
+
+class ProgressBar:
+    """A bar under the cell, with the latest scores."""
+
+    def __init__(self) -> None:
+        self.output = sys.modules["IPython.display"].DisplayHandle()
+        self.shown_at: float | None = None
+
+    def __call__(self, run: Run) -> None:
+        now = time.monotonic()
+        if self.shown_at is None:
+            self.output.display(self._content(run), raw=True)
+        elif run.ended or now - self.shown_at >= SECONDS_BETWEEN_UPDATES:
+            self.output.update(self._content(run), raw=True)
+        else:
+            return
+        self.shown_at = now
+
+    def _content(self, run: Run) -> dict[str, str]:
+        scores = [
+            f"{value:.2f} against {name.removeprefix('score/')}"
+            for name, value in run.metrics.items()
+            if name.startswith("score/")
+        ]
+        text = ", ".join([f"{run.games:,} games in {run.seconds:.0f} s", *scores])
+        bar = f'<progress value="{run.spent:.3f}"></progress>'
+        return {"text/plain": text, "text/html": f"{bar} {escape(text)}"}

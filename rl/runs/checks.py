@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from ...models import Model
 from ..games import Game
 from ..games.symmetry import false_symmetry
-from ..learning import overrides
 from ..learning.catalogue import AgentEntry
+from ..learning.guards import conflicts, doubts
 from ..learning.loop import Training
-from ..settings import Flags, Settings, flag
-from ..settings.conflicts import refuse_conflicts
-from ..settings.fields import ExplorationSettings
-from ..settings.presets import FIXED_PRESETS
+from ..learning.recipes import FIXED_PRESETS
+from ..learning.settings import ExplorationSettings, Flags, Settings, flag, refuse_conflicts
 from ..support.errors import FlipqError
 from ..values.catalogue import require_fit
 
@@ -33,7 +31,7 @@ def refuse_impossible(
 def ignored(settings: Settings, game: Game, agent: AgentEntry) -> Iterator[str]:
     """A message for each setting that the user's own agent or game would keep from working."""
     if agent.own_class:
-        yield from overrides.conflicts(agent.own_class, settings)
+        yield from conflicts(agent.own_class, settings)
     if settings.symmetry and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} Correct its `symmetries`, or pass --no-symmetry."
 
@@ -54,7 +52,7 @@ def notes(
     if model and model.symmetric and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} --model {settings.model} cannot tell such positions apart."
     if agent.own_class:
-        yield from overrides.doubts(agent.own_class, given)
+        yield from doubts(agent.own_class, given)
 
     idle = {*agent.unused, *(model.unused if model else ())}
     if settings.from_games:  # expected SARSA still needs the chances of the moves

@@ -7,10 +7,15 @@ summing gradients at every update would cost as much as the update.
 import logging
 import os
 import socket
+import subprocess
+import sys
+import tempfile
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
@@ -24,11 +29,11 @@ from lightning_fabric.strategies.ddp import DDPStrategy
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from ..learning.processes import ProcessGroup
-from ..settings import Settings
+from ..learning.settings import Settings
 from ..support.errors import FlipqError, TrainingError
 from ..values.qfunction import QFunction
 from ..values.qnetwork import QNetwork
-from . import launcher, siblings
+from .hardware import srun_tasks
 
 T = TypeVar("T")
 TIMEOUT = timedelta(minutes=10)  # for a rank that hangs; one that dies is noticed at once
@@ -64,7 +69,7 @@ class FabricGroup(ProcessGroup):
         if one_machine and os.name == "posix":
             os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # loopback
         own = isinstance(self.environment, OwnProcesses)
-        with siblings.started(devices) if own else nullcontext() as store:
+        with started_siblings(devices) if own else nullcontext() as store:
             with _reporting_launch_errors():
                 if store and one_machine:  # torch's own server would listen on every address
                     dist.init_process_group(
@@ -110,8 +115,8 @@ def _environment(settings: Settings) -> ClusterEnvironment:
     """The Fabric environment for this launcher. Fabric would guess it from a SLURM job's name."""
     if TorchElasticEnvironment.detect():
         return TorchElasticEnvironment()
-    if launcher.srun_tasks() > 1:
-        _require_size(launcher.srun_tasks(), settings)
+    if srun_tasks() > 1:
+        _require_size(srun_tasks(), settings)
         return SLURMEnvironment(auto_requeue=False)
     if settings.nodes > 1 and "MASTER_ADDR" not in os.environ:
         raise FlipqError(f"--nodes {settings.nodes} needs torchrun or srun. Or pass --nodes 1.")
@@ -145,3 +150,42 @@ def _reporting_lost_process() -> Iterator[None]:
         raise TrainingError(
             "Another training process was lost. Go on from the last checkpoint with --resume."
         ) from None
+
+
+RENDEZVOUS_FOLDER = "FLIPQ_MEETING_FOLDER"
+
+
+def same_command() -> list[str]:
+    """The command line that started Python. `sys.argv` loses `-m`, and a launcher's `.exe`."""
+    if "ipykernel" in sys.modules or sys.argv[0] in ("", "-"):
+        raise FlipqError("Several devices need a script or `flipq train`, which can be run again.")
+    return [sys.executable, *sys.orig_argv[1:]]
+
+
+@contextmanager
+def started_siblings(count: int) -> Iterator[Path | None]:
+    """Start the other processes. When all `count` are ready, yield the file they use to connect."""
+    if rank := int(os.environ.get("LOCAL_RANK", "0")):
+        if RENDEZVOUS_FOLDER not in os.environ:  # some other launcher has started them
+            yield None
+            return
+        Path(os.environ[RENDEZVOUS_FOLDER], f"ready-{rank}").touch()
+        yield Path(os.environ[RENDEZVOUS_FOLDER], "store")
+        return
+    if "LOCAL_RANK" in os.environ:
+        yield None
+        return
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        children = []
+        for rank in range(1, count):
+            variables = os.environ | {"LOCAL_RANK": str(rank), RENDEZVOUS_FOLDER: str(folder)}
+            child = subprocess.Popen(same_command(), env=variables, stdin=subprocess.DEVNULL)
+            children.append(stack.enter_context(child))
+            stack.push(lambda failure, *_, child=child: child.kill() if failure else None)
+        while len(list(folder.glob("ready-*"))) < len(children):
+            if any(child.poll() is not None for child in children):
+                raise TrainingError("Another training process ended before it could join this one.")
+            time.sleep(0.05)
+        yield folder / "store"

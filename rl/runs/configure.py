@@ -4,39 +4,36 @@ The names of the game, the agent and the network become objects here, once. The 
 them from its `Setup`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...models import Model
-from ..games import USUAL_GAME, Game, game_class, make_game
+from ..games import GAMES, USUAL_GAME, Game, game_class, make_game
 from ..learning.catalogue import AgentEntry, find_agent
-from ..roster.lookup import Entrant
-from ..settings import (
+from ..learning.flags import NO_BUDGET, NONE, as_words, checked, merged, parsed, resolved_options
+from ..learning.recipes import COVERAGE, FIXED_OPPONENT, FIXED_PRESETS, RECIPES, Preset, Recipe
+from ..learning.settings import (
     BUDGET,
     CHANGEABLE_ON_RESUME,
     PAST,
     SELF,
     Flags,
     Settings,
-    checked,
+    concessions,
     flag,
-    merged,
-    options,
 )
-from ..settings.conflicts import concessions
-from ..settings.parsing import NO_BUDGET, as_words
-from ..settings.presets import COVERAGE, FIXED_OPPONENT, FIXED_PRESETS, RECIPES, Preset, Recipe
-from ..storage import exports, tensorfile
-from ..storage.config import Config
-from ..storage.folder import RunFolder
+from ..players.base import Player
+from ..roster import Entrant, absolute_name, is_code
+from ..storage import tensorfile
+from ..storage.loading import locate, read_stored
+from ..storage.run_folder import Config, RunFolder
 from ..support import usercode
 from ..support.errors import FlipqError
 from ..values.catalogue import find_model, usual_model
 from ..values.spec import NETWORK_SHAPE, ValuesSpec
 from . import checks
-from .naming import named, same, with_code_supplied
 
 GIVEN = "given"
 PICK_PRESETS = ("agent", "board", "model", "recipe", "preset", "opponent")
@@ -126,7 +123,7 @@ def reconfigure(folder: RunFolder, flags: Flags) -> Setup:
     fixed = {name: value for name, value in stored.items() if name not in CHANGEABLE_ON_RESUME}
     if "options" in given:
         who = usercode.short(stored["agent"])
-        given["options"] = options.resolved(who, stored["options"], given["options"])
+        given["options"] = resolved_options(who, stored["options"], given["options"])
     _refuse_changes(given, fixed, f"{folder.path} was started")
     kept = {name: value for name, value in stored.items() if name not in given}
     settings = checked(merged(with_code_supplied(kept, folder.path), given))
@@ -185,7 +182,7 @@ def _presets(
 def initial_source(name: str, objects: dict[str, Any], game: Game) -> Any:
     """What --init names: a path, or the Q-function of a player that was given as an object."""
     if name not in objects:
-        return exports.locate(name, game)
+        return locate(name, game)
     if not hasattr(objects[name], "q"):
         raise FlipqError(f"init= needs learned values, and {usercode.short(name)} has none.")
     return objects[name].q
@@ -195,7 +192,7 @@ def _inherited(chosen: Flags, given: Flags, objects: dict[str, Any], agent: Agen
     """What a run takes over from its --init: the game, and the kind and shape of the values."""
     source = initial_source(chosen["init"], objects, _game(chosen, agent))
     is_path = isinstance(source, Path)
-    spec: ValuesSpec = exports.read(source, tensorfile.describe).spec if is_path else source.spec
+    spec: ValuesSpec = read_stored(source, tensorfile.describe).spec if is_path else source.spec
     holder, network = source if is_path else chosen["init"], spec.kind == "network"
     shape = spec.model_dump(include={"game", "board", *(NETWORK_SHAPE if network else ())})
     if "agent" not in given or agent.values != spec.kind:
@@ -209,3 +206,96 @@ def _refuse_changes(given: Flags, fixed: Flags, source: str) -> None:
         if name in given and not same(value, given[name]):
             new, old = (" ".join(as_words(name, each)) for each in (given[name], value))
             raise FlipqError(f"{new} does not fit: {source} with {old}. Leave the flag out.")
+
+
+CLASSES = ("game", "model", "agent")
+PLAYER_LISTS = ("opponent", "eval_opponent")
+
+
+class Named(NamedTuple):
+    flags: Flags  # checked, and plain values only
+    objects: dict[str, Any]  # the players that were given as objects, by their names
+    labels: dict[str, str]  # how each player was written, where its name is not that
+
+
+def named(
+    given: Flags, objects: dict[str, Any] | None = None, labels: dict[str, str] | None = None
+) -> Named:
+    """With `objects` and `labels`, it adds to those."""
+    flags = {name: value for name, value in given.items() if not _left_open(name, value)}
+    objects, labels = {} if objects is None else objects, {} if labels is None else labels
+
+    def player_name(entrant: Entrant, setting: str) -> str:
+        if isinstance(entrant, str) and entrant in (SELF, PAST, NONE):
+            return entrant
+        if isinstance(entrant, str | Path):
+            name, label = absolute_name(entrant), str(entrant)
+            if is_code(entrant):
+                usercode.supply(usercode.split(entrant)[0])
+        elif isinstance(entrant, Player | type):
+            label = entrant.name if isinstance(entrant, Player) else entrant.__name__
+            name = usercode.name_object(entrant, label, objects)
+            label = name[1:-1]
+        else:
+            raise FlipqError(f"{flag(setting)} {entrant!r} is not a player, a name or a path.")
+        if name != label:
+            labels[name] = label
+        return name
+
+    if isinstance(game := flags.get("game"), Game):
+        flags = {"board": game.size} | flags | {"game": type(game)}
+    for setting in CLASSES:
+        if setting in flags:
+            flags[setting] = _class_name(flags[setting])
+    for setting in PLAYER_LISTS:
+        if (entrants := flags.get(setting)) is not None:
+            several = isinstance(entrants, Iterable) and not isinstance(entrants, str)
+            flags[setting] = [
+                player_name(e, setting) for e in (entrants if several else [entrants])
+            ]
+    if flags.get("init"):
+        flags["init"] = player_name(flags["init"], "init")
+    for setting in ("starts", "from_games"):
+        if isinstance(file := flags.get(setting), str | Path) and file != NONE:
+            flags[setting] = str(Path(file).expanduser().resolve())
+    return Named(parsed(flags), objects, labels)
+
+
+def _left_open(name: str, value: object) -> bool:
+    """As in `match`, None leaves the game and the board to be found out."""
+    return value is None and name in ("game", "board")
+
+
+def _class_name(value: Any) -> Any:
+    if usercode.is_reference(value):
+        usercode.supply(usercode.split(value)[0])
+        return usercode.absolute(value)
+    if listed := [name for name, kind in GAMES.items() if kind is value]:
+        return listed[0]
+    return usercode.name_class(value) if callable(value) else value
+
+
+def same(stored: Any, given: Any) -> bool:
+    """Whether two values of a setting agree. A file may have moved, and an object is a new one."""
+    if isinstance(stored, tuple | list) and isinstance(given, tuple | list):
+        return len(stored) == len(given) and all(map(same, stored, given))
+    if isinstance(stored, str) and isinstance(given, str) and usercode.is_own(stored):
+        in_memory = usercode.is_object_name(stored) or usercode.is_object_name(given)
+        return usercode.is_own(given) and (
+            in_memory or usercode.short(stored) == usercode.short(given)
+        )
+    return bool(stored == given)
+
+
+def with_code_supplied(stored: Flags, holder: Path) -> Flags:
+    """Stored settings, with each name of the user's code pointed at what they have supplied."""
+    found = {name: usercode.supplied(stored[name], holder) for name in CLASSES if name in stored}
+    for setting in stored.keys() & PLAYER_LISTS:
+        if objects := list(filter(usercode.is_object_name, stored[setting])):
+            raise FlipqError(
+                f"{holder} was given the player {usercode.short(objects[0])} as an object. "
+                f"Pass it again from Python, as {setting}=."
+            )
+        players = [usercode.supplied(n, holder) if is_code(n) else n for n in stored[setting]]
+        stored = stored | {setting: players}
+    return stored | found

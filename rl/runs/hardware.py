@@ -1,16 +1,20 @@
 """What a run trains on: its device, its threads and its processes. A table does not need torch."""
 
+import logging
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import joblib
+import psutil
 
 from ...models import Model
+from ..learning.loop import Report, Training
 from ..learning.processes import ProcessGroup
-from ..settings import Settings
+from ..learning.settings import Flags, Settings
 from ..support.errors import FlipqError
-from . import launcher
 
 MAX_DEFAULT_THREADS = 8  # a round's batches are too small to keep more busy
 
@@ -59,7 +63,97 @@ def accelerator(settings: Settings, model: Model) -> str:
 def allotted_threads(devices: int) -> int:
     """This process's share of the cores that affinity, cgroups and the launcher allow."""
     cores: int = joblib.cpu_count(only_physical_cores=True)
-    if per_task := launcher.number("SLURM_CPUS_PER_TASK"):
+    if per_task := env_number("SLURM_CPUS_PER_TASK"):
         cores = min(cores, per_task)
-    share = cores if per_task and launcher.srun_tasks() > 1 else cores // devices
-    return max(1, min(share, launcher.number("OMP_NUM_THREADS") or share, MAX_DEFAULT_THREADS))
+    share = cores if per_task and srun_tasks() > 1 else cores // devices
+    return max(1, min(share, env_number("OMP_NUM_THREADS") or share, MAX_DEFAULT_THREADS))
+
+
+SPECIAL_STEPS = 0xFFFFFFF0  # step numbers from here on are SLURM's own, such as `salloc`'s shell
+
+
+def env_number(name: str) -> int | None:
+    text = os.environ.get(name, "")
+    return int(text) if text.isdecimal() else None
+
+
+def process_rank() -> int:
+    """0 for the process that names, locks and writes the run."""
+    for names in (["RANK"], ["LOCAL_RANK", "NODE_RANK"], ["SLURM_PROCID"]):
+        if numbers := [found for found in map(env_number, names) if found is not None]:
+            return max(numbers)
+    return 0
+
+
+def launcher_layout() -> Flags:
+    """--devices and --nodes as torchrun has set them, if it started this process."""
+    if not (devices := env_number("LOCAL_WORLD_SIZE")):
+        return {}
+    return {"devices": devices, "nodes": int(os.environ["WORLD_SIZE"]) // devices}
+
+
+def srun_tasks() -> int:
+    """How many copies of this command srun has started, whatever the job is named.
+
+    A batch script or an interactive shell has the job's variables too, but runs a command once.
+    """
+    in_script = os.environ.get("ENVIRONMENT") == "BATCH" and "SLURM_STEP_ID" not in os.environ
+    if in_script or _in_interactive_shell() or env_number("SLURM_PROCID") is None:
+        return 1
+    return env_number("SLURM_STEP_NUM_TASKS") or env_number("SLURM_NTASKS") or 1
+
+
+def _in_interactive_shell() -> bool:
+    """The tasks of an `srun` that is typed there inherit SLURM_PTY_PORT, but no terminal."""
+    if "SLURM_PTY_PORT" not in os.environ:
+        return False
+    if (env_number("SLURM_STEP_ID") or 0) >= SPECIAL_STEPS or not env_number(
+        "SLURM_STEP_NUM_TASKS"
+    ):
+        return True
+    return not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
+
+
+SECONDS = 0.5  # between readings
+log = logging.getLogger(__name__)
+
+
+class Reading(NamedTuple):
+    clock: float
+    usable: float  # CPU-seconds that this process has had, or that were idle
+
+
+def _reading() -> Reading:
+    cpus, process = psutil.cpu_times(percpu=True), psutil.Process()
+    allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else range(len(cpus))
+    idle = sum(times.idle for cpu, times in enumerate(cpus) if cpu in allowed)
+    return Reading(time.monotonic(), time.process_time() + idle)
+
+
+class AdjustThreads:
+    """Uses as many threads as there are cores free, up to those that the run began with."""
+
+    def __init__(self) -> None:
+        import torch
+
+        self.most, self.last, self.told = torch.get_num_threads(), _reading(), False
+
+    @staticmethod
+    def suits(training: Training) -> bool:
+        """The thread count changes how sums round, so a run that must repeat keeps its count."""
+        settings, on_network = training.settings, training.agent.q.spec.kind == "network"
+        left_open = settings.threads is None and settings.processes == 1
+        return on_network and left_open and settings.minutes is not None
+
+    def __call__(self, training: Training, report: Report) -> None:
+        import torch
+
+        now = _reading()
+        if now.clock - self.last.clock < SECONDS:
+            return
+        free = (now.usable - self.last.usable) / (now.clock - self.last.clock)
+        threads, self.last = max(1, min(round(free), self.most)), now
+        torch.set_num_threads(threads)
+        if threads < self.most and not self.told:
+            log.info("Other programs are busy, so this run takes fewer threads while they are.")
+            self.told = True

@@ -5,7 +5,7 @@ import logging
 from ..learning.loop import Report, Training
 from ..learning.schedules import crossed
 from ..storage import exports, tensorfile
-from ..storage.folder import RunFolder
+from ..storage.run_folder import RunFolder
 from ..support.arrays import unnest
 from ..support.atomic import write_with_fallback
 from ..support.errors import TrainingError

@@ -1,25 +1,30 @@
 """Building a `Training`, new or from a checkpoint, and collecting its arrays to save them."""
 
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from ..games import Game
 from ..learning.guards import guard
 from ..learning.loop import Training
 from ..learning.opponents import OpponentPool
-from ..learning.recorded import RecordedGames
 from ..learning.schedules import Progress
-from ..settings import CHANGEABLE_ON_RESUME, Settings
-from ..storage import exports, tensorfile
-from ..storage.damage import DamagedFileError, as_damage
-from ..storage.loading import values_from
+from ..learning.settings import CHANGEABLE_ON_RESUME, Settings
+from ..learning.variants.recorded import RecordedGames
+from ..records.files import load_games
+from ..records.record import BadGame
+from ..storage import tensorfile
+from ..storage.loading import read_stored, values_from
 from ..support.arrays import State, nest, unnest
+from ..support.errors import DamagedFileError, FlipqError, as_damage
+from ..support.progress import working
 from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
-from ..values.spec import ValuesSpec
-from .configure import Setup, initial_source
-from .game_file import read_recorded
+from .configure import Setup, initial_source, same
 from .hardware import Hardware
-from .naming import same
 
 
 class Origin(NamedTuple):
@@ -47,7 +52,7 @@ def _first_values(setup: Setup) -> Origin:
     source = initial_source(setup.settings.init, setup.objects, setup.game)
     if isinstance(source, QFunction):
         return Origin(source.spec.architecture, Progress(), nest("q", source.state()))
-    description, arrays = exports.read(source, tensorfile.load)
+    description, arrays = read_stored(source, tensorfile.load)
     return Origin(description.spec.architecture, Progress(), nest("q", unnest("q", arrays)), source)
 
 
@@ -92,7 +97,7 @@ def arrays_of(training: Training) -> State:
 
 def _values(setup: Setup, origin: Origin, device: str) -> QFunction:
     settings, game, model = setup.settings, setup.game, setup.model
-    spec = ValuesSpec.of(settings, setup.agent.values).replaced(architecture=origin.architecture)
+    spec = settings.values_spec(setup.agent.values).replaced(architecture=origin.architecture)
     capacity = settings.table_mb * 10**6 // ENTRY_BYTES
     if any(not name.startswith("recorded/") for name in origin.arrays):
         values = unnest("q", origin.arrays)
@@ -105,3 +110,40 @@ def _values(setup: Setup, origin: Origin, device: str) -> QFunction:
     from ..values.qnetwork import QNetwork  # and with it torch, which takes seconds
 
     return QNetwork(game, spec, device=device, model=model, seed=settings.seed, learning=True)
+
+
+MOST_NAMED = 10  # bad games
+log = logging.getLogger(__name__)
+
+
+def read_recorded(settings: Settings, game: Game) -> tuple[RecordedGames, int]:
+    """The games that can be used, and how many bad ones were left out."""
+    path, bad, unfinished = Path(settings.game_file), list[BadGame](), 0
+    entries, kept = load_games(path, [game]), []
+    with working(f"Reading {path.name}", len(entries)) as job:
+        for entry in entries:
+            job.done += 1
+            if isinstance(entry, BadGame):
+                bad.append(entry)
+            elif settings.starts and not entry.record.turn:
+                why = "it is a finished game. To learn from whole games, use --from-games."
+                bad.append(BadGame(entry.number, entry.line, why))
+            elif settings.from_games and (entry.record.turn or not entry.record.moves):
+                unfinished += 1
+            else:
+                kept.append(RecordedGames.of(game, [entry.record]))
+    if not kept:
+        why = "no game in it is played to the end. For openings and positions, use --starts."
+        raise FlipqError(f"{path}: {why if unfinished else bad[0]}")
+    for line in _left_out(path, bad, unfinished, len(entries)):
+        log.warning(line)
+    return RecordedGames._make(map(np.concatenate, zip(*kept, strict=True))), len(bad)
+
+
+def _left_out(path: Path, bad: list[BadGame], unfinished: int, games: int) -> Iterator[str]:
+    for fault in bad[:MOST_NAMED]:
+        yield f"Left out {path}, {fault}"
+    if len(bad) > MOST_NAMED:
+        yield f"Left out {len(bad):,} bad games in all. `flipq review --fast` names each one."
+    if unfinished:
+        yield f"Left out {unfinished:,} of the {games:,} games in {path}: they stop before the end."

@@ -12,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ..support import jobs
+from .. import jobs
+from ..kernels.simd import INLINED, operation
 from ..support.arrays import Ints
 from ..support.compiled import kernel
-from ..values.references import INLINED
-from ..values.simd import operation
 
 # The entries of a node counter: the nodes left before the clock is called, and the clock's address.
 NODES_LEFT, CLOCK = 0, 1

@@ -11,12 +11,12 @@ import numpy as np
 from ..games import Game
 from ..games.boards import random_positions
 from ..games.othello import has_compiled_rules
-from ..support.jobs import working
+from ..support.progress import working
 from ..values.qfunction import QFunction
 from .clock import SearchClock
 
 if TYPE_CHECKING:
-    from ..values.evaluator import Weights
+    from ..kernels.evaluator import Weights
     from .midgame import CompiledSearch
     from .solver import EndgameSolver
 
@@ -62,7 +62,7 @@ def new_solver(
 def _checked_copy(q: QFunction, network: Any) -> "Weights":
     import torch
 
-    from ..values.weights import in_16_bits, step_sizes, weights_of
+    from ..kernels.weights import in_16_bits, step_sizes, weights_of
 
     game = q.game
     if not has_compiled_rules(game):

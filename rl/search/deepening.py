@@ -10,12 +10,11 @@ import numpy as np
 from ..games.othello import has_compiled_rules
 from ..support.arrays import Floats, Positions
 from ..values.qfunction import QFunction
-from .alphabeta import PlainSearch
+from .alphabeta import EVERY_MOVE, TIE_BREAK, UNIT, PlainSearch, RootMoves
 from .compiling import new_search, new_solver
-from .root_moves import EVERY_MOVE, TIE_BREAK, UNIT, RootMoves
 
 if TYPE_CHECKING:
-    from ..values.evaluator import Weights
+    from ..kernels.evaluator import Weights
     from .midgame import ProbCutMargins
     from .solver import EndgameSolver
 

@@ -12,10 +12,9 @@ from numba.core import cgutils, types
 
 from ..games.bitboard import ONE
 from ..games.othello_kernels import INNER_COLUMNS
+from ..kernels.simd import INLINED, call_llvm, operation
 from ..support.arrays import Bits
 from ..support.compiled import kernel
-from ..values.references import INLINED
-from ..values.simd import call_llvm, operation
 
 WORD = ir.IntType(64)
 VECTOR = ir.VectorType(WORD, 4)

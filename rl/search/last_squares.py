@@ -9,11 +9,11 @@ from numba import int64, uint64
 
 from ..games.bitboard import NONE, ONE, count, lowest_bit
 from ..games.othello_kernels import final_margin
+from ..kernels.simd import INLINED, INNER
 from ..support.arrays import Bits
 from ..support.compiled import kernel
-from ..values.references import INLINED, INNER
+from .alphabeta import INFINITY
 from .directions import flips, legal_moves, play
-from .root_moves import INFINITY
 
 LAST_SQUARES = 6
 

@@ -10,16 +10,23 @@ from numba import float64, int64, uint64, void
 
 from ..games.bitboard import ONE, count, lowest_bit, scramble
 from ..games.othello_kernels import final_margin
+from ..kernels.evaluator import SCRATCH, WEIGHTS, Scratch, Weights, logit, new_scratch
+from ..kernels.simd import BORROWING, INLINED, INNER, Reference, refer, reference_type
 from ..support.arrays import Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
-from ..values.evaluator import SCRATCH, WEIGHTS, Scratch, Weights, logit, new_scratch
 from ..values.qfunction import QFunction
-from ..values.references import BORROWING, INLINED, INNER, Reference, refer, reference_type
+from .alphabeta import BIT, EVERY_MOVE, INFINITY, SCORE, TIE_BREAK, UNIT, RootMoves
 from .clock import SearchClock, count_node
 from .directions import legal_moves, play
-from .move_lists import insert_move, new_move_lists
-from .root_moves import BIT, EVERY_MOVE, INFINITY, SCORE, TIE_BREAK, UNIT, RootMoves
-from .transpositions import LARGEST_TABLE, NO_BIT, new_table, probe_table, store_entry
+from .tables import (
+    LARGEST_TABLE,
+    NO_BIT,
+    insert_move,
+    new_move_lists,
+    new_table,
+    probe_table,
+    store_entry,
+)
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
 SMALLEST_TABLE = 12  # bits: 128 KB, which stays in the processor's cache

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..games.boards import self_play
 from ..support.arrays import Floats, Ints, Positions
+from .alphabeta import UNIT
 from .midgame import LEADS, SHALLOW_DEPTHS, STAGES, CompiledSearch, ProbCutMargins
-from .root_moves import UNIT
 
 GAMES, RANDOM_PLIES, TEMPERATURE = 48, 4, 0.03
 DEEP_SAMPLE, DEEPEST = 96, 5  # how many positions are searched deeper than 2, and how deep

@@ -5,18 +5,17 @@ import numpy as np
 from ..games import Game
 from ..games.base import swap
 from ..games.symmetry import transform
+from ..kernels.evaluator import WEIGHTS
+from ..kernels.simd import placeholder
 from ..records.notation import square_name
 from ..support.arrays import Ints, Positions
-from ..support.jobs import Job
-from ..values.discs import disc_table, in_discs
-from ..values.evaluator import WEIGHTS
-from ..values.references import placeholder
+from ..support.progress import Job
+from .alphabeta import INFINITY, SCORE, UNIT, RootMoves
 from .clock import SearchClock
+from .discs import disc_table, in_discs
 from .endgame import SolverState, null_window_search, solve_positions
 from .midgame import SEARCH_STATE, CompiledSearch
-from .move_lists import new_move_lists
-from .root_moves import INFINITY, SCORE, UNIT, RootMoves
-from .transpositions import LARGEST_TABLE, new_table
+from .tables import LARGEST_TABLE, new_move_lists, new_table
 
 SMALL_TABLE = 13  # bits: 256 KB
 SYMMETRIC_FROM = 24  # empties; with fewer, hardly any position is its own mirror image

@@ -1,42 +1,19 @@
-"""Finding learned values, in a run, an export or the package, and exporting them."""
+"""Writing a player as one file."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
-from typing import TypeVar
 
-from ..games import Game
+from ..games import make_game
 from ..support.arrays import State, nest, unnest
 from ..support.atomic import write_atomically
 from ..support.errors import FlipqError
-from . import rounding, tensorfile
-from .folder import RunFolder
+from ..support.usercode import Files, supply_all
+from ..values.catalogue import NetworkClass
+from . import onnx_file, tensorfile
+from .loading import PRETRAINED, locate, read_stored, require_same_game, stored_game
+from .tensorfile import halved, quantised
 
-T = TypeVar("T")
-PRETRAINED = "pretrained"
 SUFFIX = ".safetensors"
-
-
-def locate(name: str, game: Game) -> Path:
-    """The path that a name stands for. `pretrained` has a file for each board."""
-    if name != PRETRAINED:
-        return Path(name).expanduser()
-    file = f"{game.name}-{game.columns}x{game.rows}{SUFFIX}"
-    path = Path(str(resources.files("flipq.pretrained") / file))
-    if not path.is_file():
-        raise FlipqError(f"There is no pretrained player for {game}.")
-    return path
-
-
-def read(path: Path, reader: Callable[[Path], T]) -> T:
-    """Call `reader` on an export, or on a run's newest undamaged checkpoint."""
-    if not path.exists():
-        raise FlipqError(f"There is no run or export at {path}.")
-    found = RunFolder(path).read_checkpoint(reader) if path.is_dir() else reader(path)
-    if found is None:
-        raise FlipqError(f"{path} holds no checkpoint.")
-    return found
 
 
 def encoded_export(description: tensorfile.Description, values: State) -> bytes:
@@ -47,19 +24,21 @@ def _as_export(description: tensorfile.Description) -> tensorfile.Description:
     return replace(description, kind=tensorfile.EXPORT)
 
 
-def export(run: str | Path, file: str | Path, *, half: bool = False, small: bool = False) -> Path:
+def _export_arrays(
+    run: str | Path, file: str | Path, *, half: bool = False, small: bool = False
+) -> Path:
     """Write a run's player as one file. `half` stores float16; `small` rounds further still."""
     target = Path(file)
     if target.suffix.lower() != SUFFIX:
         raise FlipqError(f"The name of an export must end in {SUFFIX} or .onnx, unlike {target}.")
-    description, arrays = read(Path(run), tensorfile.load)
+    description, arrays = read_stored(Path(run), tensorfile.load)
     if target.exists() and not _is_export(target):
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")
     values = nest("q", unnest("q", arrays))
     if small:
-        values = rounding.quantised(values)
+        values = quantised(values)
     if half or small:
-        values = rounding.halved(values)
+        values = halved(values)
     write_atomically(target, tensorfile.encoded(_as_export(description), values))
     return target
 
@@ -69,3 +48,34 @@ def _is_export(path: Path) -> bool:
         return tensorfile.describe(path).kind == tensorfile.EXPORT
     except FlipqError:
         return False
+
+
+def export(
+    run: str | Path,
+    file: str | Path,
+    *,
+    half: bool = False,
+    small: bool = False,
+    board: int | None = None,
+    network: NetworkClass | None = None,
+    code: Files = (),
+) -> Path:
+    """Write the player of a run, an export or `pretrained` as one .safetensors or .onnx file.
+
+    `half` stores float16, and `small` rounds further still. `board` picks a pretrained player.
+    ONNX holds the network's code too, so supply your own as for `load_player`.
+    """
+    supply_all(code)
+    source, target = Path(run), Path(file)
+    if run == PRETRAINED:
+        source = locate(PRETRAINED, make_game(board=board))
+    elif board is not None:
+        spec = read_stored(source, tensorfile.describe).spec
+        own = stored_game(spec.game, spec.board, source)
+        require_same_game(str(source), own, make_game(own, board))
+    if target.suffix.lower() != onnx_file.SUFFIX:
+        return _export_arrays(source, target, half=half, small=small)
+    if half or small:
+        raise FlipqError("--half and --small are for .safetensors. ONNX stores float32.")
+    onnx_file.export_onnx(source, target, network)
+    return target

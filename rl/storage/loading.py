@@ -1,26 +1,54 @@
-"""Q-functions from stored values."""
+"""Finding learned values in a run, an export or the package, and building their Q-function."""
 
 import logging
+from collections.abc import Callable
+from importlib import resources
 from pathlib import Path
+from typing import TypeVar
 
 from ...models import MODELS, Model
 from ..games import GAMES, Game, make_game
 from ..support import usercode
 from ..support.arrays import State, unnest
-from ..support.errors import FlipqError, MisfitError
+from ..support.errors import DamagedFileError, FlipqError, MisfitError, as_damage
 from ..values.catalogue import find_model
 from ..values.qfunction import QFunction
 from ..values.qtable import Table
 from ..values.spec import ValuesSpec
-from . import exports, tensorfile
-from .damage import DamagedFileError, as_damage
+from . import tensorfile
+from .run_folder import RunFolder
+
+T = TypeVar("T")
+PRETRAINED = "pretrained"
+
+
+def locate(name: str, game: Game) -> Path:
+    """The path that a name stands for. `pretrained` has a file for each board."""
+    if name != PRETRAINED:
+        return Path(name).expanduser()
+    file = f"{game.name}-{game.columns}x{game.rows}.safetensors"
+    path = Path(str(resources.files("flipq.models") / PRETRAINED / file))
+    if not path.is_file():
+        raise FlipqError(f"There is no pretrained player for {game}.")
+    return path
+
+
+def read_stored(path: Path, reader: Callable[[Path], T]) -> T:
+    """Call `reader` on an export, or on a run's newest undamaged checkpoint."""
+    if not path.exists():
+        raise FlipqError(f"There is no run or export at {path}.")
+    found = RunFolder(path).read_checkpoint(reader) if path.is_dir() else reader(path)
+    if found is None:
+        raise FlipqError(f"{path} holds no checkpoint.")
+    return found
+
 
 log = logging.getLogger(__name__)
 
 
 def load_values(path: Path, game: Game, network: object = None) -> QFunction:
     """The Q-function in a run or export. `network` is the class of a custom one."""
-    description, arrays = exports.read(path, tensorfile.load)
+    description, arrays = read_stored(path, tensorfile.load)
     spec = description.spec
     require_same_game(str(path), stored_game(spec.game, spec.board, path), game)
     if spec.kind == "network":
@@ -102,4 +130,4 @@ def require_same_game(name: str, own: Game, wanted: Game) -> None:
 
 def pretrained_values(game: Game) -> QFunction:
     """The shipped player's values for this board."""
-    return load_values(exports.locate(exports.PRETRAINED, game), game)
+    return load_values(locate(PRETRAINED, game), game)

@@ -1,7 +1,11 @@
 """The errors that a user should see as one line, not as a traceback."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
+
+from safetensors import SafetensorError
 
 
 class FlipqError(Exception):
@@ -40,3 +44,21 @@ def whole(name: str, value: Any) -> int:
         if not isinstance(value, bool) and float(value) == float(int(value)):
             return int(value)
     raise FlipqError(f"{name} must be a whole number, not {value!r}.")
+
+
+class DamagedFileError(FlipqError):
+    def __init__(self, path: Path, why: object) -> None:
+        super().__init__(
+            f"{path} is damaged, or not a flipq file: {str(why).splitlines()[0][:160]}."
+        )
+
+
+@contextmanager
+def as_damage(path: Path) -> Iterator[None]:
+    """Turn the errors that malformed content raises into a `DamagedFileError` for this file."""
+    try:
+        yield
+    except KeyError as error:
+        raise DamagedFileError(path, f"it has no {error}") from None
+    except (ValueError, TypeError, IndexError, OverflowError, SafetensorError) as error:
+        raise DamagedFileError(path, error) from None

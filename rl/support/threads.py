@@ -1,16 +1,29 @@
-"""Running work in other threads, so that it can be cancelled."""
+"""Running work in other threads, on the cores that this process may use."""
 
 import contextvars
 import ctypes
 import math
+import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
-from . import jobs
+import joblib
+
+from .. import jobs
+
+
+def allotted_cores() -> int:
+    """The physical cores that affinity, cgroups, SLURM and OMP_NUM_THREADS allow."""
+    stated = (os.environ.get(name, "") for name in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"))
+    limits = [int(number) for number in stated if number.isdecimal()]
+    return max(1, min([joblib.cpu_count(only_physical_cores=True), *limits]))
+
 
 T = TypeVar("T")
 POLL_SECONDS = 0.05  # Windows cannot interrupt a wait, so every wait is made of short ones
@@ -103,3 +116,61 @@ def _wait_for_all(tasks: Sequence[Task[None]]) -> None:
         for task in ended:
             task.result()
         tasks = [task for task in tasks if task not in ended]
+
+
+class Lender(Generic[T]):
+    """Makes a worker whenever all are in use, up to `limit`. After that, threads wait in line.
+
+    `make` gives the first worker. `copy(first)` gives each further one, or None if there can be no
+    more. Without `copy`, `make` gives them all.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[], T],
+        copy: Callable[[T], T | None] | None = None,
+        limit: float = math.inf,
+    ) -> None:
+        self.workers: list[T] = []
+        self._make, self._copy, self._limit = make, copy, limit
+        self._idle: set[int] = set()  # indices into `workers`
+        self._line: deque[int] = deque()  # the waiting threads, in order of arrival
+        self._changed = threading.Condition()
+
+    def grow(self) -> bool:
+        """Add a worker, and say whether that was possible."""
+        with self._changed:
+            if len(self.workers) >= self._limit:
+                return False
+            worker = self._copy(self.workers[0]) if self._copy and self.workers else self._make()
+            if worker is None:
+                return False
+            self._idle.add(len(self.workers))
+            self.workers.append(worker)
+            return True
+
+    @contextmanager
+    def borrow(self) -> Iterator[T]:
+        """The oldest idle worker, for this thread alone."""
+        index = self._take()
+        try:
+            yield self.workers[index]
+        finally:
+            with self._changed:
+                self._idle.add(index)
+                self._changed.notify_all()
+
+    def _take(self) -> int:
+        thread = threading.get_ident()
+        with self._changed:
+            self._line.append(thread)
+            try:
+                while self._line[0] != thread or not (self._idle or self.grow()):
+                    self._changed.wait(POLL_SECONDS)
+                    jobs.check()
+            finally:
+                self._line.remove(thread)
+                self._changed.notify_all()
+            index = min(self._idle)
+            self._idle.remove(index)
+            return index

@@ -6,6 +6,7 @@ through `supplied` first, which imports nothing.
 
 import importlib.util
 import inspect
+import os
 import re
 import sys
 import traceback
@@ -205,3 +206,11 @@ def raised_in_own_code(error: BaseException) -> bool:
     """Whether a user's file is in the traceback. If so, the user should see the traceback."""
     frames = traceback.walk_tb(error.__traceback__)
     return any(frame.f_globals.get("__name__", "").startswith("flipq_user_") for frame, _ in frames)
+
+
+Files = str | Path | Sequence[str | Path]
+
+
+def supply_all(code: Files) -> None:
+    for file in [code] if isinstance(code, str | os.PathLike) else code:
+        supply(file)

@@ -21,11 +21,11 @@ from torch import Tensor
 from ...models import Model
 from ...models.pattern import PatternNetwork
 from ..games import Game
+from ..kernels.agreement import compile_checked
 from ..support.arrays import Floats, Ints, Positions, State
 from ..support.errors import NotFiniteError
 from .building import architecture_of, build_network, load_weights
 from .catalogue import find_model
-from .pattern_check import compile_checked
 from .qfunction import QFunction
 from .spec import ValuesSpec
 

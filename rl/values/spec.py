@@ -4,8 +4,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..settings import Settings
-
 Kind = Literal["table", "network"]
 NETWORK_SHAPE = ("model", "width", "depth", "afterstates", "dueling", "atoms")
 
@@ -30,13 +28,6 @@ class ValuesSpec(BaseModel):
     dueling: bool = False
     atoms: int = Field(0, ge=0, le=201)
     architecture: dict[str, Any] = {}  # further arguments of its class, such as the lines it reads
-
-    @classmethod
-    def of(cls, settings: Settings, kind: Kind) -> "ValuesSpec":
-        """What a run with these settings learns."""
-        own = NETWORK_SHAPE if kind == "network" else ("initial_q",)
-        names = {"game", "board", "margin_weight", "gamma", *own}
-        return cls(kind=kind, **settings.model_dump(include=names))
 
     def replaced(self, **changes: object) -> "ValuesSpec":
         return self.model_copy(update=changes)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import FLIPQ, WIPE_OUT, posix_only
 
-from flipq.rl.settings import Settings, flag
+from flipq.rl.learning.settings import Settings, flag
 
 POSITIONS = """\
 -----OX--XO----- X
@@ -76,7 +76,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing_behind(flipq, command, cause
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, flipq.rl.cli.main as m; m.main(['--help']); print(*sys.modules)"
+    script = "import sys, flipq.rl.apps.cli.main as m; m.main(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "numba", "numpy", "lightning_fabric", "matplotlib"} & set(loaded)
 

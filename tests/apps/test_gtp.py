@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flipq.rl import match
+from flipq.rl.apps.gtp_server import GtpServer
 from flipq.rl.games import othello_boards
-from flipq.rl.protocols.gtp_server import GtpServer
-from flipq.rl.roster.lookup import make_player
+from flipq.rl.roster import make_player
 
 
 def answers(*commands):

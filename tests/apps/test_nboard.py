@@ -11,11 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flipq.rl import make_game, match
+from flipq.rl.apps.nboard_server import NBoardGame, NBoardServer
 from flipq.rl.games import othello_boards
-from flipq.rl.protocols.nboard_game import NBoardGame
-from flipq.rl.protocols.nboard_server import NBoardServer
 from flipq.rl.records.transcript import parse_game
-from flipq.rl.roster.lookup import make_player
+from flipq.rl.roster import make_player
 
 START = {8: "-" * 27 + "O*------*O" + "-" * 27, 4: "-----O*--*O-----"}
 

@@ -9,7 +9,7 @@ from helpers import CONNECT_FOUR, FLIPQ, posix_only
 
 from flipq.rl import make_game, match
 from flipq.rl.players.human import show
-from flipq.rl.records.reading import load_games
+from flipq.rl.records.files import load_games
 from flipq.rl.records.record import Record
 from flipq.rl.records.transcript import parse_game
 

@@ -11,14 +11,13 @@ import pytest
 from helpers import FLIPQ, PERFECT_4, PERFECT_8, WIPE_OUT, posix_only
 
 from flipq.rl import make_game
-from flipq.rl.cli import review_report
-from flipq.rl.evaluation import player_summary, review_many
-from flipq.rl.evaluation.review import MoveReview, Review, Reviewer
+from flipq.rl.apps import player_summary, review_report
+from flipq.rl.apps import review as review_many
+from flipq.rl.apps.review import MoveReview, Review, Reviewer, review_games
 from flipq.rl.games import othello_boards
 from flipq.rl.games.boards import random_games
-from flipq.rl.records.entry import Entry
-from flipq.rl.records.reading import read_game
-from flipq.rl.records.record import Record
+from flipq.rl.records.files import read_game
+from flipq.rl.records.record import Entry, Record
 from flipq.rl.records.transcript import parse_game
 
 
@@ -224,7 +223,7 @@ def test_several_cores_give_the_same_reviews_in_the_same_order(reviewer, monkeyp
     records = random_records(reviewer.game, 6)
     entries = [Entry(record.before(30 - 5 * index)) for index, record in enumerate(records)]
     monkeypatch.setattr(review_many, "allotted_cores", lambda: 3)
-    reviews = [done.review for done in review_many.review_games(entries, lambda game: reviewer)]
+    reviews = [done.review for done in review_games(entries, lambda game: reviewer)]
     assert reviews == [reviewer.review(entry.record) for entry in entries]
 
 

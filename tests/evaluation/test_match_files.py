@@ -10,7 +10,7 @@ from helpers import WIPE_OUT, posix_only, student
 
 from flipq.rl import Player, make_game, match, read_games
 from flipq.rl.evaluation.match import finished_before
-from flipq.rl.records.reading import load_games
+from flipq.rl.records.files import load_games
 
 
 def test_openings_come_from_a_file_once_each_and_with_both_colours(flipq):
@@ -93,7 +93,7 @@ def test_sigterm_keeps_the_finished_games(flipq, command):
 def test_only_a_person_leaves(flipq, monkeypatch):
     ran = flipq("match", "human", "naive", "--board", 4, stdin="resign\nquit\n")
     assert (ran.status, "Partial score 0.000" in ran.out) == (0, True)
-    monkeypatch.setattr("flipq.rl.api.match", lambda *a, **k: input())
+    monkeypatch.setattr("flipq.rl.evaluation.match.match", lambda *a, **k: input())
     with pytest.raises(EOFError):
         flipq("match", "random", "naive")
 

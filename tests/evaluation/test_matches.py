@@ -10,13 +10,13 @@ import pytest
 from helpers import CONNECT_FOUR, posix_only, wait_until
 
 from flipq.rl import FlipqError, Player, grade, load_player, make_game, match, tournament
-from flipq.rl.evaluation.intervals import effective_games, wilson
 from flipq.rl.evaluation.match import play_match
 from flipq.rl.evaluation.openings import distinct_openings
+from flipq.rl.evaluation.statistics import effective_games, wilson
 from flipq.rl.games import tree
 from flipq.rl.games.boards import Boards, random_games
 from flipq.rl.records.transcript import parse_game
-from flipq.rl.support import jobs
+from flipq.rl.support.progress import RUNNING
 
 
 def test_each_opening_is_distinct_and_played_with_both_colours():
@@ -212,7 +212,7 @@ def deep_match(cores):
 )
 def test_long_work_announces_itself_and_ctrl_c_stops_all_of_it(work):
     def press():
-        wait_until(lambda: jobs.RUNNING and time.monotonic() > jobs.RUNNING[0].started + 0.2)
+        wait_until(lambda: RUNNING and time.monotonic() > RUNNING[0].started + 0.2)
         os.kill(os.getpid(), signal.SIGINT)
 
     match("minimax:5", "random", games=2)  # compiles
@@ -222,7 +222,7 @@ def test_long_work_announces_itself_and_ctrl_c_stops_all_of_it(work):
     with pytest.raises(KeyboardInterrupt):
         work()
     wait_until(lambda: set(threading.enumerate()) <= threads, seconds=30)
-    assert not jobs.RUNNING
+    assert not RUNNING
 
 
 def test_progress_rises_from_nothing_to_nearly_all():
@@ -230,7 +230,7 @@ def test_progress_rises_from_nothing_to_nearly_all():
 
     class Watcher(First):
         def choose(self, turn):
-            shares.append(jobs.RUNNING[-1].done / jobs.RUNNING[-1].total)
+            shares.append(RUNNING[-1].done / RUNNING[-1].total)
             return super().choose(turn)
 
     match(Watcher(), "random", games=20)

@@ -13,8 +13,8 @@ from helpers import QUIET, ROOT
 from torch import nn
 
 from flipq.rl import DQNAgent, FlipqError, Player, TabularAgent, ValuePlayer, check, train
-from flipq.rl.checking import isolated
-from flipq.rl.checking.cases import CASES
+from flipq.rl.experiments.checking import isolated
+from flipq.rl.experiments.checking.cases import CASES
 from flipq.rl.games import GAMES, Othello, Step, Symmetry, TicTacToe
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.support.errors import TrainingError

@@ -14,13 +14,14 @@ import pytest
 from helpers import FLIPQ, ROOT, posix_only, svg_words, wait_until
 
 from flipq.rl import FlipqError, TabularAgent, compare, load_player, plot
-from flipq.rl.experiments import figure, seeds, summary, workers
+from flipq.rl.evaluation.statistics import critical_t, difference, estimate, significant
+from flipq.rl.experiments import figure, summary, workers
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
 from flipq.rl.experiments.results import RunResult, Score
+from flipq.rl.learning.settings import Settings
 from flipq.rl.runs.metrics import Row
-from flipq.rl.settings import Settings
-from flipq.rl.storage.config import Config
+from flipq.rl.storage.run_folder import Config
 
 STORED = ROOT / "tests" / "stored" / "v1"
 TINY = [
@@ -52,23 +53,23 @@ def results():
 
 @pytest.mark.parametrize(("freedom", "t"), [(1, 12.706), (2, 4.303), (4, 2.776), (99, 1.984)])
 def test_critical_values_are_those_of_the_printed_tables(freedom, t):
-    assert seeds.critical_t(freedom) == pytest.approx(t, abs=5e-4)
+    assert critical_t(freedom) == pytest.approx(t, abs=5e-4)
 
 
 def test_a_difference_worked_by_hand():
     # The squared errors are 1/3 and 4/3, so the freedom is (5/3)² / (1/18 + 16/18).
-    gap = seeds.difference(seeds.estimate([4, 5, 6]), seeds.estimate([0, 2, 4]))
+    gap = difference(estimate([4, 5, 6]), estimate([0, 2, 4]))
     assert gap == pytest.approx((3, math.sqrt(5 / 3), 50 / 17))
 
 
 def test_holms_method_stops_at_the_first_miss():
     # The limits are 0.0125, 0.0167, 0.025 and 0.05.
-    assert seeds.significant([0.04, 0.012, 0.03, 0.016]) == [False, True, False, True]
+    assert significant([0.04, 0.012, 0.03, 0.016]) == [False, True, False, True]
 
 
 def test_three_seeds_cover_the_truth_19_times_in_20():
     samples = np.random.default_rng(0).normal(size=(1500, 3)).tolist()
-    covered = [abs(each.mean) <= each.half_width for each in map(seeds.estimate, samples)]
+    covered = [abs(each.mean) <= each.half_width for each in map(estimate, samples)]
     assert np.mean(covered) == pytest.approx(0.95, abs=0.015)
 
 

@@ -18,8 +18,8 @@ from helpers import (
 from flipq.models import lines
 from flipq.models.pattern import PatternNetwork
 from flipq.rl import DQNAgent, FlipqError, load_player, make_game, train
-from flipq.rl.values.gradients import sparse_gradients
-from flipq.rl.values.pattern_check import compile_checked
+from flipq.rl.kernels.agreement import compile_checked
+from flipq.rl.kernels.gradients import sparse_gradients
 
 FORWARD, HEAD = PatternNetwork.forward, PatternNetwork.head
 SHAPES = [

@@ -7,8 +7,8 @@ import torch
 from helpers import ROOT, checkpoint
 from torch import nn
 
-from flipq.rl.learning import rmsprop
-from flipq.rl.learning.rmsprop import RMSprop
+from flipq.rl.kernels.gradients import EPSILON
+from flipq.rl.learning.optimisers import RMSprop
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (2049, 32)])
@@ -37,7 +37,7 @@ def test_it_follows_adamw_without_momentum(width, sparse, in_the_kernel, moves):
     table = nn.Embedding(2049, width)
     peer, table.sparse = copy.deepcopy(table), sparse
     own, betas = RMSprop(table, weight_decay=0.3), (0.0, 0.99 ** (moves / 4096))
-    adam = torch.optim.AdamW(peer.parameters(), 0.01, betas, rmsprop.EPSILON, weight_decay=0.3)
+    adam = torch.optim.AdamW(peer.parameters(), 0.01, betas, EPSILON, weight_decay=0.3)
     for _ in range(48):
         rows, slopes = torch.randperm(2000)[:300], torch.randn(300, width)
         own.step((slopes * table(rows)).sum(), lr=0.01, moves=moves)

@@ -8,9 +8,10 @@ from helpers import agent_with, played, positions_after, positions_throughout
 from flipq.rl import load_player, make_game
 from flipq.rl.games.boards import Boards
 from flipq.rl.games.othello import FEW_DISCS
-from flipq.rl.learning import exploration, traps
+from flipq.rl.learning import exploration
+from flipq.rl.learning.collector import find_traps
 from flipq.rl.learning.replay import Transitions
-from flipq.rl.settings import Settings
+from flipq.rl.learning.settings import Settings
 
 
 def test_self_play_stores_what_the_rules_give_from_the_movers_view():
@@ -90,10 +91,10 @@ def test_the_quick_look_for_traps_misses_none(size, monkeypatch):
     game = make_game("othello", size)
     positions = positions_throughout(game, 3000)
     rows = Transitions.zeros(len(positions))._replace(positions=positions)
-    quick = traps.find(game, rows, gamma=1)
+    quick = find_traps(game, rows, gamma=1)
     monkeypatch.setattr(game, "exposed", lambda p: np.bitwise_count(p[:, 0]) <= FEW_DISCS)
     assert len(quick.moves) > 10
-    assert all(map(np.array_equal, quick, traps.find(game, rows, gamma=1)))
+    assert all(map(np.array_equal, quick, find_traps(game, rows, gamma=1)))
 
 
 def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():
@@ -101,7 +102,7 @@ def test_every_move_that_allows_a_wipe_out_is_stored_as_lost():
     game, positions = agent.q.game, positions_after(agent.q.game, 7, 4000)
     positions = positions[np.bitwise_count(positions[:, 0]) <= 2][:150]
     rows = Transitions.zeros(len(positions))._replace(positions=positions)
-    found = traps.find(game, rows, gamma=0.9)
+    found = find_traps(game, rows, gamma=0.9)
 
     expected = []
     for position in positions:

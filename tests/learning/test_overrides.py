@@ -185,7 +185,7 @@ def test_each_piece_of_an_own_agent_is_what_the_loop_calls():
 
 @pytest.mark.parametrize("depth", [1, 2, 4])
 def test_look_ahead_is_the_search_and_follows_the_live_weights(depth):
-    from flipq.rl.players.search import Search
+    from flipq.rl.players.learned import Search
 
     q = agent_with(board=6, gamma=0.9).q
     positions = np.vstack([positions_after(q.game, plies, 6) for plies in (8, 27, 30)])

@@ -6,9 +6,10 @@ from helpers import agent_with, played, same_arrays, training_with
 
 from flipq.rl import FlipqError, TabularAgent
 from flipq.rl.games import Othello
-from flipq.rl.learning import n_step, targets
-from flipq.rl.learning.priority import PrioritisedReplay
+from flipq.rl.learning import targets
 from flipq.rl.learning.replay import Replay, Transitions
+from flipq.rl.learning.variants import n_step
+from flipq.rl.learning.variants.priority import PrioritisedReplay
 
 
 def test_replay_mirrors_a_board_with_its_move():

@@ -17,12 +17,13 @@ from helpers import (
 
 from flipq.models.pattern import PatternNetwork
 from flipq.rl import DQNAgent, FlipqError, TabularAgent
-from flipq.rl.cli.setting_flags import parse_settings
+from flipq.rl.apps.cli.options import parse_settings
 from flipq.rl.games import Othello
 from flipq.rl.learning import schedules
+from flipq.rl.learning.recipes import COVERAGE, DQN, EPSILON_GREEDY, TABLE
 from flipq.rl.learning.schedules import Progress
+from flipq.rl.learning.settings import Settings
 from flipq.rl.runs.configure import configure
-from flipq.rl.settings import Settings, presets
 
 BONUS = """
 from flipq.rl import TabularAgent
@@ -148,7 +149,7 @@ def test_a_flag_that_does_nothing_is_pointed_out(flags, idle):
 )
 def test_the_recorded_command_gives_the_same_settings_after_the_presets_change(flags, monkeypatch):
     config = configure(flags).config
-    for preset in (presets.DQN, presets.TABLE, presets.EPSILON_GREEDY, presets.COVERAGE):
+    for preset in (DQN, TABLE, EPSILON_GREEDY, COVERAGE):
         monkeypatch.setitem(preset.values, "epsilon_end", 0.001)
         monkeypatch.setitem(preset.values, "gamma", 0.5)
     repeated = configure(parse_settings(config.command.removeprefix("flipq train ")))

@@ -7,7 +7,7 @@ from helpers import agent_with, played, positions_throughout, same_arrays
 
 from flipq.models.heads import SHARPNESS
 from flipq.rl.learning import targets
-from flipq.rl.learning.distributional import projected
+from flipq.rl.learning.variants.distributional import projected
 
 Q = np.float32([[0.2, 0.8, -np.inf, -0.4]])
 TARGET_Q = np.float32([[0.1, 0.5, -np.inf, 0.9]])

@@ -15,9 +15,9 @@ from helpers import FORCED_PASS, ROOT, positions_after, posix_only, wait_until
 
 from flipq.rl import FlipqError, Turn, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
-from flipq.rl.protocols import process as engine
+from flipq.rl.players.outside import answer_limit, detached_process_options
 from flipq.rl.records.transcript import parse_game
-from flipq.rl.roster.lookup import absolute_name
+from flipq.rl.roster import absolute_name
 
 SCRIPT = [sys.executable, str(ROOT / "tests" / "fake_engine.py")]
 
@@ -113,10 +113,10 @@ def test_an_engine_that_hangs_is_given_up(fake, protocol):
 @pytest.mark.parametrize("variable", ["FLIPQ_ENGINE_TIMEOUT", "FLIPQ_GTP_TIMEOUT"])
 def test_the_environment_sets_the_limit(monkeypatch, variable):
     monkeypatch.setenv(variable, "2.5")
-    assert engine.answer_limit()[0] == 2.5
+    assert answer_limit()[0] == 2.5
     monkeypatch.setenv(variable, "soon")
     with pytest.raises(FlipqError, match=variable):
-        engine.answer_limit()
+        answer_limit()
 
 
 @pytest.mark.slow
@@ -161,7 +161,7 @@ def test_a_bad_name_is_refused_and_no_shell_sees_it(flipq, name, cause):
 
 
 def test_engines_start_out_of_the_reach_of_ctrl_c(fake):
-    assert engine.detached_process_options("nt") == {"creationflags": 0x200}  # a new process group
+    assert detached_process_options("nt") == {"creationflags": 0x200}  # a new process group
     with load_player(fake("gtp", "resigns")) as player:
         assert os.name == "nt" or os.getsid(player.engine.process.pid) != os.getsid(0)
 

@@ -13,10 +13,15 @@ from helpers import BOARDS, FORCED_PASS, PERFECT_4, PERFECT_8, ROOT, WIPE_OUT, g
 from flipq.rl import FlipqError, make_game
 from flipq.rl.games.boards import random_games
 from flipq.rl.records import ggf
-from flipq.rl.records.entry import BadGame, Entry
-from flipq.rl.records.reading import load_games, load_openings, read_game, read_games
-from flipq.rl.records.record import Record, Start
-from flipq.rl.records.writing import games_text, save_games
+from flipq.rl.records.files import (
+    games_text,
+    load_games,
+    load_openings,
+    parse_games,
+    read_game,
+    save_games,
+)
+from flipq.rl.records.record import BadGame, Entry, Record, Start
 
 SAMPLES = ROOT.parent / "shared" / "games"
 START = "8 " + "-" * 27 + "O*------*O" + "-" * 27 + " *"
@@ -26,7 +31,7 @@ JOINED = WIPE_OUT.replace(" ", "")
 def summary(content):
     return [
         str(e) if isinstance(e, BadGame) else (e.black, e.white, e.result, e.record.transcript())
-        for e in read_games(content, BOARDS)
+        for e in parse_games(content, BOARDS)
     ]
 
 
@@ -63,7 +68,7 @@ def test_bad_pgn_games_are_named_beside_the_good():
         '[Event "g"]\n[Black "no moves"]',
         '[Event "h"]\n1. f5 {fine}',
     ]
-    illegal, xot, chess, anti, bracket, brace, empty, last = read_games("\n".join(games), BOARDS)
+    illegal, xot, chess, anti, bracket, brace, empty, last = parse_games("\n".join(games), BOARDS)
     assert str(illegal).startswith("game 1, line 3, ply 3: 'a1' is not a legal move for Black")
     assert (xot.opening, xot.record.discs()) == (8, (32, 32))
     for bad, word in [(chess, "chess"), (anti, "anti"), (bracket, "bracket"), (brace, "{")]:
@@ -79,7 +84,7 @@ def test_ggf_with_counts_evaluations_passes_and_komi():
         f"(;GM[Othello]TY[8k]KB[f5/2]KW[f5/1]KM[1.5]RE[+62.50]BO[{START}]{wiped};)\n"
         "(;GM[Othello]RE[?]BO[4 ---- -O*- -*O- ---- O]W[c1];)"
     )
-    resigned, komi, small = read_games(text, BOARDS)
+    resigned, komi, small = parse_games(text, BOARDS)
     assert (resigned.black, resigned.white) == ("Ann [NL]", "B;)b")
     assert resigned.record.transcript() == f"{FORCED_PASS} e3"
     assert "resignation" in resigned.result
@@ -182,7 +187,7 @@ def test_bad_rows_are_named_beside_the_good():
 )
 def test_a_format_that_is_not_read_is_named(content, name):
     with pytest.raises(FlipqError, match=name):
-        read_games(content, BOARDS)
+        parse_games(content, BOARDS)
 
 
 @pytest.mark.parametrize("ending", [".pgn", ".GGF", ".txt"])
@@ -267,7 +272,7 @@ def test_an_unclosed_quote_costs_one_row_of_a_thousand(quoted):
 
 def test_a_table_without_moves_is_named():
     with pytest.raises(FlipqError, match=r"no column of moves.*id, winner, score"):
-        read_games("id,winner,score\n1,1,37\n2,0,32", BOARDS)
+        parse_games("id,winner,score\n1,1,37\n2,0,32", BOARDS)
 
 
 def test_wthor_takes_the_shorter_names_of_its_lists_and_marks_xot(tmp_path):
@@ -320,7 +325,7 @@ def in_full(text):
         f"line {game.line}"
         if isinstance(game, BadGame) or game.notes
         else game.record.before(0).board_line() + game.record.transcript()
-        for game in read_games(text, BOARDS)
+        for game in parse_games(text, BOARDS)
     ]
 
 
@@ -380,7 +385,7 @@ def test_the_real_samples_read_alike_however_they_are_saved(path, caplog):
 def test_the_public_reader(tmp_path, caplog):
     (file := tmp_path / "games.txt").write_text(f"Black: Ann\n{PERFECT_4}\n\nb1 d4 c1\n")
     with pytest.raises(FlipqError, match="game 2, line 4"):
-        read_games(file)
-    (entry,) = read_games(file, skip_bad=True)
+        parse_games(file)
+    (entry,) = parse_games(file, skip_bad=True)
     assert (entry.black, entry.record.game.size, entry.record.margin()) == ("Ann", 4, -10)
     assert "game 2" in caplog.text

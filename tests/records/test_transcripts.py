@@ -21,9 +21,8 @@ from hypothesis import strategies as st
 from flipq.rl import FlipqError
 from flipq.rl.games.boards import random_games
 from flipq.rl.records import textfile
-from flipq.rl.records.entry import BadGame
-from flipq.rl.records.reading import read_game, read_games, read_positions
-from flipq.rl.records.record import Record
+from flipq.rl.records.files import parse_games, read_game, read_positions
+from flipq.rl.records.record import BadGame, Record
 
 START_4 = "-----OX--XO----- X"
 SPELLINGS = {
@@ -124,7 +123,7 @@ PIECES = [
 @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join) | st.binary())
 def test_any_content_gives_games_or_one_line_messages(content):
     try:
-        messages = [str(bad) for bad in read_games(content, BOARDS) if isinstance(bad, BadGame)]
+        messages = [str(bad) for bad in parse_games(content, BOARDS) if isinstance(bad, BadGame)]
         assert read_positions(content, BOARDS)
     except FlipqError as error:
         messages = [str(error)]

@@ -25,7 +25,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from flipq.rl import FlipqError, Player, load_player, train
 from flipq.rl.runs.metrics import read_rows
-from flipq.rl.storage.folder import RunFolder
+from flipq.rl.storage.run_folder import RunFolder
 from flipq.rl.storage.tensorfile import describe
 
 KILLS = int(os.environ.get("FLIPQ_KILLS", "3"))

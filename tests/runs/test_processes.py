@@ -21,8 +21,9 @@ from helpers import (
 
 from flipq.models import MODELS
 from flipq.rl import FlipqError, train
-from flipq.rl.runs import launcher, siblings
-from flipq.rl.runs.hardware import accelerator, allotted_threads
+from flipq.rl.runs import cluster as siblings
+from flipq.rl.runs.cluster import same_command, started_siblings
+from flipq.rl.runs.hardware import accelerator, allotted_threads, srun_tasks
 from flipq.rl.storage import tensorfile
 from flipq.rl.support.arrays import unnest
 
@@ -154,7 +155,7 @@ def test_more_slurm_tasks_than_devices_are_refused(flipq, monkeypatch):
 def test_only_copies_that_srun_has_started_count_as_tasks(variables, tasks, monkeypatch):
     monkeypatch.setattr(os, "environ", variables)
     monkeypatch.setattr("psutil.Process.terminal", lambda self: variables.get("on"), raising=False)
-    assert launcher.srun_tasks() == tasks
+    assert srun_tasks() == tasks
 
 
 MARKED = """
@@ -193,15 +194,15 @@ def test_other_ranks_are_started_as_python_was_even_from_a_windows_launcher(monk
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setattr(sys, "argv", [launcher_exe.removesuffix(".exe"), "train"])
     monkeypatch.setattr(sys, "orig_argv", ["python.exe", launcher_exe, "train"])
-    assert siblings.same_command() == [sys.executable, launcher_exe, "train"]
+    assert same_command() == [sys.executable, launcher_exe, "train"]
     monkeypatch.setattr(sys, "argv", ["-"])
     with pytest.raises(FlipqError, match="script"):
-        siblings.same_command()
+        same_command()
 
 
 def test_a_rank_that_dies_before_it_joins_is_noticed(monkeypatch):
     monkeypatch.setattr(siblings, "same_command", lambda: [sys.executable, "-c", "exit(1)"])
-    with pytest.raises(FlipqError, match="before it could join"), siblings.started(2):
+    with pytest.raises(FlipqError, match="before it could join"), started_siblings(2):
         pass
 
 

@@ -9,7 +9,7 @@ import pytest
 from helpers import QUIET, TRAIN, checkpoint, games_saved, logged, same_arrays, tensorboard_curves
 
 from flipq.rl import load_player, match, train
-from flipq.rl.storage.folder import RunFolder
+from flipq.rl.storage.run_folder import RunFolder
 
 KINDS = [
     {"agent": "tabular"},

@@ -9,7 +9,8 @@ import torch
 from helpers import QUIET, checkpoint, positions_throughout, same_arrays, training_with
 
 from flipq.rl import load_player, train
-from flipq.rl.runs import pacing
+from flipq.rl.runs import hardware as pacing
+from flipq.rl.runs.hardware import AdjustThreads, Reading
 
 
 def test_a_run_with_no_folder_gets_a_new_one_and_says_what_to_do_next(flipq):
@@ -87,12 +88,12 @@ def test_a_run_moves_between_gpu_and_cpu(model, tmp_path):
 
 def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
     # After each second: 1.3 cores were to be had, then 3.9, then 8.
-    readings = map(pacing.Reading, [0, 1, 2, 3], [0, 1.3, 5.2, 13.2])
+    readings = map(Reading, [0, 1, 2, 3], [0, 1.3, 5.2, 13.2])
     chosen = []
     monkeypatch.setattr(pacing, "read", lambda: next(readings))
     monkeypatch.setattr("torch.get_num_threads", lambda: 4)
     monkeypatch.setattr("torch.set_num_threads", chosen.append)
-    adjust = pacing.AdjustThreads()
+    adjust = AdjustThreads()
     for _ in range(3):
         adjust(None, None)
     assert chosen == [1, 4, 4]
@@ -103,4 +104,4 @@ def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
     [({"minutes": 1}, True), ({"games": 9}, False), ({"minutes": 1, "threads": 2}, False)],
 )
 def test_only_a_run_that_need_not_repeat_changes_its_threads(flags, paced):
-    assert pacing.AdjustThreads.suits(training_with(model="mlp", **flags)) == paced
+    assert AdjustThreads.suits(training_with(model="mlp", **flags)) == paced

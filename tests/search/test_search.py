@@ -10,12 +10,11 @@ from helpers import QUIET, positions_after, positions_throughout
 
 from flipq.models.lines import shapes
 from flipq.models.pattern import PatternNetwork
-from flipq.rl import Turn, load_player, make_game, match, train
+from flipq.rl import Turn, jobs, load_player, make_game, match, train
 from flipq.rl.players.advice import advise
-from flipq.rl.players.search import Search
+from flipq.rl.players.learned import Search
 from flipq.rl.search.clock import SearchClock
-from flipq.rl.support import jobs
-from flipq.rl.values.discs import in_discs
+from flipq.rl.search.discs import in_discs
 from flipq.rl.values.qnetwork import QNetwork
 
 ROUNDING = 1e-3  # of the 16-bit table
@@ -88,7 +87,7 @@ def test_the_compiled_search_breaks_ties_as_the_general_one_does(
     """Moves tie where they lead to one position, or to the end of the game with one margin."""
     positions = positions_after(shipped.game, plies, 60 if plies < 50 else 400)
     compiled = Search(shipped, 3 if plies < 50 else 4, solve_from=0)
-    monkeypatch.setattr("flipq.rl.players.search.compiled_weights", lambda q: None)
+    monkeypatch.setattr("flipq.rl.players.learned.compiled_weights", lambda q: None)
     general = Search(shipped, compiled.depth, solve_from=0)
     best_two = np.sort(general.values(positions))[:, -2:]
     gaps = best_two[:, 1] - best_two[:, 0]

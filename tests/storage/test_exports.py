@@ -10,8 +10,9 @@ import safetensors.numpy
 from helpers import ROOT, positions_throughout, rewritten, same_arrays
 
 from flipq.rl import FlipqError, export, load_player, match
-from flipq.rl.storage import rounding
 from flipq.rl.storage import tensorfile as storage
+from flipq.rl.storage.migrations import FORMAT_VERSION
+from flipq.rl.storage.tensorfile import dequantised, quantised
 
 
 def metadata(path):
@@ -24,7 +25,7 @@ def test_an_export_describes_itself_and_plays_as_its_run_does(agent, trained, tm
     file = trained[agent].with_suffix(".safetensors")
     said = metadata(file)
     assert [said[key] for key in ("format_version", "game", "board", "agent", "method")] == [
-        str(storage.FORMAT_VERSION),
+        str(FORMAT_VERSION),
         "othello",
         "4",
         agent,
@@ -41,9 +42,9 @@ def test_bytes_are_whole_steps_of_each_rows_own_size():
     matrix = np.zeros((2**14, 4), np.float32)
     matrix[0], matrix[1] = [127, -63.2, 0.4, 0.7], [-0.00127, 0.0005, 0, 0.00001]
     others = {"few": matrix[:2], "whole": np.ones((2**14, 4), np.int64)}
-    stored = rounding.quantised({"large": matrix} | others)
+    stored = quantised({"large": matrix} | others)
     assert stored["large"][:3].tolist() == [[127, -63, 0, 1], [-126, 50, 0, 1], [0, 0, 0, 0]]
-    restored = rounding.dequantised(stored)
+    restored = dequantised(stored)
     assert (abs(restored.pop("large") - matrix) <= abs(matrix).max(1, keepdims=True) / 250).all()
     assert same_arrays(restored, others)
 
@@ -159,19 +160,19 @@ def test_export_replaces_only_another_export(flipq, trained):
 def test_a_small_export_leaves_out_only_the_tiny_rows_of_a_pattern_table():
     sizes = np.resize(np.float32([1, 0.02, 0.001, 0]), (4096, 1))
     matrix = sizes * np.linspace(-1, 1, 32, dtype=np.float32)
-    stored = rounding.quantised({"q/table": matrix, "q/other": matrix})
+    stored = quantised({"q/table": matrix, "q/other": matrix})
     assert (len(stored["q/table"]), len(stored["q/other"])) == (2048, 4096)
-    restored = rounding.dequantised(stored)["q/table"]
+    restored = dequantised(stored)["q/table"]
     np.testing.assert_allclose(restored, matrix * (sizes > 0.01), atol=0.004)
     assert restored.any(axis=1).tolist() == [True, True, False, False] * 1024
 
     one_row = {"q/table": stored["q/table"][:1], "steps/q/table": np.eye(4096, 1)}
     with pytest.raises(ValueError, match="too few rows"):
-        rounding.dequantised(one_row)
+        dequantised(one_row)
 
 
 def test_pretrained_players_are_small_self_taught_and_strong():
-    files = list((ROOT / "checkpoints" / "pretrained").glob("*.safetensors"))
+    files = list((ROOT / "models" / "pretrained").glob("*.safetensors"))
     assert len(files) == 3
     assert sum(file.stat().st_size for file in files) <= 30 * 10**6
     for file in files:

@@ -12,6 +12,7 @@ from helpers import ROOT, checkpoint, positions_throughout, rewritten, same_arra
 
 from flipq.rl import load_player, train
 from flipq.rl.storage import tensorfile as storage
+from flipq.rl.storage.migrations import FORMAT_VERSION
 
 STORED = sorted((ROOT / "tests" / "stored").glob("v*/*/config.json"))
 
@@ -60,7 +61,7 @@ def test_a_run_from_before_a_setting_resumes_and_one_from_after_it_says_so(flipq
     assert flipq("train", "--resume", "--out", "run").refused("--later-flag", "newer")
 
 
-@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_stored_network_keeps_its_lines_when_the_code_gets_others(version, monkeypatch, tmp_path):
     run = ROOT / "tests" / "stored" / f"v{version}" / "pattern"
     monkeypatch.setattr("flipq.models.pattern.shapes", Mock(side_effect=AssertionError))
@@ -76,7 +77,7 @@ def test_a_stored_network_keeps_its_lines_when_the_code_gets_others(version, mon
 
 def test_files_of_every_format_version_are_kept():
     kept = {path.parts[-3:-1] for path in STORED}
-    for version in range(1, storage.FORMAT_VERSION + 1):
+    for version in range(1, FORMAT_VERSION + 1):
         assert {
             (f"v{version}", name) for name in ("tabular", "pattern", "textbook", "conv")
         } <= kept

@@ -12,7 +12,7 @@ from helpers import QUIET, ROOT, agent_with, positions_throughout
 from torch import nn
 
 from flipq.rl import FlipqError, export, load_player, train
-from flipq.rl.values.on_boards import QOnBoards
+from flipq.rl.storage.onnx_file import QOnBoards
 
 onnxruntime = pytest.importorskip("onnxruntime", reason="it is not built for every Python")
 

@@ -7,7 +7,9 @@ import sys
 import pytest
 from helpers import FLIPQ, ROOT
 
-from flipq.rl.support import compiled, kernel_cache
+from flipq.rl.support import compiled
+from flipq.rl.support import compiled as kernel_cache
+from flipq.rl.support.compiled import _processor, cache_folder
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def load(tmp_path, monkeypatch):
         (package / "constants.py").write_text(f"SCALE = {scale}\n")
         for name in [name for name in sys.modules if name.startswith("edited")]:
             del sys.modules[name]
-        kernel_cache.cache_folder.cache_clear()
+        cache_folder.cache_clear()
         scaled = importlib.import_module("edited.kernels").scaled
         return scaled(1), bool(scaled.stats.cache_hits)
 
@@ -52,7 +54,7 @@ def test_two_kinds_of_processor_keep_their_kernels_apart(load, monkeypatch):
     load()
     with monkeypatch.context() as other:
         other.setattr(kernel_cache.llvm, "get_host_cpu_name", lambda: "another")
-        other.setattr(kernel_cache, "_processor", kernel_cache._processor.__wrapped__)
+        other.setattr(kernel_cache, "_processor", _processor.__wrapped__)
         assert load() == (2, False)
     assert load() == (2, True)
 

@@ -9,9 +9,8 @@ import threading
 import pytest
 from helpers import wait_until
 
-from flipq.rl.support import jobs
-from flipq.rl.support.pool import WorkerPool
-from flipq.rl.support.threads import Task, for_each
+from flipq.rl import jobs
+from flipq.rl.support.threads import Lender, Task, for_each
 
 
 def until_cancelled():
@@ -35,7 +34,7 @@ def test_the_first_failure_stops_the_other_threads():
 
 
 def test_a_pool_makes_a_worker_only_when_all_are_busy():
-    pool = WorkerPool(itertools.count().__next__)
+    pool = Lender(itertools.count().__next__)
     with pool.borrow() as first, pool.borrow() as second:
         assert (first, second) == (0, 1)
     with pool.borrow() as again:
@@ -46,7 +45,7 @@ def test_a_pool_makes_a_worker_only_when_all_are_busy():
     "full", [{"limit": 1}, {"copy": lambda first: None}], ids=["limit", "no copy"]
 )
 def test_threads_wait_for_a_full_pool_in_turn_and_can_be_cancelled(full):
-    pool, order, tasks = WorkerPool(threading.Lock, **full), [], []
+    pool, order, tasks = Lender(threading.Lock, **full), [], []
 
     def use(number):
         with pool.borrow():

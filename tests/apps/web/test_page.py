@@ -27,9 +27,9 @@ from playwright.sync_api import expect
 from serving import Served, Slow
 
 from flipq.rl import make_game
-from flipq.rl.records.reading import read_game
+from flipq.rl.records.files import read_game
 from flipq.rl.records.transcript import parse_game
-from flipq.rl.roster.lookup import make_player
+from flipq.rl.roster import make_player
 
 pytestmark = pytest.mark.slow
 

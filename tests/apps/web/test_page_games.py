@@ -22,7 +22,7 @@ from playwright.sync_api import expect
 from serving import Served
 
 from flipq.rl import make_game
-from flipq.rl.records.reading import read_game
+from flipq.rl.records.files import read_game
 
 pytestmark = pytest.mark.slow
 NEARLY_WON = "#" + WIPE_OUT.replace(" ", "")[:-2] + "&you=black&against=level:1"

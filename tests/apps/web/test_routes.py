@@ -13,7 +13,7 @@ from helpers import FLIPQ, FORCED_PASS, PERFECT_4, WIPE_OUT, posix_only, wait_un
 from serving import Served, Slow
 from starlette.testclient import TestClient
 
-from flipq.rl.web import answers
+from flipq.rl.apps.web import server as answers
 
 client = httpx.Client(trust_env=False, timeout=240)
 
@@ -113,7 +113,7 @@ def test_every_name_for_loopback_keeps_the_check_of_the_host(flipq, host, monkey
             for name in ("other.example", "localhost", "127.0.0.1"):
                 statuses.append(browser.get("/", headers={"Host": name}).status_code)
 
-    monkeypatch.setattr("flipq.rl.web.server.serve", ask)
+    monkeypatch.setattr("flipq.rl.apps.web.server.serve", ask)
     assert flipq("serve", "naive", "--host", host, "--port", 0).status == 0
     assert statuses == [400, 200, 200]
 

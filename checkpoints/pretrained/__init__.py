@@ -1,1 +1,0 @@
-"""The shipped players, one export a board. This file makes them travel in the wheel."""

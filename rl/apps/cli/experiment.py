@@ -1,0 +1,240 @@
+"""`flipq compare`, `plot`, `classic` and `check`."""
+
+import json
+import re
+import statistics
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from ...learning.settings import Flags
+from ...support import usercode
+from ...support.display import spread, text_table, visible
+from ...support.errors import FlipqError, TrainingError, require_range
+from ...support.progress import working
+from .options import SEEDS, given_settings, json_option, parse_settings, setting_options, subcommand
+
+if TYPE_CHECKING:
+    from ...evaluation.match import Tally
+
+IN_THE_HELP = ("game", "board", "games", "minutes", "eval_opponent", "eval_games", "eval_points")
+NOT_OFFERED = ("seed", "devices", "nodes")
+
+
+@subcommand
+@click.option(
+    "--arm",
+    "arms",
+    multiple=True,
+    metavar="NAME='FLAGS'",
+    help="flags of `flipq train`; repeatable. The others are held against the first",
+)
+@click.option(
+    "--grid",
+    "grids",
+    multiple=True,
+    metavar="NAME=A,B",
+    help="an arm for each value of a setting or option; repeatable, for every combination",
+)
+@click.option("--seeds", type=int, default=3, metavar="K", help="runs of each arm (3)")
+@click.option("--first-seed", type=SEEDS, default=0, metavar="S", help="their first seed (0)")
+@click.option("--match-games", type=int, default=400, metavar="N", help="in a final match (400)")
+@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="runs at once (one a core)")
+@click.option("--out", type=Path, metavar="DIR", help="(checkpoints/compare-NxN)")
+@click.option("--seconds", type=float, metavar="X", help="train each run for this long (30)")
+def compare_command(
+    arms: tuple[str, ...],
+    grids: tuple[str, ...],
+    seeds: int,
+    first_seed: int,
+    match_games: int,
+    jobs: int | None,
+    out: Path | None,
+    seconds: float | None,
+    **settings: Any,
+) -> int:
+    """Train several arms under one budget, and end in a figure and a table.
+
+    With no --arm or --grid, the arms are the table, the textbook DQN and flipq's DQN. Any other
+    flag of `flipq train` applies to every arm. Run the same command again to go on after an
+    interruption, or with more seeds or arms to add them.
+    """
+    from ...experiments.compare import make_plan, run_comparison
+
+    given = _named_arms(arms), list(map(_grid, grids)), given_settings(settings)
+    plan = make_plan(*given, out, seeds, first_seed, match_games, seconds)
+    result = run_comparison(plan, lambda line: print(line, file=sys.stderr, flush=True), jobs)
+    print(result.markdown)
+    print(f"These tables: {plan.folder / 'results.md'}")
+    print(f"Each seed, with intervals: {plan.folder / 'results.csv'}")
+    print(f"Curves: {plan.folder / 'figure.pdf'} and {plan.folder / 'figure.png'}")
+    return TrainingError.exit_status if result.failed else 0
+
+
+def _named_arms(texts: tuple[str, ...]) -> dict[str, Flags]:
+    arms: dict[str, Flags] = {}
+    for text in texts:
+        # A name may contain "=", so the flags start at the first "=" that is followed by a dash.
+        parts = re.fullmatch(r"(.+?)=\s*(-.*|)", text, re.DOTALL)
+        if not parts or parts[1].lower() in map(str.lower, arms):
+            raise FlipqError(f"--arm {text!r} must be NAME='FLAGS', with a name of its own.")
+        try:
+            arms[parts[1]] = parse_settings(parts[2])
+        except FlipqError as error:
+            raise FlipqError(f"Arm {parts[1]}: {error}") from None
+    return arms
+
+
+def _grid(text: str) -> tuple[str, list[str]]:
+    name, _, listed = text.partition("=")
+    name, values = name.strip(" -"), [value.strip() for value in listed.split(",")]
+    if not (name and all(values)):
+        raise FlipqError(f"--grid {text!r} must be a setting and its values, as in lr=0.001,0.003.")
+    return name, values
+
+
+def _settings_for_every_arm() -> list[click.Option]:
+    options = [option for option in setting_options() if option.name not in NOT_OFFERED]
+    for option in options:
+        option.hidden = option.name not in IN_THE_HELP
+    return options
+
+
+compare_command.params += _settings_for_every_arm()
+
+
+@subcommand
+@click.argument("runs", type=Path, nargs=-1, required=True, metavar="RUN...")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="M",
+    help="a panel, such as train/loss; repeatable (the measures of strength)",
+)
+@click.option(
+    "--x", "axis", type=click.Choice(["games", "seconds"]), default="games", help="(games)"
+)
+@click.option(
+    "--label", "labels", multiple=True, metavar="TEXT", help="once for each curve (its folder)"
+)
+@click.option("--out", type=Path, required=True, metavar="FILE", help="a .png, .pdf or .svg")
+def plot_command(
+    runs: tuple[Path, ...],
+    metrics: tuple[str, ...],
+    axis: Literal["games", "seconds"],
+    labels: tuple[str, ...],
+    out: Path,
+) -> None:
+    """Draw learning curves, with a 95% interval across seeds.
+
+    RUN is a run's folder, or any folder above runs, such as a comparison's. Runs that differ
+    only in their seed make one curve.
+    """
+    from ...experiments.curves import each_curve, find_runs, group_seeds
+    from ...experiments.figure import draw
+    from ...support.figures import require_format
+
+    require_format(out)
+    groups = group_seeds(find_runs(runs))
+    if labels:
+        curves = each_curve(groups)  # a label for each board's curve, or one for all its boards
+        curves = curves if len(labels) == len(curves) else list(groups.values())
+        if len({*labels}) < len(labels) or len(labels) != len(curves):
+            raise FlipqError(f"Give a different --label for each curve: {', '.join(groups)}.")
+        groups = dict(zip(labels, curves, strict=True))
+    draw(groups, metrics, axis).save(out)
+    for label, group in groups.items():
+        seeds = sorted({run.seed for run in group})
+        print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
+    print(f"Wrote {out}.")
+
+
+NOTES = """
+Counts are wins / losses / draws, and ours are means over the seeds; a score's range is theirs too.
+"Learning" counts the games that the table learns from, as the published figures do. "Frozen" is
+that table afterwards, greedy, from paired 2-ply openings: 24 games against a deterministic player
+and 600 against random. The opponents are fixed, and the table has trained against them.
+Published by the author of harada4atsushi/reversi. What still differs here: one table plays both
+sides in self-play, updates wait for the end of each game, and minimax handles passes."""
+
+
+@subcommand
+@click.option("--seeds", default=5, metavar="K", help="reruns, of about half a minute each (5)")
+@click.option("--scale", default=1.0, metavar="X", help="times the published games (1)")
+def classic_command(seeds: int, scale: float) -> None:
+    """Rerun the classic 4x4 table experiments, and print our results beside the published ones."""
+    from ...experiments.classic import EXPERIMENTS, rerun
+
+    require_range("--seeds", seeds, 1, 100)
+    require_range("--scale", scale, 0.001, 100)
+    reruns = []
+    with working("Rerunning the experiments", seeds) as job:
+        for seed in range(seeds):
+            reruns.append(rerun(seed, scale))
+            job.done += 1
+    rows = [
+        ["experiment", "published", "score", "learning", "score", "distinct games", "frozen score"]
+    ]
+    for experiment in EXPERIMENTS:
+        outcomes = [outcome[experiment] for outcome in reruns]
+        learning = [outcome.learning for outcome in outcomes]
+        frozen = [outcome.frozen.score for outcome in outcomes if outcome.frozen]
+        rows.append(
+            [
+                experiment.title,
+                _mean_counts([experiment.published]),
+                f"{experiment.published.score:.2f}",
+                _mean_counts(learning),
+                spread([tally.score for tally in learning], ".2f"),
+                f"{statistics.mean(outcome.distinct_games for outcome in outcomes):,.0f}",
+                spread(frozen, ".2f"),
+            ]
+        )
+    print(text_table(rows))
+    print(NOTES)
+
+
+def _mean_counts(tallies: Sequence["Tally"]) -> str:
+    columns = zip(*((tally.wins, tally.losses, tally.draws) for tally in tallies), strict=True)
+    return " / ".join(f"{statistics.mean(column):,.0f}" for column in columns)
+
+
+@subcommand
+@click.argument("references", nargs=-1, required=True, metavar="FILE.py[:Name]...")
+@click.option("--board", type=int, metavar="N", help="for a network or player (8), or a game (all)")
+@click.option("--game", metavar="NAME", help="for a network or a player (othello)")
+@json_option
+def check_command(
+    references: tuple[str, ...], board: int | None, game: str | None, as_json: bool
+) -> int:
+    """Check your own agent, game, network or player, and show where it goes wrong.
+
+    An agent's targets are compared with one-step Q-learning's. The exit status is 0 if every
+    check holds, and 1 if not.
+    """
+    from ...experiments.checking.isolated import check_files
+    from ...games import USUAL_GAME, make_game
+    from ...games.base import MAX_SIDE
+
+    for reference in references:
+        if not (usercode.is_reference(reference) and usercode.split(reference)[0].is_file()):
+            raise FlipqError(f"There is no Python file {reference!a}. Name one as FILE.py:Name.")
+    if game or board not in (None, *range(1, MAX_SIDE + 1)):
+        make_game(game or USUAL_GAME, board)
+
+    passed = []
+    for verdict in check_files(references, game, board):
+        passed.append(verdict.passed)
+        if as_json:
+            print(json.dumps(asdict(verdict) | {"passed": verdict.passed}), flush=True)
+        else:
+            verdict.name = visible(verdict.name)
+            print(verdict, flush=True)
+    if len(passed) > 1 and not as_json:
+        print(f"\n{sum(passed)} of {len(passed)} pass.")
+    return 0 if all(passed) else 1

@@ -1,0 +1,171 @@
+"""`flipq play`, `serve`, `gtp` and `nboard`."""
+
+import sys
+from contextlib import closing, redirect_stdout, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from ...support.display import SEARCH_NOTE
+from ...support.errors import FlipqError, PersonLeftError, require_range
+from .options import board_option, game_option, seed_option, subcommand
+
+
+@subcommand
+@click.argument("name", required=False, metavar="[PLAYER]")
+@click.option("--level", metavar="N", help="play level:N, from 1 for a beginner to 10")
+@click.option(
+    "--colour",
+    "--color",
+    type=click.Choice(["black", "white"], case_sensitive=False),
+    default="black",
+    help="yours (black, which moves first)",
+)
+@click.option("--values", is_flag=True, help="show the value of each move from the start")
+@click.option("--save", type=Path, metavar="FILE", help="add the game to a .pgn, .ggf or text file")
+@board_option
+@game_option
+@seed_option
+def play_command(
+    name: str | None,
+    level: str | None,
+    colour: str,
+    values: bool,
+    save: Path | None,
+    board: int | None,
+    game: str | None,
+    seed: int,
+) -> None:
+    """Play in the terminal, against a level or any other player (pretrained)."""
+    from ...games.boards import BLACK, WHITE
+    from ...records.files import check_destination, save_games
+    from ...roster import common_game, make_player
+    from ..terminal_game import TerminalGame
+
+    if name and level:
+        raise FlipqError(f"Give either --level {level} or {name}, not both.")
+    if save:
+        check_destination(save, append=True)
+    opponent = name or ("pretrained" if level is None else f"level:{level}")
+    chosen = common_game([opponent], game, board)
+    with make_player(opponent, chosen) as player:
+        print(f"You are {colour.title()}, against {player.name} on {chosen}.")
+        if not (name or level):
+            print("It is strong. For another opponent, pass --level 1 (a beginner) to --level 10.")
+        print(
+            "Type a square marked *, or hint, values, undo or quit. The last move is in brackets."
+        )
+        terminal_game = TerminalGame(
+            chosen, player, BLACK if colour == "black" else WHITE, values, seed
+        )
+        try:
+            with suppress(PersonLeftError):
+                terminal_game.play()
+        finally:  # save before printing, since the terminal may have closed
+            try:
+                if save and terminal_game.record.moves:
+                    save_games(save, [terminal_game.entry()], append=True)
+                    print(f"\nSaved in {save}. To go over it: flipq review {save}", end="")
+            finally:
+                print(f"\nTranscript: {terminal_game.record.transcript()}")
+        if player.uses_search:
+            print(SEARCH_NOTE)
+
+
+LOOPBACK = "127.0.0.1"
+
+
+@subcommand
+@click.argument("names", nargs=-1, metavar="[PLAYER [PLAYER]]")
+@game_option
+@board_option
+@click.option("--port", type=int, default=8000, metavar="P", help="0 takes any free one (8000)")
+@click.option(
+    "--host",
+    default=LOOPBACK,
+    metavar="HOST",
+    help=f"there is no login, so think before you change it ({LOOPBACK})",
+)
+@seed_option
+def serve_command(
+    names: tuple[str, ...], game: str | None, board: int | None, port: int, host: str, seed: int
+) -> None:
+    """Play and review games in the browser, with one or two players' values (pretrained's)."""
+    names = names or ("pretrained",)
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise FlipqError(
+            '`flipq serve` needs the web extra. In the flipq folder, run: pip install ".[web]"'
+        )
+    require_range("The number of players", len(names), 1, 2)
+    require_range("--port", port, 0, 65_535)
+    if "human" in names:
+        raise FlipqError("You are the human in the browser. Name a player to play against.")
+
+    from ...roster import common_game, opened
+    from ..web.server import allowed_hosts, create_app, listen, serve
+    from ..web.views import Views
+
+    rules = common_game(names, game, board)
+    with (
+        opened(names, rules) as players,
+        closing(Views(rules, players, seed)) as views,
+        listen(host, port) as listener,
+    ):
+        views.positions("")  # compile now, not during the first request
+        app = create_app(views, allowed_hosts(host, listener))
+        name = f"[{host}]" if ":" in host else host
+        print(f"Open http://{name}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
+        serve(app, listener)
+
+
+@subcommand
+@click.argument("player", default="pretrained", metavar="[PLAYER]")
+@click.option("--board", type=int, metavar="N", help="offer only this board")
+@seed_option
+def gtp_command(player: str, board: int | None, seed: int) -> None:
+    """Be a GTP version 2 engine on standard input and output. PLAYER defaults to pretrained."""
+    from ...roster import make_player, playable_games
+    from ..gtp_server import GtpServer
+
+    if player == "human":
+        raise FlipqError("human cannot be an engine: standard input carries the protocol.")
+    protocol = sys.stdout
+    with redirect_stdout(sys.stderr):  # a user's player must not print into the protocol
+        games = playable_games(player, "othello", board)
+        server = GtpServer(games, lambda game: make_player(player, game), seed)
+        server.serve(sys.stdin, protocol)
+
+
+@subcommand
+@click.argument("name", required=False, metavar="[PLAYER]")
+@click.option("--search", is_flag=True, help="search PLAYER's values to the depth that is set")
+@click.option("--board", type=int, metavar="N", help="offer only this board")
+@seed_option
+def nboard_command(name: str | None, search: bool, board: int | None, seed: int) -> None:
+    """Be an engine for NBoard, with hints, on standard input and output.
+
+    With no PLAYER, it searches the pretrained values to the depth that the board program sets.
+    """
+    from ...games import Game
+    from ...players.base import Player
+    from ...players.learned import Learned, Search
+    from ...roster import make_player, playable_games
+    from ..nboard_server import USUAL_DEPTH, NBoardServer
+
+    if name == "human":
+        raise FlipqError("human cannot be an engine: standard input carries the protocol.")
+    deepens, named = search or name is None, name or "pretrained"
+
+    def open_player(game: Game) -> Player:
+        player = make_player(named, game)
+        if not deepens:
+            return player
+        if not isinstance(player, Learned):
+            raise FlipqError("--search needs learned values: pretrained, or a run or export.")
+        return Search(player.q, USUAL_DEPTH, selective=True)
+
+    protocol = sys.stdout
+    with redirect_stdout(sys.stderr):  # a user's player must not print into the protocol
+        server = NBoardServer(playable_games(named, "othello", board), open_player, deepens, seed)
+        server.serve(sys.stdin, protocol)

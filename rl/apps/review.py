@@ -1,0 +1,350 @@
+"""Reviewing a game: what each move lost, what was better, and where the result turned."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..games import Game
+from ..games.boards import COLOUR_NAMES
+from ..games.othello import has_compiled_rules
+from ..players.advice import Advice, advise
+from ..players.base import Player, Turn
+from ..players.levels import SearchLimits
+from ..players.perfect import perfect
+from ..records.record import BadGame, Entry, Record
+from ..storage.loading import pretrained_values
+from ..support.errors import FlipqError
+from ..support.threads import Lender, Task, allotted_cores, cancel_and_wait
+from .analysis import move_name, moves_and_values
+
+THOROUGH = SearchLimits(depth=16, solve_from=22)
+FAST = SearchLimits(depth=6, solve_from=17)
+MARKED = 3  # how many of a game's costliest moves are listed
+MIN_LEAD = 2.0  # discs; with a smaller estimated lead the game counts as undecided
+MIN_MISTAKE = 1.0  # discs; a smaller estimated loss does not count as a mistake
+COSTLY = 4.0  # discs; an estimated loss must be this large to turn a game
+NEARBY = 3  # plies
+LINE_PLIES = 4  # of an estimated line, the most that are confirmed and shown
+
+
+@dataclass(frozen=True)
+class MoveReview:
+    """The review of one move.
+
+    Discs are final margins from the mover's view, or None if the player does not estimate them.
+    """
+
+    ply: int  # counts moves from 1, and not passes
+    colour: str
+    move: str
+    best: str
+    cost: float | None = None  # in the player's own values, if it has any
+    discs_lost: float | None = None
+    exact: bool = False
+    discs: float | None = None  # after this move
+    best_discs: float | None = None
+    line: tuple[str, ...] = ()  # the best move, and as much of what follows as is known to hold
+    given: bool = False  # part of an opening that the players did not choose
+
+    @property
+    def is_mistake(self) -> bool:
+        return (self.discs_lost or 0) >= MIN_MISTAKE
+
+    @property
+    def is_costly(self) -> bool:
+        return (self.discs_lost or 0) >= COSTLY
+
+    def for_black(self, discs: float | None) -> float:
+        return (discs or 0) * (1 if self.colour == "black" else -1)
+
+
+@dataclass(frozen=True)
+class Review:
+    move_reviews: Sequence[MoveReview]
+
+    @property
+    def in_discs(self) -> bool:
+        return bool(self.move_reviews) and self.move_reviews[0].discs is not None
+
+    def lost(self, colour: str, exact_only: bool = False) -> float | None:
+        """The discs that one side's moves lost in all."""
+        if not self.in_discs:
+            return None
+        own = (r for r in self.move_reviews if r.colour == colour and (r.exact or not exact_only))
+        return round(sum(r.discs_lost or 0 for r in own), 1)
+
+    def costliest(self, count: int = MARKED) -> list[MoveReview]:
+        """The worst moves. For a player without values, the first moves that it disagrees with."""
+        differing = [r for r in self.move_reviews if r.move != r.best and not r.given]
+        if any(r.exact for r in self.move_reviews):
+            mistakes = [r for r in differing if r.is_mistake]
+            return sorted(mistakes, key=lambda r: -(r.discs_lost or 0))[:count]
+        return sorted(differing, key=lambda r: -(r.cost or 0))[:count]
+
+    @property
+    def turning(self) -> MoveReview | None:
+        """The move after which the result no longer changed, if a single move can be blamed."""
+        if not self.in_discs:
+            return None
+        last = self.move_reviews[-1]
+        outcome = _outcome(last, last.discs)
+        other_result = [r for r in self.move_reviews if _outcome(r, r.best_discs) != outcome]
+        if not other_result or (move := other_result[-1]).given:
+            return None
+        if move.exact or (outcome and move.is_costly and _outcome(move, move.discs) == outcome):
+            return move
+        # An estimate may shift a move or two before or after the mistake that it comes from.
+        candidates = [
+            r
+            for r in self.move_reviews
+            if abs(r.ply - move.ply) <= NEARBY and not r.exact and r.is_costly
+            if outcome * r.for_black(1) < 0  # the loser's
+            if (r.discs or 0) < 0 and (r.best_discs or 0) > -MIN_LEAD
+        ]
+        return max(candidates, key=lambda r: r.discs_lost or 0, default=None)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "moves": [asdict(r) for r in self.move_reviews],
+            "costliest": [r.ply for r in self.costliest()],
+            "turning_ply": self.turning.ply if self.turning else None,
+            "discs_lost": {colour: self.lost(colour) for colour in ("black", "white")},
+        }
+
+
+def _outcome(move_review: MoveReview, discs: float | None) -> int:
+    """1 if Black wins, -1 if White does, and 0 for a draw or a game that is still open."""
+    lead = move_review.for_black(discs)
+    return int(np.sign(lead)) if move_review.exact or abs(lead) >= MIN_LEAD else 0
+
+
+def usual_reviewer(game: Game, fast: bool = False) -> Player:
+    """A search on the pretrained values that solves the endgame; on a small board, the solver."""
+    player: Player
+    if game.is_small:
+        player = perfect(game)
+        player.name = "perfect"
+    elif has_compiled_rules(game):
+        player = (FAST if fast else THOROUGH).search(pretrained_values(game))
+        player.name = "the search"
+    else:
+        raise FlipqError(f"No player is shipped for {game}. Name one: flipq review PLAYER FILE.")
+    return player
+
+
+class Reviewer:
+    """Reviews moves with a given player, or else the usual one. For one thread at a time."""
+
+    def __init__(
+        self, game: Game, player: Player | None = None, fast: bool = False, seed: int = 0
+    ) -> None:
+        self.game, self.player, self.seed = game, player or usual_reviewer(game, fast), seed
+        self.rng = np.random.default_rng(seed)
+
+    def twin(self) -> "Reviewer | None":
+        """A reviewer for another thread, or None if the player cannot be copied."""
+        player = self.player.twin()
+        return Reviewer(self.game, player, seed=self.seed) if player else None
+
+    def close(self) -> None:
+        self.player.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def advice(self, record: Record) -> Advice | None:
+        """The player's advice on the current position of an unfinished game."""
+        if not (found := advise(self.player, record.positions[-1])):
+            return None
+        (advice,) = found
+        return (
+            advice if advice.exact else advice._replace(line=self._confirmed(record, advice.line))
+        )
+
+    def review(self, record: Record, opening: int = 0, colours: Sequence[int] = ()) -> Review:
+        """Review every move, or those of these colours. The first `opening` are not blamed."""
+        indices = [i for i, turn in enumerate(record.turns[:-1]) if turn in colours or not colours]
+        return Review(self._review_moves(record, indices, opening))
+
+    def review_move(self, record: Record, index: int, opening: int = 0) -> MoveReview:
+        """Review only `record.moves[index]`."""
+        return self._review_moves(record, [index], opening)[0]
+
+    def _review_moves(
+        self, record: Record, indices: Sequence[int], opening: int
+    ) -> list[MoveReview]:
+        if not indices:
+            return []
+        positions = np.vstack([record.positions[index] for index in indices])
+        played = np.array([record.moves[index] for index in indices])
+        if advice := advise(self.player, positions, also=played):
+            move_reviews = [
+                self._with_line_that_holds(record, _in_discs(record, index, each), each.line)
+                for index, each in zip(indices, advice, strict=True)
+            ]
+        else:
+            history = None if record.start else record.histories()[list(indices)]
+            move_reviews = self._without_discs(
+                record, indices, Turn(self.game, positions, self.rng, history)
+            )
+        return [
+            _as_given(move_review) if move_review.ply <= opening else move_review
+            for move_review in move_reviews
+        ]
+
+    def _with_line_that_holds(
+        self, record: Record, move: MoveReview, line: list[int]
+    ) -> MoveReview:
+        """Confirming takes a search for each move of a line, so only a costly move gets one."""
+        if move.exact:
+            return move
+        length = len(self._confirmed(record.before(move.ply - 1), line)) if move.is_costly else 1
+        return replace(move, line=move.line[:length])
+
+    def _confirmed(self, record: Record, line: list[int]) -> list[int]:
+        """The line, up to the first move that this reviewer would call a mistake.
+
+        A search's line ends in moves that it saw only a few plies past, so those often are.
+        """
+        tried = Record(self.game, [*record.moves, *line[:LINE_PLIES]], record.start)
+        for index in range(len(record.moves) + 1, len(tried.moves)):
+            advice = advise(
+                self.player, tried.positions[index], also=np.array([tried.moves[index]])
+            )
+            if not advice or _in_discs(tried, index, advice[0]).is_mistake:
+                return line[: index - len(record.moves)]
+        return line[:LINE_PLIES]
+
+    def _without_discs(
+        self, record: Record, indices: Sequence[int], turn: Turn
+    ) -> list[MoveReview]:
+        choices, values = moves_and_values(self.player, turn)
+        move_reviews = []
+        for row, (index, best) in enumerate(zip(indices, choices.tolist(), strict=True)):
+            move, cost = record.moves[index], None
+            if values is not None:
+                cost = round(float(values[row, best] - values[row, move]), 4)
+            move_reviews.append(
+                replace(_plain(record, index, move if cost == 0 else best), cost=cost)
+            )
+        return move_reviews
+
+
+def _plain(record: Record, index: int, best: int) -> MoveReview:
+    colour, game = COLOUR_NAMES[record.turns[index]].lower(), record.game
+    return MoveReview(
+        index + 1, colour, move_name(game, record.moves[index]), move_name(game, best)
+    )
+
+
+def _in_discs(record: Record, index: int, advice: Advice) -> MoveReview:
+    move, best = record.moves[index], advice.line[0]
+    cost = max(0.0, round(float(advice.values[best] - advice.values[move]), 4))
+    most, played = (_rounded(advice.discs[square], advice.exact) for square in (best, move))
+    as_good = played >= most if advice.exact else cost == 0
+    line = [move] if as_good and move != best else advice.line
+    return replace(
+        _plain(record, index, line[0]),
+        cost=cost,
+        discs_lost=_rounded(max(most - played, 0), advice.exact),
+        exact=advice.exact,
+        discs=played,
+        best_discs=max(most, played),
+        line=tuple(move_name(record.game, square) for square in line),
+    )
+
+
+def _rounded(discs: float, exact: bool) -> float:
+    return round(float(discs)) if exact else round(float(discs), 1) + 0.0  # never -0.0
+
+
+def _as_given(move_review: MoveReview) -> MoveReview:
+    return replace(
+        move_review,
+        best=move_review.move,
+        cost=None if move_review.cost is None else 0.0,
+        discs_lost=None if move_review.discs_lost is None else 0,
+        best_discs=move_review.discs,
+        line=move_review.line and (move_review.move,),
+        given=True,
+    )
+
+
+AHEAD = 4  # games begun for each core, so that one slow game does not leave the others idle
+
+
+class Reviewed(NamedTuple):
+    entry: Entry
+    review: Review
+    player: Player
+
+
+Answer = Reviewed | BadGame
+
+
+def review_games(
+    entries: Iterable[Entry | BadGame],
+    reviewer_for: Callable[[Game], Reviewer],
+    colours_of: Callable[[Entry], Sequence[int]] = lambda entry: (),
+) -> Generator[Answer, None, None]:
+    """`reviewer_for` is called once for each board. Its reviewers are closed at the end.
+
+    If `colours_of` gives any colours for a game, only their moves are reviewed.
+    """
+    cores = allotted_cores()
+    pools: dict[Game, Lender[Reviewer]] = {}
+    begun: deque[Task[Answer] | Answer] = deque()
+
+    def begin(entry: Entry) -> Task[Answer] | Answer:
+        if (game := entry.record.game) not in pools:
+            pools[game] = _reviewers(reviewer_for(game), cores)
+        review = partial(_review, pools[game], entry, colours_of(entry))
+        return Task(review) if len(pools[game].workers) > 1 else review()
+
+    def take_first() -> Answer:
+        answer = begun[0].result() if isinstance(begun[0], Task) else begun[0]
+        begun.popleft()
+        return answer
+
+    try:
+        for entry in entries:
+            begun.append(entry if isinstance(entry, BadGame) else begin(entry))
+            while begun and (len(begun) >= AHEAD * cores or _is_ready(begun[0])):
+                yield take_first()
+        while begun:
+            yield take_first()
+    finally:
+        cancel_and_wait(*(task for task in begun if isinstance(task, Task)))
+        for pool in pools.values():
+            for reviewer in pool.workers:
+                reviewer.close()
+
+
+def _reviewers(reviewer: Reviewer, cores: int) -> Lender[Reviewer]:
+    """A pool of this reviewer and, if it can be copied, a copy for each further core."""
+    # A player that moves at random keeps to one thread, so that a seed repeats its review.
+    repeatable = reviewer.player.deterministic or reviewer.player.uses_search
+    pool = Lender(lambda: reviewer, Reviewer.twin, limit=cores if repeatable else 1)
+    while pool.grow():
+        pass
+    return pool
+
+
+def _review(reviewers: Lender[Reviewer], entry: Entry, colours: Sequence[int]) -> Answer:
+    with reviewers.borrow() as reviewer:
+        try:
+            review = reviewer.review(entry.record, entry.opening, colours)
+        except FlipqError as error:  # such as an engine that cannot start from a position
+            return BadGame(entry.number, entry.line, str(error))
+    return Reviewed(entry, review, reviewers.workers[0].player)
+
+
+def _is_ready(answer: Task[Answer] | Answer) -> bool:
+    return not isinstance(answer, Task) or answer.future.done()

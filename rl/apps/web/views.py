@@ -1,0 +1,284 @@
+"""The request bodies. A request chooses among the server's players, and can never create one."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache, partial
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+from ...games import Game
+from ...games.boards import RESIGN
+from ...games.othello import has_compiled_rules
+from ...players.advice import Advice, advise
+from ...players.base import Player, ValuePlayer, next_move
+from ...players.learned import Learned
+from ...players.levels import LEVEL_NAMES, pretrained_title
+from ...records.files import GameFile, games_text, parse_games
+from ...records.notation import colours, square_name, values_by_square
+from ...records.record import BadGame, Entry, Record
+from ...records.textfile import MAX_BYTES, content_lines
+from ...records.transcript import parse_game
+from ...roster import make_player
+from ...storage.loading import PRETRAINED
+from ...support.errors import FlipqError
+from ...support.threads import Lender
+from ..review import MoveReview, Review, Reviewer
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+    usage: ClassVar[str] = "Send a transcript."
+
+    transcript: str
+
+
+class Numbered(Question):
+    usage = "Send a transcript, and a player's number."
+
+    player: int = 0  # an index into the players named at start-up
+
+
+class ForPlayer(Question):
+    usage = "Send a transcript, and a player's name."
+
+    name: str | None = None
+
+
+class Reviewing(Question):
+    usage = "Send a transcript, and the length of its opening."
+
+    opening: NonNegativeInt = 0
+
+
+class Saving(Reviewing):
+    usage = "Send a transcript, an ending of .pgn or .ggf, and the players' names."
+
+    ending: Literal[".pgn", ".ggf"]
+    black: str = ""
+    white: str = ""
+    result: str = ""
+    event: str = ""
+    date: str = ""
+
+
+Json = dict[str, Any]
+REMEMBERED_POSITIONS = 4096
+MOST_TWINS = 8  # copies of one player, each answering a different request
+
+
+class Views:
+    """Keeps no game: every request brings its own transcript, so tabs cannot disturb each other."""
+
+    def __init__(self, game: Game, players: Sequence[Player], seed: int = 0) -> None:
+        self.game, self.players = game, players
+        if len(players) > 1 and players[0].name == players[1].name:
+            players[1].name += " (2)"  # the page asks for a player by its name
+        self.rng = np.random.default_rng(seed)
+        self.setup = _setup(game, players)
+        levels = [level["name"] for level in self.setup["levels"]]
+        self._pools = {name: _pool(partial(make_player, name, game)) for name in levels}
+        self._pools |= {player.name: _pool_of(player) for player in players}
+        self._reviewers = Lender(partial(Reviewer, game), Reviewer.twin, MOST_TWINS)
+        self._values = lru_cache(REMEMBERED_POSITIONS)(self._compute_values)
+        self._move_review = lru_cache(REMEMBERED_POSITIONS)(self._compute_move_review)
+
+    def close(self) -> None:
+        """Close the players that were made here."""
+        for pool in self._pools.values():
+            for worker in pool.workers:
+                if not any(worker is player for player in self.players):
+                    worker.close()
+
+    def read(self, transcript: str) -> Record:
+        # A pasted game is often wrapped over lines, and the page shows one game at a time.
+        return parse_game(self.game, " ".join(content for _, content in content_lines(transcript)))
+
+    def positions(self, transcript: str) -> Json:
+        """Every position of a game. No player is asked for this, so it is always quick."""
+        return _describe(self.read(transcript))
+
+    def line(self, transcript: str) -> Json:
+        """Every position of a game, with each player's values there."""
+        return self._with_values(self.read(transcript))
+
+    def reply(self, transcript: str, player: int) -> Json:
+        """The line after one more move by this player."""
+        if not 0 <= player < len(self.players):
+            raise FlipqError("There is no such player.")
+        record = self._unfinished(transcript)
+        record.play(self._choose(record, self.players[player].name))
+        return self._with_values(record)
+
+    def move(self, transcript: str, name: str | None) -> Json:
+        return {"move": square_name(self.game, self._choose(self._unfinished(transcript), name))}
+
+    def advice(self, transcript: str, name: str | None) -> Json:
+        """A player's values for each move in the last position. With no name, the reviewer's."""
+        record = self._unfinished(transcript)
+        if name is None:
+            with self._reviewers.borrow() as reviewer:
+                return self._advice(reviewer.advice(record))
+        with self._borrow(name) as player:
+            advice = advise(player, record.positions[-1])
+        if advice is None:
+            return {"values": self._values(name, *record.positions[-1][0].tolist()), "discs": None}
+        return self._advice(advice[0])
+
+    def review(self, transcript: str, opening: int) -> Json:
+        """Move reviews are cached, so a longer game or a variation costs only its new moves."""
+        record = self.read(transcript)
+        start, moves = record.before(0).text(), record.transcript().split()
+        prefixes = (" ".join([start, *moves[: index + 1]]) for index in range(len(moves)))
+        return Review([self._move_review(text, opening) for text in prefixes]).to_json()
+
+    def _unfinished(self, transcript: str) -> Record:
+        record = self.read(transcript)
+        if not record.turn:
+            raise FlipqError("The game is over.")
+        return record
+
+    def _borrow(self, name: str | None) -> AbstractContextManager[Player]:
+        if name is None or name not in self._pools:
+            raise FlipqError("There is no such player.")
+        return self._pools[name].borrow()
+
+    def _choose(self, record: Record, name: str | None) -> int:
+        with self._borrow(name) as player:
+            move = next_move(player, record, self.rng)
+        if move == RESIGN:
+            raise FlipqError(f"{name} resigns.")
+        return move
+
+    def _advice(self, advice: Advice | None) -> Json:
+        if advice is None:
+            raise FlipqError("There is no advice for this position.")
+        return {
+            "values": values_by_square(self.game, advice.values),
+            "discs": values_by_square(self.game, advice.discs),
+            "exact": advice.exact,
+            "depth": advice.depth,
+            "line": [square_name(self.game, move) for move in advice.line],
+        }
+
+    def _with_values(self, record: Record) -> Json:
+        line = _describe(record)
+        for ply, position in zip(line["plies"], record.positions, strict=True):
+            ply["values"] = [
+                self._values(player.name, *position[0].tolist()) if ply["turn"] else None
+                for player in self.players
+            ]
+        return line
+
+    def _compute_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
+        with self._borrow(name) as player:
+            if not isinstance(player, ValuePlayer):
+                return None
+            try:
+                values = player.values(np.array([[mover, opponent]], np.uint64))
+            except FlipqError:  # the solver, while too many squares are empty
+                return None
+        return values_by_square(self.game, values[0])
+
+    def _compute_move_review(self, transcript: str, opening: int) -> MoveReview:
+        """Review the last move of this game."""
+        record = self.read(transcript)
+        with self._reviewers.borrow() as reviewer:
+            return reviewer.review_move(record, len(record.moves) - 1, opening)
+
+
+def _pool(make: Callable[[], Player]) -> Lender[Player]:
+    return Lender(make, lambda player: player.twin(), MOST_TWINS)
+
+
+def _pool_of(player: Player) -> Lender[Player]:
+    return _pool(lambda: player)
+
+
+def _setup(game: Game, players: Sequence[Player]) -> Json:
+    othello = has_compiled_rules(game)
+    levels = [{"name": f"level:{level}", "title": title} for level, title in LEVEL_NAMES.items()]
+    return {
+        "game": game.name,
+        "size": game.size,
+        "columns": game.columns,
+        "rows": game.rows,
+        "maxMargin": game.max_margin,
+        "players": [
+            {
+                "name": player.name,
+                "title": pretrained_title(game) if othello and player.name == PRETRAINED else "",
+                "hasValues": isinstance(player, ValuePlayer),
+                "hasDiscs": advise(player, game.start(0)) is not None,
+                "learned": isinstance(player, Learned) or player.uses_search,
+                "usesSearch": player.uses_search,
+            }
+            for player in players
+        ],
+        "levels": levels if othello else [],
+        "canReview": othello or game.is_small,
+        "maxBytes": MAX_BYTES,
+        "launch": secrets.token_hex(8),  # tells an open page that the server was started again
+    }
+
+
+def _describe(record: Record) -> Json:
+    game = record.game
+    legal = game.legal(np.vstack(record.positions))
+    plies = [
+        {
+            "cells": colours(game, position[0], turn or record.viewer),
+            "turn": turn,
+            "passed": record.passed_before(index),
+            "legal": [square_name(game, move) for move in np.flatnonzero(legal[index]).tolist()],
+        }
+        for index, (position, turn) in enumerate(zip(record.positions, record.turns, strict=True))
+    ]
+    line = {"moves": record.transcript().split(), "plies": plies}
+    if record.turn:
+        return line | {"result": None, "scored": None, "margin": None}
+    ending = {"result": record.result(), "scored": record.scored_result()}
+    return line | ending | {"margin": record.margin()}
+
+
+GAMES_A_BATCH = 200
+
+
+def games_in(content: bytes, game: Game) -> Iterator[Json]:
+    """A file's games in batches, so that one can be chosen before all have been played through."""
+    games = parse_games(content, [game])
+    return (_batch(games, first) for first in range(0, len(games), GAMES_A_BATCH))
+
+
+def saved(record: Record, asked: Saving) -> Json:
+    details = asked.model_dump(exclude={"transcript", "ending"})
+    return {"text": games_text([Entry(record, **details)], asked.ending)}
+
+
+def _batch(games: GameFile, first: int) -> Json:
+    indices = range(len(games))[first : first + GAMES_A_BATCH]
+    return {
+        "total": len(games),
+        "games": [_describe_entry(games[i], len(games) > 1) for i in indices],
+    }
+
+
+def _describe_entry(entry: Entry | BadGame, numbered: bool) -> Json:
+    if isinstance(entry, BadGame):
+        return {"number": entry.number, "error": str(entry) if numbered else entry.fault}
+    record = entry.record
+    on_board = "" if record.turn else "{}-{}".format(*record.discs())
+    return {
+        "number": entry.number,
+        "start": record.before(0).text(),  # nothing, for the usual start
+        "moves": record.transcript().split(),
+        "opening": entry.opening,
+        "black": entry.black,
+        "white": entry.white,
+        "result": entry.result or on_board,
+        "event": entry.event or entry.title,
+        "date": entry.date,
+        "notes": entry.notes,
+    }

@@ -1,0 +1,190 @@
+"""Checking an agent's `targets` and `learn` against one-step Q-learning, on hand-built cases."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...games import Game, Othello
+from ...learning.agent import Agent
+from ...learning.catalogue import AgentEntry
+from ...learning.guards import described
+from ...learning.replay import Transitions
+from ...records.notation import square_name
+from ...records.transcript import parse_game
+from ...runs.configure import configure
+from ...support.arrays import Floats, Ints, Positions
+from ...values.catalogue import OwnModel
+from ...values.qfunction import QFunction
+from ...values.qnetwork import QNetwork
+from ...values.qtable import Table
+from ...values.spec import ValuesSpec
+from .cases import AS_PLAYED, CASES, ILLEGAL, Case, is_close, likely_slips, target
+from .verdict import Failure, Verdict, drawn
+
+GAME = Othello(4)
+# These replace the agent's own `defaults`. The rest of those hold.
+ONE_STEP = {"td_lambda": 0, "n_step": 1, "bootstrap": "max", "atoms": 0, "dueling": False}
+PLAIN = {"margin_weight": 0.5, "weight_decay": 0, "initial_q": ILLEGAL}
+GAP = 0.02  # between Q and its target, before an update
+
+
+def check_agent(entry: AgentEntry, verdict: Verdict) -> None:
+    results: list[Any] = []
+    if not verdict.run("calling targets", partial(_call_targets, entry, results)):
+        return
+    verdict.run("the shape", partial(_shape, results))
+    # A column of targets has the wrong shape, but can still be read.
+    cases = _by_discount()
+    if any(
+        np.shape(r) not in ((len(c),), (len(c), 1)) for r, c in zip(results, cases, strict=True)
+    ):
+        return
+    numbers = np.concatenate([np.asarray(result, np.float64).ravel() for result in results])
+    actual = dict(zip(itertools.chain(*cases), numbers.tolist(), strict=True))
+    slips = likely_slips([actual[case] for case in CASES])
+    for case, slip in zip(CASES, slips, strict=True):
+        verdict.run(case.check, partial(_compare, case, actual[case], slip))
+    if verdict.passed:
+        verdict.run("the update", partial(_update, entry))
+
+
+def _call_targets(entry: AgentEntry, results: list[Any]) -> list[Failure]:
+    """Fill `results`, with one for each discount."""
+    results += [_agent(entry, cases, offset=0.3).targets(_batch(cases)) for cases in _by_discount()]
+    return []
+
+
+def _shape(results: list[Any]) -> Iterator[Failure]:
+    slip = "`targets` must return one number for each row of the batch, as a flat array."
+    for result, cases in zip(results, _by_discount(), strict=True):
+        if np.shape(result) != (len(cases),):
+            expected = f"the shape ({len(cases)},)"
+            yield Failure("the shape", slip, expected=expected, actual=described(result))
+            return
+
+
+def _compare(case: Case, actual: float, slip: str) -> Iterator[Failure]:
+    if not is_close(actual, target(case)):
+        yield _failure(case.check, case, slip, actual if math.isfinite(actual) else str(actual))
+
+
+def _update(entry: AgentEntry) -> Iterator[Failure]:
+    """Q must rise from just below its target and fall from just above, which pins that target."""
+    for cases in _by_discount():
+        for offset in (-GAP, GAP):
+            agent, batch = _agent(entry, cases, offset), _batch(cases)
+            before = _taken(agent, batch)
+            if not np.ndim(errors := agent.learn(batch)):
+                slip = "`learn` must return the error of each row of the batch."
+                yield Failure("the update", slip, expected="an array", actual=described(errors))
+                return
+            for case, old, new in zip(cases, before, _taken(agent, batch), strict=True):
+                # With afterstates, a game's last move is right already.
+                if not (is_close(old, target(case)) or (new - old) * offset < 0):
+                    slip = (
+                        "`learn` must move Q towards `self.targets(batch)`. If it works out a "
+                        f"target of its own, that is wrong for {case.check}."
+                    )
+                    yield _failure(
+                        "the update", case, slip, f"a step from {old:+.3f} to {new:+.3f}"
+                    )
+                    return
+
+
+def _by_discount() -> list[list[Case]]:
+    return [[c for c in CASES if c.gamma == gamma] for gamma in sorted({c.gamma for c in CASES})]
+
+
+def _batch(cases: Sequence[Case]) -> Transitions:
+    """The next move that was played is the first legal one, which is never the best."""
+    records = [parse_game(GAME, case.moves) for case in cases]
+    after = np.vstack([record.positions[-1] for record in records])
+    batch = Transitions.of(
+        np.vstack([record.positions[-2] for record in records]),
+        np.array([record.moves[-1] for record in records]),
+        np.array([case.reward for case in cases], np.float32),
+        np.array([case.sign for case in cases], np.int8),
+        after,
+    )
+    returns = np.full(len(cases), AS_PLAYED, np.float32)
+    return batch._replace(next_moves=GAME.legal(after).argmax(axis=1), returns=returns)
+
+
+def _agent(entry: AgentEntry, cases: Sequence[Case], offset: float) -> Agent:
+    """One whose Q for each case's move is this far from its target."""
+    flags = {"agent": entry.name, "game": GAME.name, "board": GAME.size, "gamma": cases[0].gamma}
+    settings = configure(flags).settings.model_copy(update=ONE_STEP | PLAIN)
+    batch = _batch(cases)
+    parents, moves, _ = GAME.expand(batch.next_positions)
+    values = [target(case) + offset for case in cases] + [v for c in cases for v in c.next_values]
+    wanted = Values(
+        np.vstack([batch.positions, batch.next_positions[parents]]),
+        np.concatenate([batch.moves, moves]),
+        np.array(values, np.float32),
+    )
+    q = hand_built(GAME, settings.values_spec(entry.values), wanted)
+    return entry.load()(q, settings)
+
+
+def _taken(agent: Agent, batch: Transitions) -> Floats:
+    return agent.q.values(batch.positions)[np.arange(len(batch.moves)), batch.moves]
+
+
+def _failure(check: str, case: Case, slip: str, actual: float | str) -> Failure:
+    record = parse_game(GAME, case.moves)
+    move, story = square_name(GAME, record.moves[-1]), f", which ends the game: {case.reward:+.3f}"
+    if case.sign:
+        names = [square_name(GAME, each) for each in record.legal()]
+        values = ", ".join(f"{n} {v:+g}" for n, v in zip(names, case.next_values, strict=True))
+        who = "O must pass, so X moves again" if case.sign > 0 else "O moves next"
+        story = f". {who}, with the values {values}"
+    story = f"X plays {move}{story}. γ is {case.gamma:g}."
+    board = drawn(GAME, record.positions[-2][0], record.moves[-1])
+    return Failure(check, slip, board, move, round(target(case), 6), actual, story)
+
+
+class Values(NamedTuple):
+    """Q(position, move) for a few pairs."""
+
+    positions: Positions
+    moves: Ints
+    values: Floats
+
+
+class LookUp(nn.Module):
+    """A network whose weights are its outputs: a row for each known board, and one for the rest."""
+
+    def __init__(self, known: Sequence[bytes], size: int, outputs: int) -> None:
+        super().__init__()
+        self.rows = {planes: row for row, planes in enumerate(known)}
+        self.outputs = nn.Parameter(torch.full((len(known) + 1, outputs), ILLEGAL))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        rows = [self.rows.get(board.numpy().tobytes(), -1) for board in planes]
+        return self.outputs[torch.tensor(rows, dtype=torch.int64)]
+
+
+def hand_built(game: Game, spec: ValuesSpec, wanted: Values) -> QFunction:
+    """With afterstates, a move that ends the game keeps its reward as its value."""
+    positions, moves, values = wanted
+    if spec.kind == "table":
+        table = Table(game, spec, capacity=1000)
+        table.restore(wanted._asdict())
+        return table
+
+    if spec.afterstates:
+        positions, signs, _ = game.step(positions, moves)
+        moves, values = np.zeros_like(moves), np.where(signs, signs * values, ILLEGAL)
+    boards = [planes.tobytes() for planes in game.planes(positions)]
+    model = OwnModel("hand-built", network_class=partial(LookUp, boards))
+    q = QNetwork(game, spec, model=model)
+    assert isinstance(q.network, LookUp)
+    for board, move, value in zip(boards, moves, values, strict=True):
+        q.network.outputs.data[q.network.rows[board], move] = float(value)
+    return q

@@ -1,0 +1,90 @@
+"""Finding what a user's file defines, and running the checks that suit each class."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from ...games import USUAL_GAME, Game, GameName, make_game
+from ...learning.agent import Agent
+from ...learning.catalogue import find_agent
+from ...players.base import Player
+from ...roster import opened
+from ...support import usercode
+from ...support.errors import FlipqError
+from .agents import check_agent
+from .games import check_game
+from .networks import check_network
+from .players import check_player
+from .verdict import Failure, Verdict
+
+KINDS: dict[type, str] = {Agent: "agent", Game: "game", Player: "player", nn.Module: "network"}
+log = logging.getLogger(__name__)
+
+
+def names_in(reference: str) -> list[str]:
+    """FILE.py:Name, or for a bare FILE.py, each class in it that no other there extends.
+
+    A network counts only in a file that has nothing else, and only if it takes `size` or `outputs`.
+    """
+    file, name = usercode.split(reference)
+    if name:
+        return [reference]
+    module = usercode.supply(file)
+    found = list(filter(_kind, usercode.leaf_classes(module, object)))
+    found = [c for c in found if _kind(c) != "network"] or list(filter(_is_whole_network, found))
+    if not found:
+        raise FlipqError(f"{file} defines no agent, game, network or player.")
+    return [f"{file}:{each.__name__}" for each in found]
+
+
+def check(subject: Any, *, game: GameName | None = None, board: int | None = None) -> Verdict:
+    """`subject` is FILE.py:Name or a class. `game` and `board` are a network's or a player's."""
+    if isinstance(subject, str | Path):
+        if not usercode.is_reference(subject):
+            raise FlipqError(f"check takes a class, or FILE.py:Name, not {subject!r}.")
+        subject, *others = names_in(str(subject))
+        if others:
+            raise FlipqError(f"Name one class to check, such as {subject}.")
+        name, found = subject, usercode.load(subject, object)
+    else:
+        name, found = usercode.name_class(subject), subject
+    kind = _kind(found)
+    if kind is None:
+        raise FlipqError(f"{usercode.short(name)} is not an agent, a game, a network or a player.")
+    if (kind == "agent" and (game or board)) or (kind == "game" and game):
+        log.warning(f"{usercode.short(name)} is not checked on the --game or --board given.")
+    chosen = None if kind in ("agent", "game") else make_game(game or USUAL_GAME, board)
+    verdict = Verdict(name.strip("<>"), kind)
+
+    def checks() -> Iterator[Failure]:
+        if kind == "agent":
+            check_agent(find_agent(name), verdict)
+        elif kind == "game":
+            for size in [board] if board else getattr(found, "sizes", ()) or [None]:
+                check_game(make_game(found, size), verdict)
+                if not verdict.passed:
+                    break
+        elif kind == "network" and chosen:
+            check_network(name, chosen, verdict)
+        elif chosen:
+            with opened([subject], chosen) as (player,):
+                check_player(player, player.game or chosen, verdict)
+        yield from ()
+
+    verdict.run("building it", checks)
+    return verdict
+
+
+def _kind(thing: object) -> str | None:
+    if isinstance(thing, Player):
+        return "player"
+    bases = thing.__mro__ if isinstance(thing, type) else ()
+    return next((KINDS[base] for base in KINDS if base in bases), None)
+
+
+def _is_whole_network(kind: type) -> bool:
+    """Whether it is built from a board's size, unlike a block within a network."""
+    return len(usercode.accepted(kind, {"size": 0, "outputs": 0})) > 0

@@ -1,0 +1,206 @@
+"""The gradient of the pattern network's table: the chain rule for `evaluator.sum_rows`.
+
+A batch reads few of the table's rows. An optimiser that asks for it gets a sparse gradient, which
+lists only those, as `nn.Embedding(sparse=True)` gives. Any other gets the usual dense one.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..games.bitboard import ONE, count, lowest_bit
+from ..support.arrays import Bitboards, Floats, Ints
+from ..support.compiled import kernel, prange
+from .evaluator import CORNERS, COUNTS, Rows, Weights
+from .simd import (
+    CACHE_LINE,
+    INNER,
+    LANES,
+    add,
+    aligned,
+    item,
+    load,
+    multiply,
+    over_root,
+    prefetch,
+    relu,
+    scale,
+    store,
+    zeros_like,
+)
+from .threads import share_threads
+
+_sparse = ContextVar("sparse", default=False)
+
+
+@contextmanager
+def sparse_gradients() -> Iterator[None]:
+    """Within this, a backward pass leaves a sparse tensor in the table's `grad`."""
+    before = _sparse.set(True)
+    try:
+        yield
+    finally:
+        _sparse.reset(before)
+
+
+def accumulate(table: Tensor, weights: Weights, rows: Rows, sums: Floats, gradient: Floats) -> None:
+    """Add to `table.grad`, given the `gradient` of the head's two inputs."""
+    share_threads()
+    shares = _shares(weights.offsets, weights.lines, torch.get_num_threads())
+    touched, totals = _row_gradients(rows, sums, gradient, shares, len(table))
+    if _sparse.get():
+        listed = torch.from_numpy(touched)[None], torch.from_numpy(totals), table.shape
+        new = torch.sparse_coo_tensor(*listed, is_coalesced=True, check_invariants=False)
+        table.grad = new if table.grad is None else table.grad + new
+    else:
+        if table.grad is None:
+            table.grad = torch.from_numpy(aligned(np.zeros(table.shape, np.float32)))
+        table.grad = table.grad.to_dense()
+        _add_to_rows(table.grad.numpy(), touched, totals)
+
+
+@kernel()
+def _shares(offsets: Ints, lines: int, threads: int) -> Ints:
+    """Bounds of each thread's codes, lowest rows first. Lines that share rows go to one thread."""
+    bounds = CORNERS * (np.arange(threads, -1, -1) * lines // threads)
+    for thread in range(1, threads):
+        while bounds[thread] and offsets[bounds[thread] - 1] == offsets[bounds[thread]]:
+            bounds[thread] -= CORNERS
+    return bounds
+
+
+@kernel(parallel=True)
+def _row_gradients(
+    rows: Rows, sums: Floats, gradient: Floats, shares: Ints, table_rows: int
+) -> tuple[Ints, Floats]:
+    """(the rows that were read, in order; the gradient of each).
+
+    Each row is summed by one thread in one order, so the number of threads changes no rounding.
+    """
+    threads, width = len(shares) - 1, sums.shape[2]
+    marks = np.empty((threads, table_rows // 64 + 1), np.uint64)  # a bit for each row
+    firsts = np.empty(threads + 1, np.int64)
+    for thread in prange(threads):
+        counts = COUNTS if thread == threads - 1 else 0  # their rows are the last
+        firsts[thread + 1] = _mark(rows, shares[thread + 1], shares[thread], counts, marks[thread])
+    firsts[0] = 0
+    for thread in range(threads):
+        firsts[thread + 1] += firsts[thread]
+
+    touched, places = np.empty(firsts[-1], np.int64), np.empty(table_rows, np.uint32)
+    totals = _cache_aligned(firsts[-1], width)
+    for thread in prange(threads):
+        counts = COUNTS if thread == threads - 1 else 0
+        _list(marks[thread], firsts[thread], touched, places, totals)
+        _scatter(rows, shares[thread + 1], shares[thread], counts, sums, gradient, places, totals)
+    return touched, totals
+
+
+@kernel()
+def _cache_aligned(rows: int, width: int) -> Floats:
+    room = np.empty(rows * width + CACHE_LINE, np.float32)
+    start = -np.int64(room.ctypes.data) % CACHE_LINE // room.itemsize
+    return room[start : start + rows * width].reshape(rows, width)
+
+
+@kernel(**INNER)
+def _mark(rows: Rows, first: int, end: int, counts: int, marks: Bitboards) -> int:
+    """Mark the rows of these codes and counts, and say how many differ."""
+    marks[:] = 0
+    for read in rows:
+        for part in (read[first:end], read[len(read) - counts :]):
+            for row in part:
+                marks[np.uint64(row >> 6)] |= ONE << (row & 63)
+    total = 0
+    for bits in marks:
+        total += count(bits)
+    return total
+
+
+@kernel(**INNER)
+def _list(marks: Bitboards, place: int, touched: Ints, places: Rows, totals: Floats) -> None:
+    """List the marked rows from this place on, each with a total of 0."""
+    first = place
+    for word, bits in enumerate(marks):
+        while bits:
+            row = np.uint64(64 * word + lowest_bit(bits))
+            touched[np.uint64(place)], places[row] = row, place
+            place, bits = place + 1, bits & (bits - ONE)
+    for start in range(first * totals.shape[1], place * totals.shape[1], LANES):
+        store(totals, start, zeros_like(load(totals, 0)))
+
+
+@kernel(**INNER, fastmath=True)
+def _scatter(
+    rows: Rows,
+    first: int,
+    end: int,
+    counts: int,
+    sums: Floats,
+    gradient: Floats,
+    places: Rows,
+    totals: Floats,
+) -> None:
+    """Add the gradient of each corner's sum to the totals of the rows that were summed."""
+    batch, _, width = sums.shape
+    for index in range(batch):
+        read = rows[index]
+        for column in range(0, width, LANES):
+            plain = load(gradient, index * width + column)
+            active = scale(load(gradient, (batch + index) * width + column), 2)
+            of_all = zeros_like(plain)
+            for corner in range(CORNERS):
+                corner_sum = load(sums, (index * CORNERS + corner) * width + column)
+                amount = add(plain, multiply(active, relu(corner_sum)))
+                of_all = add(of_all, amount)
+                for code in range(first + corner, end, CORNERS):
+                    start = item(places, item(read, code)) * width + column
+                    store(totals, start, add(load(totals, start), amount))
+            for code in range(len(read) - counts, len(read)):  # every corner reads the counts
+                start = item(places, item(read, code)) * width + column
+                store(totals, start, add(load(totals, start), of_all))
+
+
+@kernel(parallel=True)
+def _add_to_rows(table: Floats, rows: Ints, amounts: Floats) -> None:
+    width = table.shape[1]
+    for index in prange(len(rows)):
+        for column in range(0, width, LANES):
+            start = rows[index] * width + column
+            store(table, start, add(load(table, start), load(amounts, index * width + column)))
+
+
+EPSILON = 2e-7
+AHEAD = 8  # rows that are being fetched while one is updated
+
+
+@kernel(parallel=True, fastmath=True)
+def descend(
+    weights: Floats,
+    squares: Floats,
+    levels: Floats,
+    level: Floats,
+    rows: Ints,
+    gradients: Floats,
+    count: float,
+    lr: float,
+) -> None:
+    """The plain step in `RMSprop.step`, for these rows alone."""
+    width = weights.shape[1]
+    for index in prange(len(rows)):
+        row, soon = rows[index], rows[min(int(np.int64(index)) + AHEAD, len(rows) - 1)]
+        for first in range(0, width, LANES // 2):  # a cache line at a time
+            prefetch(weights, soon * width + first)
+            prefetch(squares, soon * width + first)
+        shrink, fade = level[0] / levels[row, 0], level[1] / levels[row, 1]
+        levels[row, 0], levels[row, 1] = level[0], level[1]
+        for first in range(0, width, LANES):
+            start, gradient = row * width + first, load(gradients, np.int64(index) * width + first)
+            total = add(scale(load(squares, start), fade), multiply(gradient, gradient))
+            change = over_root(scale(gradient, -lr), scale(total, 1 / count), EPSILON)
+            store(weights, start, add(scale(load(weights, start), shrink), change))
+            store(squares, start, total)

@@ -1,0 +1,54 @@
+"""Training from a file: `--starts` begins where its games stop; `--from-games` replays them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...games import Game
+from ...games.boards import BLACK, NO_MOVE, Boards
+from ...records.record import Record
+from ...support.arrays import Ints, Positions
+from ..settings import Settings
+
+
+class RecordedGames(NamedTuple):
+    """A file's games as arrays. Checkpoints hold them, so a resumed run does not need the file."""
+
+    positions: Positions  # where each game began
+    turns: Ints  # who was to move there
+    moves: Ints  # (games, squares), padded with NO_MOVE
+
+    @classmethod
+    def of(cls, game: Game, records: Sequence[Record]) -> "RecordedGames":
+        moves = np.full((len(records), game.squares), NO_MOVE, np.int8)
+        for row, record in zip(moves, records, strict=True):
+            row[: len(record.moves)] = record.moves
+        positions = np.vstack([record.positions[0] for record in records])
+        return cls(positions, np.array([record.turns[0] for record in records], np.int8), moves)
+
+
+def begin_games(
+    game: Game,
+    settings: Settings,
+    recorded: RecordedGames | None,
+    numbers: Ints,
+    rng: np.random.Generator,
+) -> tuple[Boards, Ints | None]:
+    """The boards of a round's games, and with `--from-games`, the moves to replay on them."""
+    boards = Boards(game, len(numbers))
+    if recorded is None:
+        return boards, None
+
+    count = len(recorded.turns)
+    if settings.from_games:  # every game once, in a shuffled order, and then all of them again
+        rows = np.random.default_rng(settings.seed).permutation(count)[numbers % count]
+    else:
+        rows = rng.integers(count, size=len(numbers))
+    positions, turns, moves = recorded.positions[rows], recorded.turns[rows], recorded.moves[rows]
+    boards.has_history = bool((positions == boards.positions).all() and (turns == BLACK).all())
+    boards.positions[:], boards.turns[:] = positions, turns
+    if settings.from_games:
+        return boards, moves.astype(np.int64)
+    boards.replay(moves)
+    return boards, None

@@ -1,0 +1,293 @@
+"""Players by name, the same in every command."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .games import USUAL_GAME, Game, GameName, Othello, make_game, make_games, require_othello
+from .players import minimax
+from .players.base import Player, ValuePlayer
+from .players.baselines import Greedy, Naive, Random
+from .players.engines import MAX_NBOARD_DEPTH, GtpPlayer, NBoardPlayer
+from .players.human import Human
+from .players.learned import MAX_SEARCH_DEPTH, MAX_SECONDS, MIN_SECONDS, Learned, Search
+from .players.levels import TOP_LEVEL, make_level
+from .players.outside import with_absolute_paths
+from .players.perfect import Solver, perfect
+from .storage.loading import (
+    PRETRAINED,
+    load_values,
+    pretrained_values,
+    read_stored,
+    require_same_game,
+    stored_game,
+)
+from .storage.run_folder import RunFolder
+from .storage.tensorfile import describe
+from .support import usercode
+from .support.display import visible
+from .support.errors import FlipqError
+from .support.usercode import Files, supply_all
+from .values.catalogue import NetworkClass
+from .values.qfunction import QFunction
+
+Loader = Callable[[str], QFunction]  # gives the values in a run, an export or `pretrained`
+USUAL_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Family:
+    """Players that are named as KIND:ARGUMENT."""
+
+    usage: str  # such as "minimax:D"
+    build: Callable[[Game, str | None, Loader], Player]  # given what follows the colon, if any
+    inner: Callable[[str], str] = lambda argument: ""  # the argument's end, if that names values
+    absolute: Callable[[str], str] = lambda argument: argument  # with its other paths made absolute
+
+
+def guided_solver(game: Game) -> ValuePlayer:
+    """`perfect`. On Othello the shipped values order its moves, loaded once a position needs it."""
+    return perfect(game, lambda: pretrained_values(Othello(game.size)))
+
+
+def othello_solver(game: Game) -> Solver:
+    """`perfect` on a board of Othello's, where it can also score a position with no move."""
+    return Solver(game, lambda: pretrained_values(game))
+
+
+def _to_depth(kind: str, make: Callable[[Game, int], Player]) -> Family:
+    def build(game: Game, depth: str | None, load: Loader) -> Player:
+        if depth is None:
+            return make(game, USUAL_DEPTH)
+        return make(game, _whole_number(f"The depth in {kind}:{depth}", depth, minimax.MAX_DEPTH))
+
+    return Family(f"{kind}:D", build)
+
+
+def _search(game: Game, argument: str | None, load: Loader) -> Player:
+    limit, _, inner = (argument or "").partition(":")
+    name = f"search:{argument or ''}"
+    timed = limit.lower().endswith("s") or "." in limit
+    seconds = _seconds(name, limit) if timed else None
+    depth = None if timed else _whole_number(f"The depth in {name}", limit, MAX_SEARCH_DEPTH)
+    if not inner:
+        raise FlipqError(
+            f"{name} needs learned values: search:{limit}:pretrained, or a run or export."
+        )
+    return Search(load(inner), depth, seconds=seconds)
+
+
+def _level(game: Game, argument: str | None, load: Loader) -> Player:
+    level = _whole_number(f"The level in level:{argument or ''}", argument, TOP_LEVEL)
+    return make_level(require_othello(game, f"level:{level}"), level, lambda: load(PRETRAINED))
+
+
+def _gtp(game: Game, command: str | None, load: Loader) -> Player:
+    return GtpPlayer(game, command or "")
+
+
+def _nboard(game: Game, argument: str | None, load: Loader) -> Player:
+    depth, _, command = (argument or "").partition(":")
+    plies = _whole_number("The depth in nboard:DEPTH:COMMAND", depth, MAX_NBOARD_DEPTH)
+    return NBoardPlayer(game, plies, command)
+
+
+def _absolute_nboard(argument: str) -> str:
+    depth, colon, command = argument.partition(":")
+    return f"{depth}{colon}{with_absolute_paths(command)}"
+
+
+def _whole_number(what: str, text: str | None, limit: int) -> int:
+    """A depth or a level. `what` starts the message, as in "The depth in minimax:0"."""
+    if text not in [str(number) for number in range(1, limit + 1)]:
+        raise FlipqError(f"{what} must be a whole number from 1 to {limit}.")
+    return int(str(text))
+
+
+def _seconds(name: str, limit: str) -> float:
+    number = re.fullmatch(r"(\d+\.?\d*|\.\d+)(m?)s", limit.lower())
+    seconds = float(number[1]) / (1000 if number[2] else 1) if number else 0
+    if not MIN_SECONDS <= seconds <= MAX_SECONDS:
+        raise FlipqError(
+            f"The time in {name} must be from {MIN_SECONDS}s to {MAX_SECONDS}s a "
+            "move, written like 0.1s."
+        )
+    return seconds
+
+
+PLAYERS: dict[str, Callable[[Game], Player]] = {
+    "random": lambda game: Random(),
+    "naive": lambda game: Naive(),
+    "greedy": Greedy,
+    "perfect": guided_solver,
+    "human": Human,
+}
+FAMILIES: dict[str, Family] = {
+    "minimax": _to_depth("minimax", minimax.minimax),
+    "positional": _to_depth("positional", minimax.positional),
+    "search": Family("search:D:PLAYER", _search, inner=lambda text: text.partition(":")[2]),
+    "level": Family("level:N", _level),
+    "gtp": Family("gtp:COMMAND", _gtp, absolute=with_absolute_paths),
+    "nboard": Family("nboard:DEPTH:COMMAND", _nboard, absolute=_absolute_nboard),
+}
+
+
+Entrant = str | Path | Player | type[Player]
+
+
+def make_player(name: str | Path, game: Game, network: object = None) -> Player:
+    """A built-in name wins over a path that is spelt the same; write that one as ./name."""
+
+    def load(inner: str | Path) -> QFunction:
+        if inner == PRETRAINED:
+            return pretrained_values(game)
+        if not is_path(inner):
+            raise FlipqError(f"{name} needs learned values: pretrained, or a run or export.")
+        return load_values(_existing(inner), game, network)
+
+    kind, colon, argument = str(name).partition(":")
+    player: Player
+    if is_code(name):
+        player = _own_player(usercode.load(name, Player), game, name)
+        file, inner = usercode.split(name)
+        player.name = visible(f"{file.stem}:{inner}".removesuffix(":"))
+        return player
+    if is_path(name) or name == PRETRAINED:
+        player = Learned(load(name))
+    elif kind in FAMILIES:
+        player = FAMILIES[kind].build(game, argument if colon else None, load)
+    else:
+        player = PLAYERS[str(name)](game)
+    player.name = visible(str(name))
+    return player
+
+
+def _own_player(found: object, game: Game, name: object) -> Player:
+    """A user's player, from itself, or from its class, which may ask for the game."""
+    player = usercode.call(found, (), (game,)) if callable(found) else found
+    if not isinstance(player, Player):
+        raise FlipqError(f"{name} is not a player. Give a name, a path or a subclass of Player.")
+    return player
+
+
+def _is_built_in(name: str | Path) -> bool:
+    if isinstance(name, Path):
+        return False
+    return name.partition(":")[0] in FAMILIES or name in PLAYERS or name == PRETRAINED
+
+
+def is_code(name: str | Path) -> bool:
+    """Whether this names a user's file, as FILE.py or FILE.py:Name."""
+    return usercode.is_reference(name) and not _is_built_in(name)
+
+
+def is_path(name: str | Path) -> bool:
+    """Whether this names a run or an export."""
+    return not (_is_built_in(name) or usercode.is_reference(name))
+
+
+def own_game(entrant: Entrant) -> Game | None:
+    """The only game and board that a player can play, if it is tied to one."""
+    if not isinstance(entrant, str | Path):
+        return entrant.game if isinstance(entrant, Player) else None
+    kind, _, argument = str(entrant).partition(":")
+    if isinstance(entrant, str) and kind in FAMILIES:
+        entrant = FAMILIES[kind].inner(argument)
+    if not entrant or not is_path(entrant):
+        return None
+    path = _existing(entrant)
+    folder = RunFolder(path)
+    # The first checkpoint may be yet to come, and a damaged one should be reported only once.
+    said = folder.read_settings() if folder.config.exists() else read_stored(path, describe).spec
+    return stored_game(said.game, said.board, path)
+
+
+def absolute_name(name: str | Path) -> str:
+    """The same player's name from any working folder."""
+    kind, _, argument = str(name).partition(":")
+    if is_code(name):
+        return usercode.absolute(name)
+    if is_path(name):
+        path = Path(name).expanduser()
+        return str(path.resolve() if name and path.exists() else name)
+    if kind not in FAMILIES or not argument:
+        return str(name)
+    inner = FAMILIES[kind].inner(argument)
+    outer = FAMILIES[kind].absolute(argument.removesuffix(inner))
+    return f"{kind}:{outer}{absolute_name(inner)}"
+
+
+def common_game(
+    entrants: Sequence[Entrant], game: GameName | None = None, board: int | None = None
+) -> Game:
+    """The game that was asked for, or else the one that these players were trained on."""
+    asked = make_game(game, board) if game else None  # first, as it may supply the game's code
+    owners = [(entrant, own) for entrant in entrants if (own := own_game(entrant))]
+    if owners and (asked is None or asked.name == owners[0][1].name):
+        game = game if isinstance(game, Game) else owners[0][1]
+    chosen = make_game(game or USUAL_GAME, board)
+    for entrant, own in owners:
+        name = entrant.name if isinstance(entrant, Player) else str(entrant)
+        if own != chosen == owners[0][1]:
+            raise FlipqError(
+                f"{name} was trained on {own} and the other player on {chosen}, "
+                "so they cannot meet."
+            )
+        require_same_game(name, own, chosen)
+    return chosen
+
+
+def playable_games(
+    player: Entrant | None, game: GameName | None = None, board: int | None = None
+) -> list[Game]:
+    """Every board that is left open by these flags, and by the player's training."""
+    chosen = common_game([] if player is None else [player], game, board)
+    return [chosen] if player and own_game(player) else make_games(game or USUAL_GAME, board)
+
+
+@contextmanager
+def opened(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
+    """These players, ready to move. Those given by name are closed afterwards."""
+    with ExitStack() as stack:
+        yield [
+            entrant if isinstance(entrant, Player) else stack.enter_context(_built(entrant, game))
+            for entrant in entrants
+        ]
+
+
+def _built(entrant: Entrant, game: Game) -> Player:
+    if isinstance(entrant, str | Path):
+        return make_player(entrant, game)
+    return _own_player(entrant if isinstance(entrant, type) else None, game, repr(entrant)[:60])
+
+
+def _existing(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    if not name or not path.exists():
+        known = [*PLAYERS, *(family.usage for family in FAMILIES.values()), PRETRAINED]
+        raise FlipqError(
+            f"Unknown player {str(name)!r}: there is no such run or file, and it is not one of "
+            f"{', '.join(known)}."
+        )
+    return path
+
+
+def load_player(
+    name: str | Path,
+    *,
+    game: GameName | None = None,
+    board: int | None = None,
+    network: NetworkClass | None = None,
+    code: Files = (),
+) -> Player:
+    """The player with this name, or from this run or export.
+
+    A stored file holds no code. If it was trained with your own code, supply that with `code=`,
+    `network=` or `game=`.
+    """
+    if not isinstance(name, str | Path):
+        raise FlipqError(f"load_player takes a name or a path, not {name!r}.")
+    supply_all(code)
+    return make_player(name, common_game([name], game, board), network)

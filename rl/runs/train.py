@@ -1,0 +1,232 @@
+"""Starting or resuming a run. Its config is on disk before anything slow is imported."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..evaluation.match import MatchResult
+from ..learning.loop import Hook, Training
+from ..learning.opponents import OpponentPool
+from ..learning.schedules import Progress
+from ..learning.settings import Flags, Settings
+from ..players.base import Player
+from ..roster import common_game, opened
+from ..storage.run_folder import RunFolder, new_folder
+from ..support import usercode
+from ..support.arrays import nest
+from ..support.errors import FlipqError, NotFiniteError
+from ..support.progress import working
+from ..support.usercode import Files, supply_all
+from ..values.catalogue import NetworkClass
+from .callbacks import Callback, Run, notebook_progress
+from .checks import warn_of_an_unused_target_network
+from .configure import Setup, configure, reconfigure
+from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
+from .metrics import Metrics
+from .saving import Save, diverged
+from .signals import StopRequest, leave
+from .state import Origin, assemble, first_origin, saved_origin
+from .watching import Evaluate, LogTraining, ShowProgress, check_opponents
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The state of a run when its process ends."""
+
+    folder: Path
+    settings: Settings
+    method: str
+    progress: Progress
+    results: dict[str, MatchResult]  # of this launch's latest evaluation, by opponent
+    metrics: dict[str, float]  # the latest value of each
+    stopped_by: int  # a signal's number, or 0
+    left_out: int  # bad games in the file of `--starts` or `--from-games`
+
+
+def lead(
+    folder: RunFolder, setup: Setup, stop: StopRequest, callbacks: Sequence[Callback]
+) -> Outcome:
+    settings = setup.settings
+    with ExitStack() as stack:
+        hardware = stack.enter_context(prepared(settings, setup.model))
+        pool = stack.enter_context(_pool(setup))
+        yardsticks = stack.enter_context(_players(setup, settings.eval_opponent))
+
+        def begin(origin: Origin) -> tuple[Origin, Training]:
+            return origin, assemble(setup, origin, pool, hardware)
+
+        resumed = folder.read_checkpoint(lambda p: begin(saved_origin(p, settings)), set_aside=True)
+        origin, training = resumed or begin(first_origin(setup))
+        if not resumed:
+            stop.run_unless_stopped(lambda: check_opponents(training, [*pool.members, *yardsticks]))
+
+        stack.enter_context(hardware.processes.launched())
+        if hardware.processes.size > 1:
+            arrays = origin.arrays | nest("q", training.agent.q.state())
+            hardware.processes.broadcast((settings, origin._replace(arrays=arrays)))
+        left_out = origin.left_out
+        del origin, resumed  # they hold a second copy of every array
+
+        if not (training.progress.games and training.ended):
+            folder.write_config(setup.config)
+            _announce(setup, folder, training)
+        labels = [setup.config.labels.get(name, name) for name in settings.eval_opponent]
+        metrics = Metrics(folder, settings, training.progress.games)
+        evaluate = Evaluate(metrics, dict(zip(labels, yardsticks, strict=True)), stop)
+        save = Save(folder, setup, stop)
+        _train(training, metrics, evaluate, save, callbacks)
+    return Outcome(
+        folder.path,
+        settings,
+        setup.config.method,
+        training.progress,
+        evaluate.results,
+        metrics.latest,
+        stop.number,
+        left_out,
+    )
+
+
+def _train(
+    training: Training,
+    metrics: Metrics,
+    evaluate: Evaluate,
+    save: Save,
+    callbacks: Sequence[Callback],
+) -> None:
+    run, log_training = Run(training, metrics, evaluate), LogTraining(training, metrics)
+    users: list[Hook] = [lambda *_, call=callback: call(run) for callback in callbacks]
+    with working("Training", total=1) as job:
+        show = ShowProgress(job, training, evaluate)
+        try:
+            evaluate(training, None)
+            save(training, None)
+            adjust = [AdjustThreads()] if AdjustThreads.suits(training) else []
+            training.run([save.restore_folder, log_training, evaluate, *users, save, show, *adjust])
+        except NotFiniteError:
+            raise diverged(training) from None
+        log_training.finish(training)
+        evaluate.finish(training)
+    warn_of_an_unused_target_network(training)
+
+
+def follow(setup: Setup, stop: StopRequest) -> None:
+    if setup.settings.processes == 1:
+        raise FlipqError("Several processes were started. Give --devices and --nodes to match.")
+    with prepared(setup.settings, setup.model) as hardware, hardware.processes.launched():
+        settings, origin = hardware.processes.broadcast(
+            (setup.settings, Origin({}, Progress(), {}))
+        )
+        setup = setup.with_settings(settings)
+        with _pool(setup) as pool:
+            training = assemble(setup, origin, pool, hardware)
+            del origin
+            save = Save(None, setup, stop)
+            save(training, None)
+            training.run([save])
+
+
+@contextmanager
+def _players(setup: Setup, names: Sequence[str]) -> Iterator[list[Player]]:
+    entrants = setup.entrants(names)
+    for entrant in entrants:
+        common_game([entrant], setup.game)  # refuses one that was trained on another board
+    with opened(entrants, setup.game) as players:
+        yield players
+
+
+@contextmanager
+def _pool(setup: Setup) -> Iterator[OpponentPool]:
+    settings = setup.settings
+    with _players(setup, settings.fixed_opponents) as players:
+        fixed = dict(zip(settings.fixed_opponents, players, strict=True))
+        yield OpponentPool([fixed.get(name, name) for name in settings.opponent])
+
+
+def _announce(setup: Setup, folder: RunFolder, training: Training) -> None:
+    settings = setup.settings
+    if settings.games or settings.minutes:
+        budget = f"{settings.games:,} games" if settings.games else f"{settings.minutes:g} minutes"
+        agent = usercode.short(settings.agent)
+        log.info(f"Training {agent} on {setup.game} for {budget}, in {folder.path}")
+    if training.recorded:
+        count, file = len(training.recorded.turns), Path(settings.game_file).name
+        what = "Games to replay" if settings.from_games else "Positions to start from"
+        log.info(f"{what}: {count:,}, from {file}")
+    for note in setup.notes:
+        log.warning(note)
+
+
+def set_up(flags: Flags, out: Path | None, resume: bool) -> Setup:
+    flags = launcher_layout() | flags
+    if not resume:
+        return configure(flags)
+    if out is None:
+        raise FlipqError("--resume needs --out DIR, the folder of the run.")
+    return reconfigure(RunFolder(out), flags)
+
+
+def start(
+    flags: Flags, out: Path | None, resume: bool = False, callbacks: Sequence[Callback] = ()
+) -> Outcome | None:
+    """Train until the budget is spent or something asks to stop. Only rank 0 returns an outcome."""
+    with StopRequest(quiet=process_rank() > 0) as stop:
+        setup = set_up(flags, out, resume)
+        if process_rank() > 0:
+            follow(setup, stop)
+            return None
+
+        folder = RunFolder(out or new_folder(_label(setup)))
+        with folder.locked():
+            if not resume and folder.holds_run():
+                raise FlipqError(
+                    f"{folder.path} already holds a run. Pass --resume, or another --out."
+                )
+            try:
+                if not resume:
+                    folder.write_config(setup.config)
+                return lead(folder, setup, stop, callbacks)
+            except Exception:
+                if not resume and not folder.metrics.exists():
+                    folder.discard()
+                raise
+
+
+def _label(setup: Setup) -> str:
+    agent = usercode.short(setup.settings.agent).rpartition(":")[2].removesuffix(".py")
+    return f"{agent}-{setup.game.columns}x{setup.game.rows}"
+
+
+def train(
+    out: str | Path | None = None,
+    *,
+    resume: bool = False,
+    network: NetworkClass | None = None,
+    callbacks: Callback | Sequence[Callback] = (),
+    code: Files = (),
+    **settings: Any,
+) -> Path:
+    """Train into a folder, and return it. Settings are the flags of `flipq train`.
+
+    A player or a class may be passed in place of its name. `network=` is an alias of `model=`.
+    Ctrl-C saves the run and then raises `KeyboardInterrupt`.
+    """
+    supply_all(code)
+    if network is not None:
+        settings["model"] = network
+    callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+    if not all(map(callable, callbacks)):
+        raise FlipqError("Each of the callbacks must be a function that takes the run.")
+    outcome = start(
+        settings, None if out is None else Path(out), resume, [*callbacks, *notebook_progress()]
+    )
+    if outcome is None:
+        raise SystemExit(0)  # another rank: the rest of the caller's script is for rank 0
+    if outcome.stopped_by:
+        leave(outcome.stopped_by)
+    return outcome.folder
