@@ -30,7 +30,7 @@ STEPS = {
 def measure(flags, seed):
     runs, quiet = [], {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2}
     with tempfile.TemporaryDirectory() as folder:
-        train(folder, callbacks=[runs.append], **flags | quiet | {"seed": seed, "preset": "none"})
+        train(folder, callbacks=[runs.append], **flags | quiet | {"seed": seed})
     scores = [match(runs[-1].player, name, games=GAMES, seed=seed).score for name in OPPONENTS]
     return runs[-1].games, *scores
 

@@ -91,8 +91,3 @@ class PatternNetwork(nn.Module):
         phase = discs * self.phases // (self.squares + 1)
         chosen = phase[:, None, None].expand(-1, 1, self.outputs)
         return by_phase.view(-1, self.phases, self.outputs).gather(1, chosen).squeeze(1).tanh()
-
-    @property
-    def worths(self) -> Tensor:
-        """The former name of `place_values`, which subclasses may use."""
-        return self.place_values

@@ -1,9 +1,8 @@
 """Players by name, the same in every command."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from .games import USUAL_GAME, Game, GameName, Othello, make_game, make_games, require_othello
@@ -14,6 +13,7 @@ from .players.engines import MAX_NBOARD_DEPTH, GtpPlayer, NBoardPlayer
 from .players.human import Human
 from .players.learned import MAX_SEARCH_DEPTH, MAX_SECONDS, MIN_SECONDS, Learned, Search
 from .players.levels import TOP_LEVEL, make_level
+from .players.minimax import MAX_DEPTH
 from .players.outside import with_absolute_paths
 from .players.perfect import Solver, perfect
 from .storage.loading import (
@@ -29,22 +29,8 @@ from .storage.tensorfile import describe
 from .support import usercode
 from .support.display import visible
 from .support.errors import FlipqError
-from .support.usercode import Files, supply_all
-from .values.catalogue import NetworkClass
-from .values.qfunction import QFunction
 
-Loader = Callable[[str], QFunction]  # gives the values in a run, an export or `pretrained`
-USUAL_DEPTH = 3
-
-
-@dataclass(frozen=True)
-class Family:
-    """Players that are named as KIND:ARGUMENT."""
-
-    usage: str  # such as "minimax:D"
-    build: Callable[[Game, str | None, Loader], Player]  # given what follows the colon, if any
-    inner: Callable[[str], str] = lambda argument: ""  # the argument's end, if that names values
-    absolute: Callable[[str], str] = lambda argument: argument  # with its other paths made absolute
+Entrant = str | Path | Player | type[Player]
 
 
 def guided_solver(game: Game) -> ValuePlayer:
@@ -57,53 +43,46 @@ def othello_solver(game: Game) -> Solver:
     return Solver(game, lambda: pretrained_values(game))
 
 
-def _to_depth(kind: str, make: Callable[[Game, int], Player]) -> Family:
-    def build(game: Game, depth: str | None, load: Loader) -> Player:
-        if depth is None:
-            return make(game, USUAL_DEPTH)
-        return make(game, _whole_number(f"The depth in {kind}:{depth}", depth, minimax.MAX_DEPTH))
-
-    return Family(f"{kind}:D", build)
+def _minimax(game: Game, depth: str = "3") -> Player:
+    return minimax.minimax(game, _whole_number(f"The depth in minimax:{depth}", depth, MAX_DEPTH))
 
 
-def _search(game: Game, argument: str | None, load: Loader) -> Player:
-    limit, _, inner = (argument or "").partition(":")
-    name = f"search:{argument or ''}"
+def _positional(game: Game, depth: str = "3") -> Player:
+    plies = _whole_number(f"The depth in positional:{depth}", depth, MAX_DEPTH)
+    return minimax.positional(game, plies)
+
+
+def _search(game: Game, limit: str = "", inner: str = "", *, network: object = None) -> Player:
+    name = f"search:{limit}:{inner}".removesuffix(":")
     timed = limit.lower().endswith("s") or "." in limit
     seconds = _seconds(name, limit) if timed else None
     depth = None if timed else _whole_number(f"The depth in {name}", limit, MAX_SEARCH_DEPTH)
-    if not inner:
+    if inner != PRETRAINED and not (inner and is_path(inner)):
         raise FlipqError(
             f"{name} needs learned values: search:{limit}:pretrained, or a run or export."
         )
-    return Search(load(inner), depth, seconds=seconds)
+    if inner == PRETRAINED:
+        return Search(pretrained_values(game), depth, seconds=seconds)
+    return Search(load_values(_existing(inner), game, network), depth, seconds=seconds)
 
 
-def _level(game: Game, argument: str | None, load: Loader) -> Player:
-    level = _whole_number(f"The level in level:{argument or ''}", argument, TOP_LEVEL)
-    return make_level(require_othello(game, f"level:{level}"), level, lambda: load(PRETRAINED))
+def _level(game: Game, number: str = "") -> Player:
+    level = _whole_number(f"The level in level:{number}", number, TOP_LEVEL)
+    return make_level(
+        require_othello(game, f"level:{level}"), level, lambda: pretrained_values(game)
+    )
 
 
-def _gtp(game: Game, command: str | None, load: Loader) -> Player:
-    return GtpPlayer(game, command or "")
-
-
-def _nboard(game: Game, argument: str | None, load: Loader) -> Player:
-    depth, _, command = (argument or "").partition(":")
+def _nboard(game: Game, depth: str = "", command: str = "") -> Player:
     plies = _whole_number("The depth in nboard:DEPTH:COMMAND", depth, MAX_NBOARD_DEPTH)
     return NBoardPlayer(game, plies, command)
 
 
-def _absolute_nboard(argument: str) -> str:
-    depth, colon, command = argument.partition(":")
-    return f"{depth}{colon}{with_absolute_paths(command)}"
-
-
-def _whole_number(what: str, text: str | None, limit: int) -> int:
+def _whole_number(what: str, text: str, limit: int) -> int:
     """A depth or a level. `what` starts the message, as in "The depth in minimax:0"."""
     if text not in [str(number) for number in range(1, limit + 1)]:
         raise FlipqError(f"{what} must be a whole number from 1 to {limit}.")
-    return int(str(text))
+    return int(text)
 
 
 def _seconds(name: str, limit: str) -> float:
@@ -117,84 +96,100 @@ def _seconds(name: str, limit: str) -> float:
     return seconds
 
 
-PLAYERS: dict[str, Callable[[Game], Player]] = {
-    "random": lambda game: Random(),
-    "naive": lambda game: Naive(),
+# Each is called with the game, and with the words that follow the colons of a name like minimax:3.
+PLAYERS: usercode.Registry = {
+    "random": Random,
+    "naive": Naive,
     "greedy": Greedy,
     "perfect": guided_solver,
     "human": Human,
-}
-FAMILIES: dict[str, Family] = {
-    "minimax": _to_depth("minimax", minimax.minimax),
-    "positional": _to_depth("positional", minimax.positional),
-    "search": Family("search:D:PLAYER", _search, inner=lambda text: text.partition(":")[2]),
-    "level": Family("level:N", _level),
-    "gtp": Family("gtp:COMMAND", _gtp, absolute=with_absolute_paths),
-    "nboard": Family("nboard:DEPTH:COMMAND", _nboard, absolute=_absolute_nboard),
+    "minimax:D": _minimax,
+    "positional:D": _positional,
+    "search:D:PLAYER": _search,
+    "level:N": _level,
+    "gtp:COMMAND": lambda game, command="": GtpPlayer(game, command),
+    "nboard:DEPTH:COMMAND": _nboard,
+    PRETRAINED: lambda game: Learned(pretrained_values(game)),
 }
 
 
-Entrant = str | Path | Player | type[Player]
+def load_player(
+    name: str | Path,
+    *,
+    game: GameName | None = None,
+    board: int | None = None,
+    network: object = None,
+    code: usercode.Files = (),
+) -> Player:
+    """The player with this name, or from this run or export.
+
+    A stored file holds no code. If it was trained with your own code, supply that with `code=`,
+    `network=` or `game=`.
+    """
+    if not isinstance(name, str | Path):
+        raise FlipqError(f"load_player takes a name or a path, not {name!r}.")
+    usercode.supply_all(code)
+    return make_player(name, common_game([name], game, board), network)
 
 
 def make_player(name: str | Path, game: Game, network: object = None) -> Player:
     """A built-in name wins over a path that is spelt the same; write that one as ./name."""
-
-    def load(inner: str | Path) -> QFunction:
-        if inner == PRETRAINED:
-            return pretrained_values(game)
-        if not is_path(inner):
-            raise FlipqError(f"{name} needs learned values: pretrained, or a run or export.")
-        return load_values(_existing(inner), game, network)
-
-    kind, colon, argument = str(name).partition(":")
-    player: Player
-    if is_code(name):
+    key, words = _listed(name)
+    if key:
+        build = usercode.imported(PLAYERS[key])
+        if isinstance(build, type) and not words:
+            player = _own_player(build, game, name)
+        else:
+            player = build(game, *words, **usercode.accepted(build, {"network": network}))
+    elif is_code(name):
         player = _own_player(usercode.load(name, Player), game, name)
         file, inner = usercode.split(name)
-        player.name = visible(f"{file.stem}:{inner}".removesuffix(":"))
-        return player
-    if is_path(name) or name == PRETRAINED:
-        player = Learned(load(name))
-    elif kind in FAMILIES:
-        player = FAMILIES[kind].build(game, argument if colon else None, load)
+        name = f"{file.stem}:{inner}".removesuffix(":")
     else:
-        player = PLAYERS[str(name)](game)
+        player = Learned(load_values(_existing(name), game, network))
     player.name = visible(str(name))
     return player
 
 
 def _own_player(found: object, game: Game, name: object) -> Player:
-    """A user's player, from itself, or from its class, which may ask for the game."""
+    """A player from itself, or from its class, which may ask for the game."""
     player = usercode.call(found, (), (game,)) if callable(found) else found
     if not isinstance(player, Player):
         raise FlipqError(f"{name} is not a player. Give a name, a path or a subclass of Player.")
     return player
 
 
-def _is_built_in(name: str | Path) -> bool:
+def _listed(name: str | Path) -> tuple[str, list[str]]:
+    """The key in `PLAYERS` that a name fits, or "", and the words that the name fills in."""
     if isinstance(name, Path):
-        return False
-    return name.partition(":")[0] in FAMILIES or name in PLAYERS or name == PRETRAINED
+        return "", []
+    if name in PLAYERS and ":" not in name:
+        return name, []
+    key = next((key for key in PLAYERS if key.startswith(f"{name.partition(':')[0]}:")), "")
+    return key, name.split(":", key.count(":"))[1:]
+
+
+def _last_word(name: str | Path, placeholder: str) -> str:
+    """What a name has in place of the PLAYER or COMMAND at the end of its key, or ""."""
+    key, words = _listed(name)
+    return words[-1] if key.endswith(f":{placeholder}") and len(words) == key.count(":") else ""
 
 
 def is_code(name: str | Path) -> bool:
     """Whether this names a user's file, as FILE.py or FILE.py:Name."""
-    return usercode.is_reference(name) and not _is_built_in(name)
+    return usercode.is_reference(name) and not _listed(name)[0]
 
 
 def is_path(name: str | Path) -> bool:
     """Whether this names a run or an export."""
-    return not (_is_built_in(name) or usercode.is_reference(name))
+    return not (_listed(name)[0] or usercode.is_reference(name))
 
 
 def own_game(entrant: Entrant) -> Game | None:
     """The only game and board that a player can play, if it is tied to one."""
     if not isinstance(entrant, str | Path):
         return entrant.game if isinstance(entrant, Player) else None
-    kind, _, argument = str(entrant).partition(":")
-    if isinstance(entrant, str) and kind in FAMILIES:
-        entrant = FAMILIES[kind].inner(argument)
+    entrant = _last_word(entrant, "PLAYER") or entrant
     if not entrant or not is_path(entrant):
         return None
     path = _existing(entrant)
@@ -206,17 +201,15 @@ def own_game(entrant: Entrant) -> Game | None:
 
 def absolute_name(name: str | Path) -> str:
     """The same player's name from any working folder."""
-    kind, _, argument = str(name).partition(":")
     if is_code(name):
         return usercode.absolute(name)
     if is_path(name):
         path = Path(name).expanduser()
         return str(path.resolve() if name and path.exists() else name)
-    if kind not in FAMILIES or not argument:
-        return str(name)
-    inner = FAMILIES[kind].inner(argument)
-    outer = FAMILIES[kind].absolute(argument.removesuffix(inner))
-    return f"{kind}:{outer}{absolute_name(inner)}"
+    if inner := _last_word(name, "PLAYER"):
+        return str(name).removesuffix(inner) + absolute_name(inner)
+    command = _last_word(name, "COMMAND")
+    return str(name).removesuffix(command) + with_absolute_paths(command)
 
 
 def common_game(
@@ -266,28 +259,8 @@ def _built(entrant: Entrant, game: Game) -> Player:
 def _existing(name: str | Path) -> Path:
     path = Path(name).expanduser()
     if not name or not path.exists():
-        known = [*PLAYERS, *(family.usage for family in FAMILIES.values()), PRETRAINED]
         raise FlipqError(
             f"Unknown player {str(name)!r}: there is no such run or file, and it is not one of "
-            f"{', '.join(known)}."
+            f"{', '.join(PLAYERS)}."
         )
     return path
-
-
-def load_player(
-    name: str | Path,
-    *,
-    game: GameName | None = None,
-    board: int | None = None,
-    network: NetworkClass | None = None,
-    code: Files = (),
-) -> Player:
-    """The player with this name, or from this run or export.
-
-    A stored file holds no code. If it was trained with your own code, supply that with `code=`,
-    `network=` or `game=`.
-    """
-    if not isinstance(name, str | Path):
-        raise FlipqError(f"load_player takes a name or a path, not {name!r}.")
-    supply_all(code)
-    return make_player(name, common_game([name], game, board), network)

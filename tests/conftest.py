@@ -25,8 +25,11 @@ pytest_plugins = ["browsing"]
 
 from helpers import QUIET, spawn  # noqa: E402
 
+from flipq.models import MODELS  # noqa: E402
 from flipq.rl import export, train  # noqa: E402
 from flipq.rl.apps.cli.main import main  # noqa: E402
+from flipq.rl.games import GAMES  # noqa: E402
+from flipq.rl.learning import AGENTS  # noqa: E402
 from flipq.rl.support import usercode  # noqa: E402
 
 settings.register_profile(
@@ -115,7 +118,9 @@ def forget(monkeypatch, tmp_path):
 
     def forget():
         monkeypatch.setattr(usercode, "_modules", {})
-        monkeypatch.setattr(usercode, "_classes", {})
+        for registry in (GAMES, MODELS, AGENTS):
+            for name in list(filter(usercode.is_object_name, registry)):
+                del registry[name]
         (tmp_path / "ran").unlink(missing_ok=True)
 
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -12,7 +12,7 @@ from ..evaluation.match import Tally, play_match
 from ..games import make_game
 from ..learning.loop import Report, Training
 from ..learning.opponents import OpponentPool
-from ..learning.recipes import CLASSIC
+from ..learning.recipes import recipe
 from ..learning.settings import Flags, Settings
 from ..learning.tabular import TabularAgent
 from ..players.learned import Learned
@@ -86,7 +86,7 @@ def _settings(experiment: Experiment, seed: int, scale: float) -> Settings:
     if experiment.from_self_play:
         flags["epsilon"] = 0
     if experiment is SELF_PLAY:  # the original had two tables, each counting only its own moves
-        flags["epsilon_step"] = 2 * CLASSIC.values["epsilon_step"]
+        flags["epsilon_step"] = 2 * recipe("classic").values["epsilon_step"]
     return configure(flags).settings
 
 

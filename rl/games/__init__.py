@@ -1,4 +1,14 @@
-"""The games, by name."""
+"""The games. The reward is not here: see `rewards` in `../values/qfunction.py`.
+
+base.py             `Game`, the contract that every game keeps
+othello.py          Othello, and whether the compiled rules apply to a variant of it
+tictactoe.py        a second game, in plain NumPy
+boards.py           many games in progress, with their colours and results
+symmetry.py         turning and mirroring positions and moves
+tree.py             the whole tree of a small game, and perft
+bitboard.py         sets of squares as bits
+othello_kernels.py  Othello's rules, compiled
+"""
 
 from ..support import usercode
 from ..support.errors import FlipqError, whole
@@ -8,7 +18,7 @@ from .tictactoe import TicTacToe
 
 __all__ = ["GAMES", "Game", "Othello", "Step", "Symmetry", "TicTacToe", "make_game"]
 
-GAMES: dict[str, type[Game]] = {
+GAMES: usercode.Registry = {
     "othello": Othello,
     "tictactoe": TicTacToe,
 }
@@ -19,17 +29,17 @@ GameName = str | type[Game] | Game
 
 def make_game(name: GameName = USUAL_GAME, board: int | None = None) -> Game:
     """A game on a board of this size; the last that it declares by default."""
-    if isinstance(name, Game):
-        kind = game_class(type(name))
-        return name if board in (None, name.size) else make_game(kind, board)
-    kind = game_class(name)
+    kind = find_game(type(name) if isinstance(name, Game) else name).load()
+    if isinstance(name, Game) and board in (None, name.size):
+        return name
     if not getattr(kind, "sizes", ()):
         raise FlipqError(f"{kind.__name__} must declare its boards, such as sizes = (8,).")
-    size = kind.sizes[-1] if board is None else whole("--board", board)
+    size: int = kind.sizes[-1] if board is None else whole("--board", board)
     if size not in kind.sizes:
         choices = ", ".join(map(str, kind.sizes))
         raise FlipqError(f"{kind.name} has no board of size {size}. Choose --board from {choices}.")
-    return usercode.call(kind, [size], [])
+    game: Game = usercode.call(kind, [size], [])
+    return game
 
 
 def make_games(name: GameName = USUAL_GAME, board: int | None = None) -> list[Game]:
@@ -40,16 +50,11 @@ def make_games(name: GameName = USUAL_GAME, board: int | None = None) -> list[Ga
     return [make_game(game, size) for size in reversed(game.sizes)]
 
 
-def game_class(name: str | type[Game]) -> type[Game]:
-    if isinstance(name, str) and name in GAMES:
-        return GAMES[name]
-    if isinstance(name, str) and usercode.is_own(name):
-        name = usercode.load_class(name, Game)  # type: ignore[type-abstract]
-    if not (isinstance(name, type) and issubclass(name, Game)):
-        raise FlipqError(f"Unknown game {name!r}. Choose from {', '.join(GAMES)}, or FILE.py:Name.")
-    if name not in GAMES.values():
-        usercode.name_class(name)  # so that files that were trained on it can be loaded
-    return name
+def find_game(choice: object) -> usercode.Component:
+    rules = usercode.find(GAMES, choice, "--game", Game)
+    if not (isinstance(rules.source, type) and issubclass(rules.source, Game)):
+        raise FlipqError(f"{usercode.short(rules.name)} must be a subclass of Game.")
+    return rules
 
 
 def require_othello(game: Game, what: str) -> Othello:

@@ -1,4 +1,4 @@
-"""An agent is a Q-function and a way to improve it. Read `../values/qnetwork.py` next.
+"""An agent is a Q-function and a way to improve it. Read `targets.py` next.
 
 This is what the table and the network share. Each step is one method: to try an idea, override one.
 """
@@ -9,7 +9,6 @@ from typing import ClassVar
 import numpy as np
 
 from ..support.arrays import Floats, Ints, Positions, State
-from ..support.renamed import formerly
 from ..values.qfunction import QFunction
 from . import exploration, targets
 from .flags import declared_options
@@ -23,8 +22,7 @@ class Agent(ABC):
 
     def __init__(self, q: QFunction, settings: Settings) -> None:
         self.q, self.settings = q, settings
-        if declared := declared_options(type(self)):
-            self.options = declared | settings.options
+        self.options = declared_options(type(self)) | settings.options
         self.target: QFunction | None = None  # a target network, if `--target-every` asks for one
         self.discount = settings.gamma**settings.n_step  # from a stored position to its next one
         # Each round sets these again, from their schedules.
@@ -35,7 +33,6 @@ class Agent(ABC):
         """A legal move in each position: at random with chance ε, else by a softmax over `q`."""
         return exploration.sample(q, self.epsilon, self.settings.temperature, rng)
 
-    @formerly(judge="target_q")
     def position_value(self, q: Floats, target_q: Floats, moves: Ints) -> Floats:
         """V(s), for targets. By default it is the best move's value, whichever move was played.
 
@@ -57,10 +54,14 @@ class Agent(ABC):
         return replay.sample(count, rng)
 
     def targets(self, batch: Transitions) -> Floats:
-        """What Q(s, a) should be. By default, the λ-return that was stored when its game ended."""
+        """What Q(s, a) should be, for each row."""
         if self.settings.td_lambda > 0:
+            # The default DQN. `collector.py` worked out each λ-return when its game ended.
             return batch.returns
-        # One-step Q-learning needs only the next position, so it can use today's values.
+        return self.one_step_targets(batch)  # the table, and the textbook DQN
+
+    def one_step_targets(self, batch: Transitions) -> Floats:
+        """Q-learning: reward + γ · sign · V(s′). It needs only s′, so it uses today's values."""
         going = batch.signs != 0
         after = batch.next_positions[going]
         q = self.q.values(after)

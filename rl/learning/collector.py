@@ -1,4 +1,4 @@
-"""Self-play: many games at once, one move of each at a time. Read `targets.py` next.
+"""Self-play: many games at once, one move of each at a time. Read `../values/qnetwork.py` next.
 
 A position is always seen by the player to move, so one Q-function plays both colours. A forced pass
 is skipped, so the same player sometimes moves twice.
@@ -86,6 +86,7 @@ def collect(
 def _with_returns(agent: Agent, plies: list[Ply]) -> tuple[Transitions, Ints]:
     """Add each move's λ-return, which is known only once its game has ended.
 
+    These are a default run's targets.
     Returns the transitions, ply by ply, and for each one the row of its game's next move.
     """
     played = Transitions.joined([ply.transitions for ply in plies])
@@ -124,7 +125,12 @@ def _to_store(agent: Agent, played: Transitions, following: Ints) -> Transitions
 
 
 def find_traps(game: Game, played: Transitions, gamma: float) -> Transitions:
-    """A transition for each move from these positions that lets a reply win by the most."""
+    """A transition for each move from these positions that lets a reply win by the most.
+
+    Good Othello keeps few discs, and now and then a reply can take them all. Self-play meets that
+    once in a thousand games, too seldom to learn from. Looking at every move finds forty times as
+    many.
+    """
     positions = played.positions[game.exposed(played.positions)]
     parents, moves, after = game.expand(positions)
 

@@ -1,7 +1,6 @@
 """The network's update: a gradient step that moves Q(s, a) towards its target.
 
-This is the last file of the reading order. A default run takes none of the branches for `--atoms`,
-`--huber` or a target network.
+This is the last file of the reading order. A default run has no target network and no `--huber`.
 """
 
 import numpy as np
@@ -14,7 +13,6 @@ from .agent import Agent
 from .optimisers import OPTIMISERS
 from .replay import Transitions
 from .settings import Settings
-from .variants import distributional
 
 
 class DQNAgent(Agent):
@@ -41,15 +39,8 @@ class DQNAgent(Agent):
             self.target.restore(self.q.state())
         return self.errors(predictions.detach(), targets).cpu().numpy()
 
-    def targets(self, batch: Transitions) -> Floats:
-        if self.settings.atoms:
-            return distributional.targets(self.q, self.target or self.q, batch, self.discount)
-        return super().targets(batch)
-
     def predict(self, batch: Transitions) -> Tensor:
         """What the network says now, with gradients: Q(s, a)."""
-        if self.settings.atoms:
-            return distributional.logits(self.q, batch.positions, batch.moves)
         return self.q.taken(batch.positions, batch.moves)
 
     def loss(self, predictions: Tensor, targets: Tensor) -> Tensor:
@@ -57,8 +48,6 @@ class DQNAgent(Agent):
 
         Without that weight, a rare disaster such as losing every disc would hardly be learned.
         """
-        if self.settings.atoms:
-            return nn.functional.cross_entropy(predictions, targets, reduction="none")
         if delta := self.settings.huber:  # doubled, so that it is the squared error up to `delta`
             return 2 * nn.functional.huber_loss(predictions, targets, reduction="none", delta=delta)
         squared = (predictions - targets).square()
@@ -67,8 +56,6 @@ class DQNAgent(Agent):
 
     def errors(self, predictions: Tensor, targets: Tensor) -> Tensor:
         """(batch,) how far off each Q-value was, for the log and for prioritised replay."""
-        if self.settings.atoms:
-            return distributional.errors(self.q, predictions, targets)
         return targets - predictions
 
     # The rest is bookkeeping.

@@ -9,19 +9,23 @@ from typing import Any, get_args, get_origin
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ..support.errors import FlipqError
+from .recipes import DEFAULTS
 from .settings import BUDGET, Flags, Options, Settings, flag
 
 NONE = "none"  # on a command line, for None or for an empty list
 NO_BUDGET = dict.fromkeys(BUDGET)
+KINDS = {bool: "on or off", int: "a whole number", float: "a number", str: "text"}
+FINITE = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 def checked(values: Flags) -> Settings:
-    """Settings from plain values, or one line that names the first bad flag."""
+    """Settings from plain values and the defaults, or one line that names the first bad flag."""
     if unknown := values.keys() - Settings.model_fields.keys():
         hint = " From Python, pass options={...}." if "option" in unknown else ""
         raise FlipqError(f"There is no setting {flag(min(unknown))}.{hint}")
     try:
-        return Settings.model_validate({name: _meant(name, values[name]) for name in values})
+        meant = {name: _meant(name, value) for name, value in values.items()}
+        return Settings.model_validate(DEFAULTS | meant)
     except ValidationError as errors:
         error = errors.errors()[0]
         name, why = flag(str(error["loc"][0])), error["msg"].lower()
@@ -43,7 +47,7 @@ def merged(*layers: Flags) -> Flags:
     for layer in layers:
         options = values.get("options", {}) | layer.get("options", {})
         values |= (NO_BUDGET if any(layer.get(name) for name in BUDGET) else {}) | layer
-        values |= {"options": options} if options else {}
+        values |= {"options": options} if "options" in values else {}
     return values
 
 
@@ -74,24 +78,19 @@ def as_words(name: str, value: Any) -> list[str]:
     return [word for item in items or [NONE] for word in (flag(name), str(item))]
 
 
-def command_line(settings: Settings) -> str:
-    """A command that names every setting, so that no later change of a preset can alter it."""
-    words = ["flipq", "train", *as_words("preset", NONE)]
-    for name, value in settings.model_dump().items():
-        words += as_words(name, value)
-    return shlex.join(words)
+def as_text(settings: Flags) -> str:
+    """Settings as they are typed."""
+    return shlex.join(word for name, value in settings.items() for word in as_words(name, value))
 
 
-KINDS = {bool: "on or off", int: "a whole number", float: "a number", str: "text"}
-FINITE = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+# An agent declares settings of its own as `options = {"bonus": 0.25}`.
 
 
 def declared_options(agent: type) -> dict[str, Any]:
     """The options of this class and of those that it extends, with their defaults."""
     declared: dict[str, Any] = {}
     for base in reversed(agent.__mro__):
-        if isinstance(own := vars(base).get("options"), dict):
-            declared |= own
+        declared |= vars(base).get("options", {})
     return declared
 
 
@@ -120,7 +119,7 @@ def resolved_options(agent: str, declared: dict[str, Any], given: Options) -> Op
 
 def _can_be_stored(name: object, value: object) -> bool:
     with suppress(ValidationError):
-        return bool(Settings.model_validate({"options": {name: value}}))
+        return bool(Settings.model_validate(DEFAULTS | {"options": {name: value}}))
     return False
 
 

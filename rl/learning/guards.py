@@ -1,15 +1,10 @@
 """Naming the method, when one of an agent's returns something that training cannot use.
 
 Without this, the error would come from NumPy several calls later, or broadcasting would hide it.
-
-A flag such as `--huber` acts inside one of the agent's methods. A subclass that overrides that
-method keeps the flag's effect if it calls `super()`, or reads the setting itself. We tell which
-from the names that its code uses.
 """
 
-import inspect
-from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, MethodType
+from collections.abc import Callable
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -17,8 +12,8 @@ import numpy as np
 from ..support.arrays import Floats, Positions
 from ..support.errors import FlipqError, NotFiniteError, TrainingError
 from .agent import Agent
-from .replay import Transitions
-from .settings import Settings, flag
+from .replay import Replay, Transitions
+from .variants.priority import PrioritisedReplay
 
 Guard = Callable[..., None]  # given a method's name, what it returned, and its arguments
 
@@ -30,6 +25,8 @@ def guard(agent: Agent) -> None:
     own_shapes = any(overridden_in(kind, method) for method in ("predict", "errors", "learn"))
     for method, check in GUARDS.items():
         if method == "targets" and (own_shapes or agent.settings.atoms):
+            continue
+        if method == "loss" and not agent.settings.atoms:
             continue
         if method in ("targets", "learn") or overridden_in(kind, method):
             setattr(agent, method, MethodType(_guarded(method, check), agent))
@@ -102,87 +99,30 @@ def _rows(name: str, rows: Any, *_: object) -> None:
         raise FlipqError(f"{name} must return the rows, as Transitions, not {described(rows)}.")
 
 
+def _batch(name: str, rows: Any, replay: Replay, *_: object) -> None:
+    _rows(name, rows)
+    if isinstance(replay, PrioritisedReplay) and not replay.has_just_drawn(rows):
+        raise FlipqError(
+            f"--priority needs {name} to return the rows of super().sample(), in their order."
+        )
+
+
+def _losses(name: str, losses: Any, predictions: Any, *_: object) -> None:
+    _one_each(name, losses, len(predictions), "loss")
+
+
 GUARDS: dict[str, Guard] = {
     "explore": _moves,
     "position_value": _values,
     "remember": _rows,
-    "sample": _rows,
+    "sample": _batch,
+    "loss": _losses,
     "targets": _targets,
     "learn": _errors,
 }
 
 
-# Settings that switch an algorithm on, and the methods in which that happens.
-SWITCHES = {
-    "huber": ("loss",),
-    "bootstrap": ("position_value",),
-    "atoms": ("targets", "predict", "loss", "errors"),
-}
-# These replace a method altogether, so not even `super()` lets an override of it work.
-REPLACEMENTS = {"priority": "sample", "atoms": "position_value"}
-# Settings that an override may or may not leave with an effect.
-TUNING = {
-    "explore": ("epsilon", "epsilon_end", "epsilon_step", "temperature"),
-    "targets": ("td_lambda", "lambda_halving", "n_step", "bootstrap", "target_every"),
-    "loss": ("surprise",),
-    "learn": ("surprise", "huber", "atoms"),
-}
-
-
-def conflicts(kind: type, settings: Settings) -> Iterator[str]:
-    """A message for each flag that cannot work together with one of this agent's overrides."""
-    for name, methods in SWITCHES.items():
-        for method in methods:
-            if _is_on(settings, name) and (where := _bypassed(kind, method, name)):
-                yield (
-                    f"{flag(name)} acts in {method}(), which {where} overrides. "
-                    f"Call super().{method}() there, or leave out {flag(name)}."
-                )
-    for name, method in REPLACEMENTS.items():
-        if _is_on(settings, name) and (where := overridden_in(kind, method)):
-            yield f"{flag(name)} replaces {method}(), and so does {where}. Leave out one of them."
-    if not settings.replay_size and (where := overridden_in(kind, "sample")):
-        yield f"{where} samples from the replay, so it needs a --replay-size."
-
-
-def doubts(kind: type, given: Iterable[str]) -> Iterator[str]:
-    """A message for each override that may ignore some of the flags that were given."""
-    for method, names in TUNING.items():
-        bypassed = {name: _bypassed(kind, method, name) for name in given if name in names}
-        if flags := [flag(name) for name, where in bypassed.items() if where]:
-            where = next(filter(None, bypassed.values()))
-            yield f"{where} has its own {method}(), so {', '.join(flags)} may have no effect."
-
-
 def overridden_in(kind: type, method: str) -> str | None:
     """The name of the user's class that overrides this method, if one does."""
-    return next((where for where, _ in _overrides(kind, method)), None)
-
-
-def _is_on(settings: Settings, name: str) -> bool:
-    return bool(getattr(settings, name) != Settings.model_fields[name].default)
-
-
-def _bypassed(kind: type, method: str, setting: str) -> str | None:
-    """The class whose override of this method neither calls the inherited one nor reads it."""
-    for where, names in _overrides(kind, method):
-        if setting in names:
-            return None
-        if not (method in names and names & {"super", *(base.__name__ for base in kind.__mro__)}):
-            return where
-    return None
-
-
-def _overrides(kind: type, method: str) -> Iterator[tuple[str, set[str]]]:
-    """Each of the user's classes that defines this method, and the names that its code uses."""
-    for base in kind.__mro__:
-        if method in vars(base):
-            if base.__module__.startswith(f"{__package__}."):
-                return
-            code = getattr(inspect.unwrap(getattr(base, method)), "__code__", None)
-            yield base.__name__, _names(code) if code else set()
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*map(_names, inner))
+    owner = next((base for base in kind.__mro__ if method in vars(base)), Agent)
+    return None if owner.__module__.startswith("flipq.") else owner.__name__

@@ -1,4 +1,4 @@
-"""The training loop, the same for a Q-table and a network. Read `collector.py` next."""
+"""The training loop, the same for a Q-table and a network. Read `tabular.py` next."""
 
 import time
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""RMSprop whose cost follows the rows that a batch read.
+"""The optimisers: RMSprop, whose cost follows the rows that a batch read, and AdamW.
 
 A batch reads few of the pattern network's rows, but Adam's momentum moves all of them. Without
 momentum, only two things happen to a row that has no gradient: its weights decay, and its squared
@@ -22,6 +22,9 @@ from ..support.arrays import Floats, State, nest, unnest
 FADE, FADE_ROWS = 0.99, 4096  # what is left of a squared gradient after learning from so many moves
 SMALLEST_LEVEL = 1e-8  # past this, every row catches up, and the levels start again from 1
 TINY = 1e-25  # smaller numbers would soon become denormal, which is slow on many CPUs
+# With the usual second beta, 0.999, Adam would take too large a step on a pattern that is rare.
+BETAS = (0.9, 0.99)
+MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class RMSprop:
@@ -123,11 +126,6 @@ def _suits_kernel(weight: Tensor) -> bool:
     """Whether it is a large table of plain floats."""
     plain = weight.is_cpu and weight.dtype == torch.float32 and weight.is_contiguous()
     return plain and weight.ndim == 2 and weight.shape[1] % LANES == 0 and weight.numel() > 2**16
-
-
-# With the usual second one, 0.999, Adam would take too large a step on a pattern that is rare.
-BETAS = (0.9, 0.99)
-MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class AdamW:

@@ -1,4 +1,4 @@
-"""Q-learning with a table, and filling one by planning instead."""
+"""Q-learning with a table. Read `agent.py` next."""
 
 import logging
 
@@ -37,6 +37,8 @@ class TabularAgent(Agent):
             )
         return errors
 
+    # The rest is bookkeeping.
+
     def measures(self, fresh: Transitions) -> dict[str, float]:
         sample = fresh.positions[:: 1 + len(fresh.moves) // 2048].copy()
         unseen = np.count_nonzero(~self.q.seen(sample)) / max(len(sample), 1)
@@ -44,6 +46,8 @@ class TabularAgent(Agent):
 
 
 class SweepAgent(TabularAgent):
+    """`--agent sweep` is planning, not learning: it reads the rules, and plays no games."""
+
     def prepare(self) -> None:
         """Fill in Q for every move of every position, last plies first.
 

@@ -1,8 +1,8 @@
-"""What a Q-value should have been. Read `agent.py` next.
+"""What a Q-value should have been. Read `collector.py` next.
 
 Values are from the mover's view, and lie between -1 and 1. A move's *sign* says who moves next: -1
 for the opponent, +1 for the same player, and 0 if the game is over. Only a game's last move has a
-reward. With w the `--margin-weight`, 0.7 by default, and the margin in discs, it is
+reward, which `QFunction.rewards` works out. With w the `--margin-weight`, it is
 
     reward = (1 − w) · (1 for a win, 0 for a draw, −1 for a loss) + w · margin / squares
 """
@@ -43,8 +43,7 @@ def lambda_returns(
     move's value even if a′ was another, so exploring does not make s′ look worse. This is Q(λ) with
     off-policy corrections (Harutyunyan and others, 2016).
 
-    By default γ is 1 and λ is 0.9 at first. It falls as the values get better, and has halved after
-    250,000 games.
+    By default γ is 1, and λ starts high and falls as the values get better.
     """
     returns, next_values = np.empty_like(rewards), np.zeros(rewards.shape[1])
     for ply in reversed(range(len(rewards))):

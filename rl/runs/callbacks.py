@@ -12,6 +12,8 @@ from ..support.errors import FlipqError
 from .metrics import Metrics
 from .watching import Evaluate
 
+SECONDS_BETWEEN_UPDATES = 0.25  # of a notebook's progress bar
+
 
 class Run:
     """A run in progress. Each callback is given it after every round."""
@@ -70,9 +72,6 @@ class Run:
 
 
 Callback = Callable[[Run], object]
-
-
-SECONDS_BETWEEN_UPDATES = 0.25
 
 
 def notebook_progress() -> list[Callback]:

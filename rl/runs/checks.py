@@ -3,64 +3,107 @@
 import logging
 from collections.abc import Iterator
 
-from ...models import Model
-from ..games import Game
+from ..games import Game, Symmetry
 from ..games.symmetry import false_symmetry
-from ..learning.catalogue import AgentEntry
-from ..learning.guards import conflicts, doubts
+from ..learning.guards import overridden_in
 from ..learning.loop import Training
-from ..learning.recipes import FIXED_PRESETS
 from ..learning.settings import ExplorationSettings, Flags, Settings, flag, refuse_conflicts
 from ..support.errors import FlipqError
-from ..values.catalogue import require_fit
+from ..support.usercode import Component
+from ..values.spec import NETWORK_SHAPE
 
+NETWORK_ONLY = {*NETWORK_SHAPE, "target_every", "surprise", "huber", "weight_decay", "optimiser"}
+PLAYING_ONLY = {
+    *ExplorationSettings.model_fields,
+    *("games", "minutes", "td_lambda", "lambda_halving", "n_step", "bootstrap", "traps"),
+    *("parallel_games", "replay_size", "replay_ratio", "priority", "batch_size", "batch_growth"),
+    *("symmetry", "lr", "lr_decay", "keep_every"),
+}
+UNUSED = {  # by each built-in agent and network
+    "dqn": {"initial_q", "table_mb"},
+    "tabular": NETWORK_ONLY,
+    "sweep": NETWORK_ONLY | PLAYING_ONLY,
+    "pattern": {"depth"},
+}
+# The settings that act in each method of an agent.
+ACTS_IN = {
+    "explore": ("epsilon", "epsilon_end", "epsilon_step", "temperature"),
+    "position_value": ("bootstrap",),
+    "sample": ("priority",),
+    "targets": ("td_lambda", "lambda_halving", "n_step", "bootstrap", "target_every", "atoms"),
+    "predict": ("atoms",),
+    "loss": ("surprise", "huber", "atoms"),
+    "errors": ("atoms",),
+    "learn": ("surprise", "huber", "atoms"),
+}
 log = logging.getLogger(__name__)
 
 
+def usual_model(game: Game) -> str:
+    """The game's choice. A variant may have inherited one that does not fit its board."""
+    misfit = game.usual_model == "pattern" and not _suits_patterns(game)
+    return Game.usual_model if misfit else game.usual_model
+
+
+def _suits_patterns(game: Game) -> bool:
+    return game.size >= 4 and {*game.symmetries, Symmetry.NONE} == set(Symmetry)
+
+
 def refuse_impossible(
-    settings: Settings, game: Game, agent: AgentEntry, model: Model | None
+    settings: Settings, game: Game, agent: Component, model: Component | None
 ) -> None:
     refuse_conflicts(settings)
-    agent.check(settings, game)
-    if model:
-        require_fit(settings.model, model, game)
-    elif settings.processes > 1 or settings.accelerator == "cuda":
+    if agent.built_in == "sweep":
+        if settings.opponent or settings.init or settings.game_file:
+            raise FlipqError(
+                "--agent sweep plays no games: drop --opponent, --init, --starts and --from-games."
+            )
+    elif not (settings.games or settings.minutes):
+        raise FlipqError("Give --games or --minutes.")
+    elif settings.helpful_opponent:
+        raise FlipqError("--helpful-opponent is for --agent sweep.")
+    if model and model.built_in == "pattern" and not _suits_patterns(game):
+        raise FlipqError(
+            f"--model {settings.model} does not fit {game}: it needs 4 or more squares a side and "
+            "all eight symmetries, as Othello has."
+        )
+    if not model and (settings.processes > 1 or settings.accelerator == "cuda"):
         raise FlipqError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
 
 
-def ignored(settings: Settings, game: Game, agent: AgentEntry) -> Iterator[str]:
-    """A message for each setting that the user's own agent or game would keep from working."""
-    if agent.own_class:
-        yield from conflicts(agent.own_class, settings)
+def conflicts(settings: Settings, game: Game, agent: Component) -> Iterator[str]:
+    """A message for each setting that cannot work together with the user's own agent or game."""
+    if own := agent.own_class:
+        if settings.atoms and (where := overridden_in(own, "position_value")):
+            yield f"With --atoms, position_value() is in no target, and {where} overrides it."
+        if not settings.replay_size and (where := overridden_in(own, "sample")):
+            yield f"{where} samples from the replay, so it needs a --replay-size."
     if settings.symmetry and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} Correct its `symmetries`, or pass --no-symmetry."
 
 
-def refuse_ignored(settings: Settings, game: Game, agent: AgentEntry) -> None:
-    for message in ignored(settings, game, agent):
-        raise FlipqError(message)
-
-
 def notes(
-    settings: Settings,
-    given: Flags,
-    sources: dict[str, str],
-    game: Game,
-    agent: AgentEntry,
-    model: Model | None,
+    settings: Settings, given: Flags, game: Game, agent: Component, model: Component | None
 ) -> Iterator[str]:
-    if model and model.symmetric and (untrue := _untrue_symmetry(game)):
+    network = model.built_in if model else ""
+    if network == "pattern" and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} --model {settings.model} cannot tell such positions apart."
-    if agent.own_class:
-        yield from doubts(agent.own_class, given)
+    if given.keys() | {"options"} == Settings.model_fields.keys():
+        return  # a run's recorded command names every setting, used or not
 
-    idle = {*agent.unused, *(model.unused if model else ())}
+    for method, names in ACTS_IN.items() if agent.own_class else ():
+        flags = ", ".join(flag(name) for name in given if name in names)
+        if flags and (where := overridden_in(agent.own_class, method)):
+            yield (
+                f"{where} has its own {method}(), so {flags} will act there only if it calls "
+                f"super().{method}() or reads self.settings."
+            )
+
+    idle = UNUSED[agent.built_in] | UNUSED.get(network, set())
     if settings.from_games:  # expected SARSA still needs the chances of the moves
         needed = ("epsilon", "temperature") if settings.bootstrap == "expected-sarsa" else ()
         idle.update(n for n in ExplorationSettings.model_fields if not n.startswith(needed))
     when_idle = {
-        "preset": settings.preset in FIXED_PRESETS
-        and f"preset {settings.preset}" not in sources.values(),
         "replay_ratio": not settings.replay_size,
         "greed": settings.greed and game.gains(game.start(1)) is None,
         "greed_share": not settings.greed,

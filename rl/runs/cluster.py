@@ -37,10 +37,11 @@ from .hardware import srun_tasks
 
 T = TypeVar("T")
 TIMEOUT = timedelta(minutes=10)  # for a rank that hangs; one that dies is noticed at once
+RENDEZVOUS_FOLDER = "FLIPQ_MEETING_FOLDER"
 
 
 class OwnProcesses(LightningEnvironment):
-    """Tells Fabric not to start the processes, because `siblings` starts them."""
+    """Tells Fabric not to start the processes, because `started_siblings` starts them."""
 
     @property
     def creates_processes_externally(self) -> bool:
@@ -152,9 +153,6 @@ def _reporting_lost_process() -> Iterator[None]:
         ) from None
 
 
-RENDEZVOUS_FOLDER = "FLIPQ_MEETING_FOLDER"
-
-
 def same_command() -> list[str]:
     """The command line that started Python. `sys.argv` loses `-m`, and a launcher's `.exe`."""
     if "ipykernel" in sys.modules or sys.argv[0] in ("", "-"):
@@ -164,7 +162,10 @@ def same_command() -> list[str]:
 
 @contextmanager
 def started_siblings(count: int) -> Iterator[Path | None]:
-    """Start the other processes. When all `count` are ready, yield the file they use to connect."""
+    """Run this command line again for the other processes.
+
+    When all `count` are ready, yield the file that they use to connect.
+    """
     if rank := int(os.environ.get("LOCAL_RANK", "0")):
         if RENDEZVOUS_FOLDER not in os.environ:  # some other launcher has started them
             yield None

@@ -1,4 +1,7 @@
-"""What a run trains on: its device, its threads and its processes. A table does not need torch."""
+"""What a run trains on: its device, its threads and its processes. A table does not need torch.
+
+A process's rank and layout come from torchrun's or SLURM's variables.
+"""
 
 import logging
 import os
@@ -10,13 +13,16 @@ from typing import NamedTuple
 import joblib
 import psutil
 
-from ...models import Model
 from ..learning.loop import Report, Training
 from ..learning.processes import ProcessGroup
 from ..learning.settings import Flags, Settings
 from ..support.errors import FlipqError
+from ..support.usercode import Component
 
 MAX_DEFAULT_THREADS = 8  # a round's batches are too small to keep more busy
+SPECIAL_STEPS = 0xFFFFFFF0  # step numbers from here on are SLURM's own, such as `salloc`'s shell
+READING_SECONDS = 0.5
+log = logging.getLogger(__name__)
 
 
 class Hardware(NamedTuple):
@@ -25,7 +31,7 @@ class Hardware(NamedTuple):
 
 
 @contextmanager
-def prepared(settings: Settings, model: Model | None) -> Iterator[Hardware]:
+def prepared(settings: Settings, model: Component | None) -> Iterator[Hardware]:
     """Leaves torch's thread count and generators as the caller had them."""
     if model is None:
         yield Hardware("cpu", ProcessGroup())
@@ -48,7 +54,7 @@ def prepared(settings: Settings, model: Model | None) -> Iterator[Hardware]:
             torch.set_num_threads(threads)
 
 
-def accelerator(settings: Settings, model: Model) -> str:
+def accelerator(settings: Settings, model: Component) -> str:
     import torch
 
     if settings.accelerator == "cuda" and not torch.cuda.is_available():
@@ -56,7 +62,7 @@ def accelerator(settings: Settings, model: Model) -> str:
     if settings.accelerator != "auto":
         return settings.accelerator
     # The driver can count GPUs that this build of torch is unable to use.
-    usable = model.suits_gpu and torch.cuda.is_available()
+    usable = model.built_in != "pattern" and torch.cuda.is_available()  # its kernels are the CPU's
     return "cuda" if usable and torch.cuda.device_count() >= settings.devices else "cpu"
 
 
@@ -67,9 +73,6 @@ def allotted_threads(devices: int) -> int:
         cores = min(cores, per_task)
     share = cores if per_task and srun_tasks() > 1 else cores // devices
     return max(1, min(share, env_number("OMP_NUM_THREADS") or share, MAX_DEFAULT_THREADS))
-
-
-SPECIAL_STEPS = 0xFFFFFFF0  # step numbers from here on are SLURM's own, such as `salloc`'s shell
 
 
 def env_number(name: str) -> int | None:
@@ -114,10 +117,6 @@ def _in_interactive_shell() -> bool:
     return not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
 
 
-SECONDS = 0.5  # between readings
-log = logging.getLogger(__name__)
-
-
 class Reading(NamedTuple):
     clock: float
     usable: float  # CPU-seconds that this process has had, or that were idle
@@ -131,7 +130,10 @@ def _reading() -> Reading:
 
 
 class AdjustThreads:
-    """Uses as many threads as there are cores free, up to those that the run began with."""
+    """Uses as many threads as there are cores free, up to those that the run began with.
+
+    A thread without a core of its own only holds up the rest.
+    """
 
     def __init__(self) -> None:
         import torch
@@ -149,7 +151,7 @@ class AdjustThreads:
         import torch
 
         now = _reading()
-        if now.clock - self.last.clock < SECONDS:
+        if now.clock - self.last.clock < READING_SECONDS:
             return
         free = (now.usable - self.last.usable) / (now.clock - self.last.clock)
         threads, self.last = max(1, min(round(free), self.most)), now

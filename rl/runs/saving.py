@@ -6,7 +6,6 @@ from ..learning.loop import Report, Training
 from ..learning.schedules import crossed
 from ..storage import exports, tensorfile
 from ..storage.run_folder import RunFolder
-from ..support.arrays import unnest
 from ..support.atomic import write_with_fallback
 from ..support.errors import TrainingError
 from .configure import Setup
@@ -66,7 +65,7 @@ class Save:
             self.config.command,
         )
         if snapshot:
-            content = exports.encoded_export(description, unnest("q", arrays))
+            content = exports.encoded_export(description, arrays)
             write_with_fallback(folder.snapshot(progress.games), content)
         if checkpoint:
             content = tensorfile.encoded(description, arrays)

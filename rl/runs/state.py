@@ -26,6 +26,9 @@ from ..values.qtable import ENTRY_BYTES, Table
 from .configure import Setup, initial_source, same
 from .hardware import Hardware
 
+MOST_NAMED = 10  # bad games
+log = logging.getLogger(__name__)
+
 
 class Origin(NamedTuple):
     """What a launch starts with: nothing, only values, or all of a checkpoint."""
@@ -59,14 +62,19 @@ def _first_values(setup: Setup) -> Origin:
 def saved_origin(path: Path, settings: Settings) -> Origin:
     description, arrays = tensorfile.load(path)
     for name, value in settings.model_dump(exclude=CHANGEABLE_ON_RESUME).items():
-        if not same(description.settings.get(name, Settings.model_fields[name].default), value):
+        if not same(description.settings.get(name), value):
             raise DamagedFileError(path, "its settings are not those in the run's config")
     return Origin(description.spec.architecture, description.progress, arrays, path)
 
 
 def assemble(setup: Setup, origin: Origin, pool: OpponentPool, hardware: Hardware) -> Training:
     """A rank that the saved run did not have borrows another's optimiser and replay."""
-    agent = setup.agent.load()(_values(setup, origin, hardware.device), setup.settings)
+    kind = setup.agent.load()
+    if setup.model and setup.settings.atoms:
+        from ..learning.variants.distributional import with_distributions
+
+        kind = with_distributions(kind)
+    agent = kind(_values(setup, origin, hardware.device), setup.settings)
     guard(agent)
     training = Training(agent, pool, hardware.processes)
     training.progress = origin.progress
@@ -97,23 +105,20 @@ def arrays_of(training: Training) -> State:
 
 def _values(setup: Setup, origin: Origin, device: str) -> QFunction:
     settings, game, model = setup.settings, setup.game, setup.model
-    spec = settings.values_spec(setup.agent.values).replaced(architecture=origin.architecture)
+    spec = settings.values_spec("network" if model else "table")
+    spec = spec.replaced(architecture=origin.architecture)
     capacity = settings.table_mb * 10**6 // ENTRY_BYTES
     if any(not name.startswith("recorded/") for name in origin.arrays):
         values = unnest("q", origin.arrays)
         return values_from(
-            origin.path, game, spec, values, capacity, model, device=device, learning=True
+            origin.path, game, spec, values, model, capacity, device=device, learning=True
         )
-    if spec.kind == "table":
+    if model is None:
         return Table(game, spec, capacity)
 
     from ..values.qnetwork import QNetwork  # and with it torch, which takes seconds
 
     return QNetwork(game, spec, device=device, model=model, seed=settings.seed, learning=True)
-
-
-MOST_NAMED = 10  # bad games
-log = logging.getLogger(__name__)
 
 
 def read_recorded(settings: Settings, game: Game) -> tuple[RecordedGames, int]:

@@ -20,7 +20,6 @@ from ..support.arrays import nest
 from ..support.errors import FlipqError, NotFiniteError
 from ..support.progress import working
 from ..support.usercode import Files, supply_all
-from ..values.catalogue import NetworkClass
 from .callbacks import Callback, Run, notebook_progress
 from .checks import warn_of_an_unused_target_network
 from .configure import Setup, configure, reconfigure
@@ -48,9 +47,80 @@ class Outcome:
     left_out: int  # bad games in the file of `--starts` or `--from-games`
 
 
+def train(
+    out: str | Path | None = None,
+    *,
+    resume: bool = False,
+    network: object = None,
+    callbacks: Callback | Sequence[Callback] = (),
+    code: Files = (),
+    **settings: Any,
+) -> Path:
+    """Train into a folder, and return it. Settings are the flags of `flipq train`.
+
+    A player or a class may be passed in place of its name. `network=` is an alias of `model=`.
+    Ctrl-C saves the run and then raises `KeyboardInterrupt`.
+    """
+    supply_all(code)
+    if network is not None:
+        settings["model"] = network
+    callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+    if not all(map(callable, callbacks)):
+        raise FlipqError("Each of the callbacks must be a function that takes the run.")
+    outcome = start(
+        settings, None if out is None else Path(out), resume, [*callbacks, *notebook_progress()]
+    )
+    if outcome is None:
+        raise SystemExit(0)  # another rank: the rest of the caller's script is for rank 0
+    if outcome.stopped_by:
+        leave(outcome.stopped_by)
+    return outcome.folder
+
+
+def set_up(flags: Flags, out: Path | None, resume: bool) -> Setup:
+    flags = launcher_layout() | flags
+    if not resume:
+        return configure(flags)
+    if out is None:
+        raise FlipqError("--resume needs --out DIR, the folder of the run.")
+    return reconfigure(RunFolder(out), flags)
+
+
+def start(
+    flags: Flags, out: Path | None, resume: bool = False, callbacks: Sequence[Callback] = ()
+) -> Outcome | None:
+    """Train until the budget is spent or something asks to stop. Only rank 0 returns an outcome."""
+    with StopRequest(quiet=process_rank() > 0) as stop:
+        setup = set_up(flags, out, resume)
+        if process_rank() > 0:
+            follow(setup, stop)
+            return None
+
+        folder = RunFolder(out or new_folder(_label(setup)))
+        with folder.locked():
+            if not resume and folder.holds_run():
+                raise FlipqError(
+                    f"{folder.path} already holds a run. Pass --resume, or another --out."
+                )
+            try:
+                if not resume:
+                    folder.write_config(setup.config)
+                return lead(folder, setup, stop, callbacks)
+            except Exception:
+                if not resume and not folder.metrics.exists():
+                    folder.discard()
+                raise
+
+
+def _label(setup: Setup) -> str:
+    agent = usercode.short(setup.settings.agent).rpartition(":")[2].removesuffix(".py")
+    return f"{agent}-{setup.game.columns}x{setup.game.rows}"
+
+
 def lead(
     folder: RunFolder, setup: Setup, stop: StopRequest, callbacks: Sequence[Callback]
 ) -> Outcome:
+    """What rank 0 does. It alone reads, evaluates and writes."""
     settings = setup.settings
     with ExitStack() as stack:
         hardware = stack.enter_context(prepared(settings, setup.model))
@@ -116,6 +186,7 @@ def _train(
 
 
 def follow(setup: Setup, stop: StopRequest) -> None:
+    """What every other rank does."""
     if setup.settings.processes == 1:
         raise FlipqError("Several processes were started. Give --devices and --nodes to match.")
     with prepared(setup.settings, setup.model) as hardware, hardware.processes.launched():
@@ -160,73 +231,3 @@ def _announce(setup: Setup, folder: RunFolder, training: Training) -> None:
         log.info(f"{what}: {count:,}, from {file}")
     for note in setup.notes:
         log.warning(note)
-
-
-def set_up(flags: Flags, out: Path | None, resume: bool) -> Setup:
-    flags = launcher_layout() | flags
-    if not resume:
-        return configure(flags)
-    if out is None:
-        raise FlipqError("--resume needs --out DIR, the folder of the run.")
-    return reconfigure(RunFolder(out), flags)
-
-
-def start(
-    flags: Flags, out: Path | None, resume: bool = False, callbacks: Sequence[Callback] = ()
-) -> Outcome | None:
-    """Train until the budget is spent or something asks to stop. Only rank 0 returns an outcome."""
-    with StopRequest(quiet=process_rank() > 0) as stop:
-        setup = set_up(flags, out, resume)
-        if process_rank() > 0:
-            follow(setup, stop)
-            return None
-
-        folder = RunFolder(out or new_folder(_label(setup)))
-        with folder.locked():
-            if not resume and folder.holds_run():
-                raise FlipqError(
-                    f"{folder.path} already holds a run. Pass --resume, or another --out."
-                )
-            try:
-                if not resume:
-                    folder.write_config(setup.config)
-                return lead(folder, setup, stop, callbacks)
-            except Exception:
-                if not resume and not folder.metrics.exists():
-                    folder.discard()
-                raise
-
-
-def _label(setup: Setup) -> str:
-    agent = usercode.short(setup.settings.agent).rpartition(":")[2].removesuffix(".py")
-    return f"{agent}-{setup.game.columns}x{setup.game.rows}"
-
-
-def train(
-    out: str | Path | None = None,
-    *,
-    resume: bool = False,
-    network: NetworkClass | None = None,
-    callbacks: Callback | Sequence[Callback] = (),
-    code: Files = (),
-    **settings: Any,
-) -> Path:
-    """Train into a folder, and return it. Settings are the flags of `flipq train`.
-
-    A player or a class may be passed in place of its name. `network=` is an alias of `model=`.
-    Ctrl-C saves the run and then raises `KeyboardInterrupt`.
-    """
-    supply_all(code)
-    if network is not None:
-        settings["model"] = network
-    callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
-    if not all(map(callable, callbacks)):
-        raise FlipqError("Each of the callbacks must be a function that takes the run.")
-    outcome = start(
-        settings, None if out is None else Path(out), resume, [*callbacks, *notebook_progress()]
-    )
-    if outcome is None:
-        raise SystemExit(0)  # another rank: the rest of the caller's script is for rank 0
-    if outcome.stopped_by:
-        leave(outcome.stopped_by)
-    return outcome.folder

@@ -22,6 +22,8 @@ from ..support.progress import Job
 from .metrics import Metrics
 from .signals import StopRequest
 
+LOG_POINTS = 200  # in a whole run
+
 
 def check_opponents(training: Training, opponents: Sequence[Player | str]) -> None:
     """Play one game against each opponent, so that a broken one fails before training starts."""
@@ -32,6 +34,8 @@ def check_opponents(training: Training, opponents: Sequence[Player | str]) -> No
 
 
 class Evaluate:
+    """Plays greedy games, which have their own generator and so do not affect the training."""
+
     def __init__(self, metrics: Metrics, opponents: dict[str, Player], stop: StopRequest) -> None:
         self.metrics, self.opponents, self.stop = metrics, opponents, stop
         self.results: dict[str, MatchResult] = {}
@@ -89,9 +93,6 @@ class Evaluate:
             ]:
                 values |= {f"grade/worst_as_{colour}": worst.margin} if worst else {}
         return values
-
-
-LOG_POINTS = 200  # in a whole run
 
 
 class LogTraining:

@@ -4,17 +4,17 @@ import logging
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from ...models import MODELS, Model
+from ...models import MODELS
 from ..games import GAMES, Game, make_game
 from ..support import usercode
 from ..support.arrays import State, unnest
 from ..support.errors import DamagedFileError, FlipqError, MisfitError, as_damage
-from ..values.catalogue import find_model
+from ..support.usercode import Component
 from ..values.qfunction import QFunction
 from ..values.qtable import Table
-from ..values.spec import ValuesSpec
+from ..values.spec import ValuesSpec, find_network
 from . import tensorfile
 from .run_folder import RunFolder
 
@@ -51,9 +51,8 @@ def load_values(path: Path, game: Game, network: object = None) -> QFunction:
     description, arrays = read_stored(path, tensorfile.load)
     spec = description.spec
     require_same_game(str(path), stored_game(spec.game, spec.board, path), game)
-    if spec.kind == "network":
-        spec = spec.replaced(model=_model(spec.model, path, network))
-    return values_from(path, game, spec, unnest("q", arrays))
+    model = _stored_network(spec.model, path, network) if spec.kind == "network" else None
+    return values_from(path, game, spec, unnest("q", arrays), model)
 
 
 def values_from(
@@ -61,15 +60,15 @@ def values_from(
     game: Game,
     spec: ValuesSpec,
     values: State,
+    model: Component | None,
     capacity: int = 0,
-    model: Model | None = None,
-    **options: object,
+    **options: Any,
 ) -> QFunction:
-    """Build a Q-function from stored arrays. `options` are passed to `QNetwork`.
+    """A Q-function from stored arrays: a table if there is no `model`. `options` go to `QNetwork`.
 
     If `spec` does not fit the arrays, this raises before it allocates the network.
     """
-    if spec.kind == "table":
+    if model is None:
         with as_damage(path):
             table = Table(game, spec, capacity or len(values["values"]))
             table.restore(values)
@@ -78,48 +77,44 @@ def values_from(
     from ..values.building import require_shapes, weight_shapes
     from ..values.qnetwork import QNetwork
 
-    model = model or find_model(spec.model)
     try:
-        if not usercode.is_own(spec.model):
+        if not model.own_class:
             with as_damage(path):
                 shapes = weight_shapes(game, spec, model)
             require_shapes(shapes, {name: values[name] for name in shapes if name in values})
-        return QNetwork(game, spec, values, model=model, **options)  # type: ignore[arg-type]
+        return QNetwork(game, spec.replaced(model=model.name), values, model=model, **options)
     except MisfitError as misfit:
-        if not usercode.is_own(spec.model):
+        if not model.own_class:
             why = f"its weights lack the shapes that the {spec.model} model has now ({misfit})"
             raise DamagedFileError(path, why) from None
         raise FlipqError(
-            f"The weights in {path} do not fit {usercode.short(spec.model)} ({misfit}). "
+            f"The weights in {path} do not fit {usercode.short(model.name)} ({misfit}). "
             "Give the network as it was when they were trained."
         ) from None
 
 
-def _model(stored: str, path: Path, network: object) -> str:
-    """The name under which this process can build a stored network."""
-    if network is None:
-        if stored not in MODELS and not usercode.is_own(stored):
-            raise FlipqError(
-                f"{path} holds the unknown model {stored!r}. Upgrade flipq, or supply the file "
-                "that adds it to MODELS with --code FILE.py."
-            )
-        return usercode.supplied(stored, path)
-    if stored in MODELS:
+def _stored_network(stored: str, path: Path, given: object) -> Component:
+    if given is not None and stored in MODELS and not usercode.is_own(stored):
         log.warning(f"{path} holds the {stored} model, so network= is not used.")
-        return stored
-    given, own = usercode.name_class(network), usercode.short(stored).rpartition(":")[2]
-    if isinstance(network, type) and usercode.short(given) != own:
-        log.warning(f"{path} was trained as {own}, and is loaded as {usercode.short(given)}.")
-    return given
+    elif given is not None:
+        model, trained = find_network(given), usercode.short(stored).rpartition(":")[2]
+        if isinstance(given, type) and given.__name__ != trained:
+            log.warning(f"{path} was trained as {trained}, and is loaded as {given.__name__}.")
+        return model
+    return find_network(_known(stored, MODELS, "model", path))
 
 
 def stored_game(name: str, board: int, path: Path) -> Game:
-    if name not in GAMES and not usercode.is_own(name):
+    return make_game(_known(name, GAMES, "game", path), board)
+
+
+def _known(name: str, registry: usercode.Registry, what: str, path: Path) -> str:
+    if name not in registry and not usercode.is_own(name):
         raise FlipqError(
-            f"{path} plays the unknown game {name!r}. Upgrade flipq, or supply the file that adds "
-            "it to GAMES with --code FILE.py."
+            f"{path} needs the unknown {what} {name!r}. Upgrade flipq, or supply the file that "
+            f"adds it to {what.upper()}S with --code FILE.py."
         )
-    return make_game(usercode.supplied(name, path), board)
+    return usercode.supplied(name, registry, path)
 
 
 def require_same_game(name: str, own: Game, wanted: Game) -> None:

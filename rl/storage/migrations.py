@@ -32,6 +32,33 @@ def migrations_from(version: int, path: Path) -> list[Migration]:
     return MIGRATIONS[version - 1 :]
 
 
+# Settings that came after the first release, with the value that does what a run without them did.
+# A new setting needs only a line here, and no new version.
+ADDED_SETTINGS: Json = {
+    "starts": None,
+    "from_games": None,
+    "options": {},
+    "dueling": False,
+    "atoms": 0,
+    "greed_share": 0.5,
+    "greed_plies": 0,
+    "lambda_halving": 0,
+    "n_step": 1,
+    "bootstrap": "max",
+    "traps": False,
+    "priority": 0.0,
+    "batch_growth": 0.0,
+    "huber": 0.0,
+    "optimiser": "adam",
+    "eval_points": 10,
+}
+
+
+def completed(settings: Json) -> Json:
+    """A stored run's settings, and those that did not exist when it was written."""
+    return dict(settings) | {n: value for n, value in ADDED_SETTINGS.items() if n not in settings}
+
+
 # Version 1 described its values by the settings that trained them.
 
 # The pattern network's lines on each board: those that read discs, and those that read moves too.

@@ -1,7 +1,4 @@
-"""Writing a network as ONNX: boards in, Q-values out, with the rules inside the graph.
-
-A set of squares is a row of 0s and 1s, with one more column that stands for "off the board".
-"""
+"""Writing a network as ONNX: boards in, Q-values out, with the rules inside the graph."""
 
 import io
 import itertools
@@ -12,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,14 +26,11 @@ from ..values.qnetwork import QNetwork
 from . import tensorfile
 from .loading import load_values, read_stored, stored_game
 
-if TYPE_CHECKING:
-    from ..values.qnetwork import QNetwork
-
-SUFFIX = ".onnx"
 FORMAT, VERSION = "flipq-onnx", 1
 OPSET = 18
 TOLERANCE = 1e-3
 NEEDED = ("onnx", "onnxscript", "onnxruntime")
+DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
 
 
 def export_onnx(source: Path, target: Path, network: object = None) -> None:
@@ -53,8 +47,6 @@ def export_onnx(source: Path, target: Path, network: object = None) -> None:
         raise FlipqError("An ONNX export needs the onnx extra: pip install 'flipq[onnx]'.")
     if target.exists() and not _is_ours(target):
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")
-
-    from ..values.qnetwork import QNetwork
 
     q = load_values(source, game, network)
     assert isinstance(q, QNetwork)
@@ -73,9 +65,7 @@ def _boards(game: Game, positions: Any) -> Floats:
     return np.asarray(planes[:, 0] - planes[:, 1])
 
 
-def _graph(q: "QNetwork") -> Any:
-    import torch
-
+def _graph(q: QNetwork) -> Any:
     example = torch.from_numpy(_boards(q.game, q.game.start(3)))
     with _refusing(q), _quietly():
         program = torch.onnx.export(
@@ -94,7 +84,7 @@ def _graph(q: "QNetwork") -> Any:
     return program.model_proto
 
 
-def _require_same_values(content: bytes, q: "QNetwork") -> None:
+def _require_same_values(content: bytes, q: QNetwork) -> None:
     import onnxruntime
 
     positions = random_positions(q.game, games=4)
@@ -106,7 +96,7 @@ def _require_same_values(content: bytes, q: "QNetwork") -> None:
 
 
 @contextmanager
-def _refusing(q: "QNetwork") -> Iterator[None]:
+def _refusing(q: QNetwork) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -142,11 +132,12 @@ def _is_ours(path: Path) -> bool:
     return False
 
 
-DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
-
-
 class QOnBoards(nn.Module):
-    """`QNetwork.values`, from boards of 1 (the mover's disc), −1 (the opponent's) and 0."""
+    """`QNetwork.values`, from boards of 1 (the mover's disc), −1 (the opponent's) and 0.
+
+    Othello's rules are in torch here, so that they can be exported with the network. A set of
+    squares is a row of 0s and 1s, with one more column that stands for "off the board".
+    """
 
     ahead: Tensor
     behind: Tensor

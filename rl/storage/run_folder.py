@@ -13,20 +13,21 @@ from typing import TypeVar
 import filelock
 from pydantic import BaseModel, ConfigDict
 
-from ..learning.flags import command_line
+from ..learning.flags import as_text
 from ..learning.settings import Settings, flag
 from ..support.atomic import latest, write_with_fallback
 from ..support.errors import DamagedFileError, FlipqError, as_damage
-from .migrations import FORMAT_VERSION, migrations_from
+from .migrations import FORMAT_VERSION, completed, migrations_from
 
 SELF_PLAY, PLANNING = "self-play", "planning"
+T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 class Config(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     settings: Settings
-    presets: list[str] = []  # the presets that the run began with; for information only
     labels: dict[str, str] = {}  # how the user wrote each opponent whose stored name is longer
     unrepeatable: str = ""  # why no single command repeats this run, or "" if one does
 
@@ -34,7 +35,7 @@ class Config(BaseModel):
     def command(self) -> str:
         if self.unrepeatable:
             return f"No one command repeats this run: {self.unrepeatable}."
-        return command_line(self.settings)
+        return f"flipq train {as_text(self.settings.model_dump())}"
 
     @property
     def method(self) -> str:
@@ -62,11 +63,7 @@ class Config(BaseModel):
                 raise FlipqError(
                     f"{path} has {flag(min(unknown))}, from a newer flipq. Upgrade it."
                 )
-            return cls.model_validate(fields)
-
-
-T = TypeVar("T")
-log = logging.getLogger(__name__)
+            return cls.model_validate(fields | {"settings": completed(fields["settings"])})
 
 
 class RunFolder:

@@ -12,15 +12,23 @@ import numpy as np
 import safetensors.numpy
 from pydantic import TypeAdapter
 
+from ..learning.flags import as_text
 from ..learning.schedules import Progress
 from ..support import usercode
 from ..support.arrays import State, nest, unnest
 from ..support.errors import FlipqError, as_damage
 from ..values.spec import ValuesSpec
-from .migrations import FORMAT_VERSION, Metadata, migrations_from
+from .migrations import FORMAT_VERSION, Metadata, completed, migrations_from
 
 CHECKPOINT, EXPORT = "flipq-checkpoint", "flipq-export"
 MAX_BYTES = 8 * 2**30
+
+# Smaller exports have numbers in 16 bits, and large matrices of them in 8.
+STEPS = "steps"  # the array "steps/NAME" holds the scale of each row of the matrix NAME
+LARGE = 2**16  # elements; rounding a smaller matrix adds error and saves little space
+LEVELS = np.iinfo(np.int8).max
+TABLE = "q/table"  # the pattern network's. Its rows are added up, so a tiny row adds nothing.
+LARGEST_ROWS = 0.1  # a share of the table. A row that is less than one of their steps is left out.
 
 
 @dataclass(frozen=True)
@@ -109,13 +117,16 @@ def _description(path: Path, metadata: Metadata) -> Description:
     spec = json.loads(metadata["values"])
     if isinstance(spec, dict) and (unknown := spec.keys() - ValuesSpec.model_fields.keys()):
         raise FlipqError(f"{path} needs {min(unknown)!r}, from a newer flipq. Upgrade flipq.")
+    settings, command = completed(json.loads(metadata["settings"])), metadata["command"]
+    if command.startswith("flipq train"):  # in today's flags, whichever it was written in
+        command = f"flipq train {as_text(settings)}"
     return Description(
         kind=metadata["format"],
         spec=ValuesSpec.model_validate(spec),
         progress=TypeAdapter(Progress).validate_json(metadata["progress"]),
-        settings=dict(json.loads(metadata["settings"])),
+        settings=settings,
         method=metadata["method"],
-        command=metadata["command"],
+        command=command,
     )
 
 
@@ -132,13 +143,6 @@ def _checksum(metadata: Metadata, arrays: State) -> str:
     for name in sorted(arrays):
         crc = zlib.crc32(arrays[name].ravel().data, crc)
     return f"{crc:08x}"
-
-
-STEPS = "steps"  # the array "steps/NAME" holds the scale of each row of the matrix NAME
-LARGE = 2**16  # elements; rounding a smaller matrix adds error and saves little space
-LEVELS = np.iinfo(np.int8).max
-TABLE = "q/table"  # the pattern network's. Its rows are added up, so a tiny row adds nothing.
-LARGEST_ROWS = 0.1  # a share of the table. A row that is less than one of their steps is left out.
 
 
 def halved(arrays: State) -> State:

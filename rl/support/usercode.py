@@ -1,18 +1,21 @@
-"""Users' own games, networks, agents and players, named as FILE.py:Name.
+"""Names into classes: those in a registry, and users' own, as FILE.py:Name or as objects.
 
-A file is imported only when the user names it. A name that was read from a run or an export goes
-through `supplied` first, which imports nothing.
+A registry (`GAMES`, `MODELS`, `AGENTS` or `PLAYERS`) is a dict from a name to a class, or to its
+path as "module:Class". A file is imported only when the user names it. A name that was read from a
+run or an export goes through `supplied` first, which imports nothing.
 """
 
 import importlib.util
 import inspect
 import os
+import pkgutil
 import re
 import sys
 import traceback
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from types import ModuleType
 from typing import Any, TypeVar
@@ -22,8 +25,63 @@ from .errors import FlipqError
 T = TypeVar("T")
 REFERENCE = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
 
+Registry = dict[str, Any]
+Files = str | Path | Sequence[str | Path]
+
 _modules: dict[Path, tuple[bytes, ModuleType]] = {}  # each with the source that it came from
-_classes: dict[str, Any] = {}  # classes passed as objects, by their generated names
+
+
+@dataclass(frozen=True)
+class Component:
+    """A game, a network or an agent, and the name by which a stored file knows it."""
+
+    name: str
+    source: Any  # its class, or the path of a built-in one, whose import may take seconds
+    built_in: str = ""  # the name of the built-in class that it is or extends
+
+    @property
+    def own_class(self) -> Any:
+        """The user's class, or None for a built-in one."""
+        return None if isinstance(self.source, str) else self.source
+
+    def load(self) -> Any:
+        return imported(self.source)
+
+
+def find(registry: Registry, choice: object, flag: str, base: type | str) -> Component:
+    """What the user chose with this flag. A bare FILE.py is the one subclass of `base` in it.
+
+    A class is added to the registry as <Name>, so that this process can load what it trains.
+    """
+    built_in = {path: name for name, path in registry.items() if _is_built_in_path(path)}
+    if isinstance(choice, str) and choice in registry:
+        name, found = choice, registry[choice]
+        if _is_built_in_path(found):
+            return Component(name, found, name)
+    elif isinstance(choice, str | Path) and is_reference(choice):
+        name, found = absolute(choice), load(choice, imported(base))
+    elif callable(choice):
+        listed = (name for name, kind in registry.items() if kind is choice)
+        label = getattr(choice, "__name__", type(choice).__name__)
+        name, found = next(listed, "") or name_object(choice, label, registry), choice
+    else:
+        names = ", ".join(name for name in registry if not is_object_name(name))
+        raise FlipqError(
+            f"Unknown {flag} {choice!r}. Choose from {names}, or name your own class as "
+            "FILE.py:Name."
+        )
+    found = imported(found) if name in registry else found
+    paths = (f"{each.__module__}:{each.__name__}" for each in getattr(found, "__mro__", ()))
+    return Component(name, found, next(filter(None, map(built_in.get, paths)), ""))
+
+
+def imported(source: Any) -> Any:
+    """A class, from itself or from its path."""
+    return pkgutil.resolve_name(source) if isinstance(source, str) else source
+
+
+def _is_built_in_path(source: object) -> bool:
+    return isinstance(source, str) and source.startswith("flipq.")
 
 
 def is_reference(name: object) -> bool:
@@ -70,11 +128,6 @@ def name_object(thing: object, label: str, known: dict[str, Any]) -> str:
     return name
 
 
-def name_class(kind: object) -> str:
-    """A name that stands for this class, or function, for as long as the process lives."""
-    return name_object(kind, getattr(kind, "__name__", type(kind).__name__), _classes)
-
-
 def supply(file: str | Path) -> ModuleType:
     """Import a file that the user has named. It is imported again if it has been edited."""
     path = Path(file).expanduser().resolve()
@@ -93,14 +146,17 @@ def supply(file: str | Path) -> ModuleType:
     return _modules[path][1]
 
 
+def supply_all(code: Files) -> None:
+    for file in [code] if isinstance(code, str | os.PathLike) else code:
+        supply(file)
+
+
 def supplied_files() -> list[Path]:
     return list(_modules)
 
 
 def load(reference: str | Path, base: type) -> Any:
-    """What the user's name stands for. A bare FILE.py is the one subclass of `base` in it."""
-    if is_object_name(str(reference)):
-        return _classes[supplied(str(reference))]
+    """What FILE.py:Name stands for. A bare FILE.py is the one subclass of `base` in it."""
     file, name = split(reference)
     module = supply(file)
     if name:
@@ -125,19 +181,6 @@ def leaf_classes(module: ModuleType, base: type) -> list[type]:
         if isinstance(kind, type) and issubclass(kind, base) and kind.__module__ == module.__name__
     )
     return [kind for kind in defined if not defined.keys() & kind.__subclasses__()]
-
-
-def load_class(reference: str, base: type[T]) -> type[T]:
-    kind = load(reference, base)
-    if not (isinstance(kind, type) and issubclass(kind, base)):
-        raise FlipqError(f"{reference} must be a subclass of {base.__name__}.")
-    return kind
-
-
-def inherited(kind: object, entries: dict[str, T]) -> T | None:
-    """The entry for the nearest class that `kind` extends. Entries are keyed by "module:Class"."""
-    paths = (f"{base.__module__}:{base.__name__}" for base in getattr(kind, "__mro__", ()))
-    return next((entries[path] for path in paths if path in entries), None)
 
 
 def call(
@@ -168,9 +211,9 @@ def accepted(function: Callable[..., object], keywords: dict[str, Any]) -> dict[
     return {name: value for name, value in keywords.items() if name in parameters}
 
 
-def supplied(name: str, holder: object = "This") -> str:
-    """Resolve a name from a stored file to the matching code that the user has supplied."""
-    if not is_own(name) or name in _classes:
+def supplied(name: str, registry: Registry, holder: object) -> str:
+    """A name from the stored file `holder`, as the name of the code that the user has supplied."""
+    if name in registry or not is_own(name):
         return name
     if is_object_name(name):
         inner, wanted = short(name), "FILE.py"
@@ -181,7 +224,7 @@ def supplied(name: str, holder: object = "This") -> str:
         files = [file] if file in _modules else [path for path in _modules if path.name == wanted]
     if len(files) == 1:
         return f"{files[0]}:{inner}".removesuffix(":")
-    if f"<{inner}>" in _classes:
+    if f"<{inner}>" in registry:
         return f"<{inner}>"
     what = f"the custom network, game or agent {inner!r}" if is_object_name(name) else short(name)
     raise FlipqError(
@@ -206,11 +249,3 @@ def raised_in_own_code(error: BaseException) -> bool:
     """Whether a user's file is in the traceback. If so, the user should see the traceback."""
     frames = traceback.walk_tb(error.__traceback__)
     return any(frame.f_globals.get("__name__", "").startswith("flipq_user_") for frame, _ in frames)
-
-
-Files = str | Path | Sequence[str | Path]
-
-
-def supply_all(code: Files) -> None:
-    for file in [code] if isinstance(code, str | os.PathLike) else code:
-        supply(file)

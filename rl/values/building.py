@@ -3,23 +3,21 @@
 import torch
 from torch import nn
 
-from ...models import Model
 from ...models.heads import Distributional, Dueling
 from ..games import Game
 from ..support import usercode
 from ..support.arrays import State
 from ..support.errors import FlipqError, MisfitError
-from .catalogue import OwnModel, network_class, require_fit
+from ..support.usercode import Component
 from .spec import ValuesSpec
 
 MAX_WEIGHTS = 200_000_000
 Shapes = dict[str, tuple[int, ...]]
 
 
-def build_network(game: Game, spec: ValuesSpec, model: Model) -> nn.Module:
+def build_network(game: Game, spec: ValuesSpec, model: Component) -> nn.Module:
     """A network with fresh weights, drawn from torch's generator."""
-    require_fit(spec.model, model, game)
-    if not isinstance(model, OwnModel):
+    if not model.own_class:
         weight_shapes(game, spec, model)  # refuses one past the limit before it takes any memory
     body = _body(game, spec, model)
     with torch.no_grad():  # which also gives lazy layers their shapes
@@ -39,8 +37,8 @@ def architecture_of(network: nn.Module) -> dict[str, object]:
     return dict(arguments) if isinstance(arguments, dict) else {}
 
 
-def weight_shapes(game: Game, spec: ValuesSpec, model: Model) -> Shapes:
-    """The shapes of a listed network's weights, found without allocating them."""
+def weight_shapes(game: Game, spec: ValuesSpec, model: Component) -> Shapes:
+    """The shapes of a built-in network's weights, found without allocating them."""
     with torch.device("meta"):
         weights = _with_heads(_body(game, spec, model), spec).state_dict()
     known = {name: w for name, w in weights.items() if not nn.parameter.is_lazy(w)}
@@ -71,14 +69,12 @@ def _outputs(game: Game, spec: ValuesSpec) -> int:
     return 1 if spec.afterstates else (game.squares + spec.dueling) * max(spec.atoms, 1)
 
 
-def _body(game: Game, spec: ValuesSpec, model: Model) -> nn.Module:
+def _body(game: Game, spec: ValuesSpec, model: Component) -> nn.Module:
     size = game.size if game.rows == game.columns else (game.rows, game.columns)
-    needed, offered = (size, _outputs(game, spec)), (spec.width, spec.depth)
-    if isinstance(model, OwnModel):
-        body = usercode.call(network_class(model), needed, offered, spec.architecture)
-    else:
-        kind = network_class(model)
-        body = kind(*needed, *offered, **usercode.accepted(kind, spec.architecture))
+    needed, offered = [size, _outputs(game, spec)], [spec.width, spec.depth]
+    if not usercode.is_own(model.name):  # a network in `MODELS` always takes all four
+        needed, offered = [*needed, *offered], []
+    body = usercode.call(model.load(), needed, offered, spec.architecture)
     if not isinstance(body, nn.Module):
         raise FlipqError(f"{usercode.short(spec.model)} must build a torch.nn.Module.")
     return body

@@ -18,16 +18,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...models import Model
 from ...models.pattern import PatternNetwork
 from ..games import Game
 from ..kernels.agreement import compile_checked
 from ..support.arrays import Floats, Ints, Positions, State
 from ..support.errors import NotFiniteError
+from ..support.usercode import Component
 from .building import architecture_of, build_network, load_weights
-from .catalogue import find_model
 from .qfunction import QFunction
-from .spec import ValuesSpec
+from .spec import ValuesSpec, find_network
 
 PLANES_AT_ONCE = {"cpu": 1024, "cuda": 65_536}  # bounds the memory that acting takes
 
@@ -67,7 +66,7 @@ class QNetwork(QFunction):
         weights: State | None = None,
         device: str = "cpu",
         *,
-        model: Model | None = None,
+        model: Component | None = None,
         seed: int = 0,
         learning: bool = False,
         plain: bool = False,
@@ -76,7 +75,7 @@ class QNetwork(QFunction):
 
         With `plain`, it does not look for a compiled path.
         """
-        self.model = model or find_model(spec.model)
+        self.model = model or find_network(spec.model)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             network = build_network(game, spec, self.model)

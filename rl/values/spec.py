@@ -4,6 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ...models import MODELS
+from ..support import usercode
+from ..support.errors import FlipqError
+
 Kind = Literal["table", "network"]
 NETWORK_SHAPE = ("model", "width", "depth", "afterstates", "dueling", "atoms")
 
@@ -31,3 +35,17 @@ class ValuesSpec(BaseModel):
 
     def replaced(self, **changes: object) -> "ValuesSpec":
         return self.model_copy(update=changes)
+
+
+def find_network(choice: object) -> usercode.Component:
+    """What `--model`, or a spec's `model`, stands for. Only a user's own needs torch here."""
+    network = usercode.find(MODELS, choice, "--model", "torch.nn:Module")
+    own = network.own_class
+    if own is not None and (
+        not callable(own) or isinstance(own, usercode.imported("torch.nn:Module"))
+    ):
+        raise FlipqError(
+            f"Give the network's class, not an instance such as {usercode.short(network.name)}: "
+            "flipq builds it, as Network(size, outputs)."
+        )
+    return network

@@ -10,8 +10,8 @@ from flipq.rl.games.boards import Boards
 from flipq.rl.games.othello import FEW_DISCS
 from flipq.rl.learning import exploration
 from flipq.rl.learning.collector import find_traps
+from flipq.rl.learning.flags import checked
 from flipq.rl.learning.replay import Transitions
-from flipq.rl.learning.settings import Settings
 
 
 def test_self_play_stores_what_the_rules_give_from_the_movers_view():
@@ -67,7 +67,11 @@ def test_greed_makes_some_sides_grab_discs_and_leaves_the_values_alone(flags, sh
     game, games = make_game(), np.arange(2000)
     boards = Boards.after(game, np.tile([37, 43, 18, 19, 26, 29], (2000, 1)))  # f5 d6 c3 d3 c4 f4
     q = np.where(game.legal(boards.positions), np.float32(0), np.float32(-np.inf))
-    greed = exploration.Greed(boards, Settings(greed=1, **flags), np.random.default_rng(0))
+    greed = exploration.Greed(
+        boards,
+        checked({"greed": 1, "greed_share": 0.5, "greed_plies": 0} | flags),
+        np.random.default_rng(0),
+    )
     seen = greed.with_bonus(games, q)
     greedy = seen.max(axis=1) > 0
     assert greedy.mean() == pytest.approx(share, rel=0.12)

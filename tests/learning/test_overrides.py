@@ -1,5 +1,6 @@
-"""What a user's agent overrides takes effect, or is refused by name."""
+"""What a user's agent overrides takes effect, and a flag that acts in the same method is named."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -81,7 +82,7 @@ class Own(DQNAgent):
     exec(source, scope)
     usual = {"board": 8, "games": 600} if "traps" in flags else {}  # a trap is rare
     both = weights_after(agent=scope["Own"], **flags, **usual)
-    assert set(scope["calls"]) == {scope["Own"]}  # itself, and no class that was built from it
+    assert {kind.__name__ for kind in scope["calls"]} == {"Own"}
     assert same_arrays(both, weights_after(**flags, **usual))
     assert not same_arrays(both, weights_after(**usual))
 
@@ -90,49 +91,54 @@ class Own(DQNAgent):
     ("flags", "method"),
     [
         ({"huber": 0.5}, "loss"),
+        ({"surprise": 2}, "loss"),
         ({"priority": 0.5}, "sample"),
         ({"bootstrap": "sarsa"}, "position_value"),
-        *(
-            ({"atoms": 5}, method)
-            for method in ("position_value", "targets", "predict", "loss", "errors")
-        ),
+        *(({"atoms": 5}, method) for method in ("targets", "predict", "loss", "errors")),
     ],
     ids=str,
 )
-def test_a_flag_that_an_override_would_hide_is_refused(flags, method):
-    with pytest.raises(FlipqError, match=rf"--{next(iter(flags))} .*{method}\(\).*Own"):
-        configure({"agent": overriding(method, lambda self, *arguments: None), **flags})
+def test_a_flag_that_acts_in_an_overridden_method_is_pointed_out(flags, method):
+    agent = overriding(method, lambda self, *arguments: None)
+    (note,) = configure({"agent": agent, **flags}).notes
+    assert re.match(rf"Own has its own {method}\(\), so --{next(iter(flags))} .*super\(\)", note)
+    assert not configure({"agent": agent}).notes
 
 
-def test_the_refusal_is_one_line_and_sees_through_a_subclass(flipq):
+def test_an_override_may_read_a_flag_in_a_helper(flipq, caplog):
     Path("own.py").write_text(
         "from flipq.rl import DQNAgent\n"
-        "class Absolute(DQNAgent):\n"
-        "    def loss(self, p, t): return (p - t).abs()\n"
-        "class Doubled(Absolute):\n"
-        "    def loss(self, p, t): return 2 * super().loss(p, t)\n"
+        "class Clipped(DQNAgent):\n"
+        "    def limit(self): return self.settings.huber\n"
+        "    def loss(self, p, t): return (p - t).square().clamp(max=self.limit())\n"
+        "class Mine(Clipped): pass\n"
     )
-    ran = flipq("train", "--agent", "own.py:Doubled", "--huber", 1, "--out", "run")
-    assert ran.refused("--huber", "Absolute", "super().loss()")
-    assert not Path("run").exists()
+    for huber in (0.01, 1):
+        flags = ["--agent", "own.py:Mine", "--huber", huber, "--out", huber]
+        assert flipq("train", *flags, *TINY_RUN).status == 0
+    assert "Clipped has its own loss(), so --huber" in caplog.text
+    assert not same_arrays(checkpoint("0.01")[1], checkpoint("1")[1])
 
 
-def test_a_flag_that_an_override_may_ignore_is_pointed_out():
-    assert configure({"agent": Absolute, "surprise": 2}).notes == [
-        "Absolute has its own loss(), so --surprise may have no effect."
-    ]
-    assert not configure({"agent": Halved, "surprise": 2}).notes
+@pytest.mark.parametrize(
+    ("flags", "method", "body"),
+    [
+        ({"atoms": 5}, "position_value", lambda self, q, target_q, moves: q.max(axis=1)),
+        ({"atoms": 5}, "targets", lambda self, batch: batch.rewards),
+        ({"atoms": 5}, "loss", Absolute.loss),
+        ({"priority": 0.5}, "sample", lambda self, replay, count, rng: replay.take([0] * count)),
+    ],
+)
+def test_an_override_that_cannot_work_with_a_flag_is_named(flags, method, body):
+    with pytest.raises(FlipqError, match=rf"{method}\(\)"):
+        weights_after(agent=overriding(method, body), **flags)
 
 
 def test_a_stored_run_with_such_a_conflict_resumes_with_a_warning(tmp_path, caplog):
-    run = train(tmp_path, agent=Halved, huber=0.5, board=4, games=10, model="mlp", **QUIET)
-    assert checkpoint(train(run, resume=True, agent=Absolute, games=20))[0].progress.games == 20
-    assert "--huber acts in loss()" in caplog.text
-
-
-def test_position_value_still_takes_its_released_argument_names():
-    q, lagging = np.float32([[0.2, 0.8]]), np.float32([[0.1, 0.5]])
-    assert agent_with().position_value(q=q, judge=lagging, moves=np.array([0])) == [0.5]
+    run = train(tmp_path, agent=Halved, atoms=5, board=4, games=10, model="mlp", **QUIET)
+    agent = overriding("position_value", lambda self, q, target_q, moves: q.max(axis=1))
+    assert checkpoint(train(run, resume=True, agent=agent, games=20))[0].progress.games == 20
+    assert "With --atoms, position_value() is in no target" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Where settings and an agent's own options come from, and that they say so."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import pytest
 from helpers import (
     QUIET,
     TINY_RUN,
-    agent_with,
     checkpoint,
     same_arrays,
     settings_for,
@@ -16,13 +16,12 @@ from helpers import (
 )
 
 from flipq.models.pattern import PatternNetwork
-from flipq.rl import DQNAgent, FlipqError, TabularAgent
+from flipq.rl import DQNAgent, FlipqError
 from flipq.rl.apps.cli.options import parse_settings
 from flipq.rl.games import Othello
-from flipq.rl.learning import schedules
-from flipq.rl.learning.recipes import COVERAGE, DQN, EPSILON_GREEDY, TABLE
+from flipq.rl.learning import recipes, schedules
 from flipq.rl.learning.schedules import Progress
-from flipq.rl.learning.settings import Settings
+from flipq.rl.learning.settings import Settings, flag
 from flipq.rl.runs.configure import configure
 
 BONUS = """
@@ -43,18 +42,16 @@ def test_show_config_names_the_source_of_every_value_and_trains_nothing(flipq):
     flags = ["train", "--show-config", "--board", 6, "--agent", "tabular", "--lr", 0.25]
     rows = [" ".join(line.split()) for line in flipq(*flags).out.splitlines()]
     assert {
-        "Presets, each over those before it: table, 6x6 othello, epsilon-greedy",
+        "--greed 0.0 recipe table",
+        "--eval-opponent random greedy minimax:3 positional:4 game 6x6 othello",
+        "--batch-growth 0.0 recipe table",
         "--lr 0.25 given",
-        "--replay-size 0 preset table",
-        "--temperature 0.0 preset epsilon-greedy",
-        "--gamma 1.0 default",
+        "--replay-size 0 recipe table",
+        "--temperature 0.0 recipe table",
+        "--gamma 1.0 recipe table",
     } <= set(rows)
     (shown,) = flipq(*flags, "--json").lines
-    assert (
-        shown["settings"].keys()
-        == shown["sources"].keys()
-        == Settings.model_fields.keys() - {"preset"}
-    )
+    assert shown["settings"].keys() == shown["sources"].keys() == Settings.model_fields.keys()
     assert not list(Path().iterdir())
 
 
@@ -68,18 +65,27 @@ def test_the_budget_changes_no_other_setting(board):
     assert rest == [first] * 4
 
 
-@pytest.mark.parametrize(
-    ("preset", "expected"),
-    [
-        ("brief", ("adam", 2048, 0.85, 0.004, 256)),
-        ("medium", ("rmsprop", 4096, 0.8, 0.004, 1024)),
-        ("long", ("adam", 8192, 0.7, 0.003, 2048)),
-    ],
-)
-def test_a_named_preset_keeps_its_settings_and_has_no_schedules(preset, expected):
-    s = settings_for(preset=preset)
-    assert (s.optimiser, s.batch_size, s.td_lambda, s.lr, s.parallel_games) == expected
-    assert (s.batch_growth, s.lambda_halving, s.greed_share, s.greed_plies) == (0, 0, 0.5, 0)
+def test_help_all_shows_the_values_of_the_default_run(flipq):
+    (shown,) = flipq("train", "--show-config", "--json").lines
+    entries = re.split(r"\n  (?=-)|\n\n", flipq("train", "--help-all").out)
+    helps = {entry.split()[0]: " ".join(entry.split()) for entry in entries}
+    values = {name: v for name, v in shown["settings"].items() if v not in (None, [], {})}
+    assert (values["optimiser"], values["td_lambda"], values["traps"]) == ("rmsprop", 0.9, True)
+    for name, value in values.items():
+        text = ", ".join(value) if isinstance(value, list) else value
+        assert helps[flag(name)].endswith(f"({text})")
+
+
+@pytest.mark.parametrize("small", [False, True])
+@pytest.mark.parametrize("learner", recipes.LEARNERS)
+def test_every_recipe_is_whole(learner, small):
+    values = recipes.recipe(learner, small=small).values
+    assert Settings(**values).model_dump() == values
+    assert not recipes.IN_EVERY_RECIPE.keys() & recipes.RECIPES.keys()
+
+
+def test_a_value_that_a_flag_implies_says_so():
+    assert configure({"n_step": 3}).sources["td_lambda"] == "implied by --n-step"
 
 
 @pytest.mark.parametrize(
@@ -115,7 +121,7 @@ def test_batches_grow_and_lambda_falls_with_the_games_played(games, batch, td_la
     ],
     ids=str,
 )
-def test_a_preset_gives_way_to_a_flag(flags, expected):
+def test_a_recipe_gives_way_to_a_flag(flags, expected):
     assert settings_for(**flags).model_dump(include={*flags, *expected}) == flags | expected
 
 
@@ -127,7 +133,6 @@ def test_a_preset_gives_way_to_a_flag(flags, expected):
         ({"agent": "sweep", "lr": 1}, "--lr"),
         ({"game": "tictactoe", "greed": 1}, "--greed"),
         ({"replay_size": 0, "replay_ratio": 2}, "--replay-ratio"),
-        ({"model": "mlp", "preset": "brief"}, "--preset"),
     ],
     ids=str,
 )
@@ -147,11 +152,13 @@ def test_a_flag_that_does_nothing_is_pointed_out(flags, idle):
     ],
     ids=str,
 )
-def test_the_recorded_command_gives_the_same_settings_after_the_presets_change(flags, monkeypatch):
+def test_the_recorded_command_gives_the_same_settings_after_the_recipes_change(flags, monkeypatch):
     config = configure(flags).config
-    for preset in (DQN, TABLE, EPSILON_GREEDY, COVERAGE):
-        monkeypatch.setitem(preset.values, "epsilon_end", 0.001)
-        monkeypatch.setitem(preset.values, "gamma", 0.5)
+    monkeypatch.setitem(recipes.IN_EVERY_RECIPE, "huber", 0.5)
+    for table in (recipes.RECIPES, recipes.SMALL_BOARDS):
+        monkeypatch.setitem(table, "epsilon_end", [0.001] * len(recipes.LEARNERS))
+        monkeypatch.setitem(table, "gamma", [0.5] * len(recipes.LEARNERS))
+    assert settings_for(**flags).gamma == 0.5
     repeated = configure(parse_settings(config.command.removeprefix("flipq train ")))
     assert repeated.settings.model_dump() == config.settings.model_dump()
     assert not repeated.notes
@@ -217,7 +224,6 @@ def test_schedules_follow_the_share_of_the_budget():
         {"board": 4},
         {"game": "tictactoe"},
         {"games": 1000},
-        {"preset": "brief"},
         {"opponent": "random"},
         {"n_step": 3},
         {"dueling": True, "model": "conv"},
@@ -240,7 +246,7 @@ def test_a_flag_overrides_an_agents_default_and_all_that_it_would_bring():
 
 
 @pytest.mark.parametrize("defaults", [{"model": "conv"}, {"agent": "tabular"}], ids=str)
-def test_a_games_defaults_pick_their_presets_too(defaults):
+def test_a_games_defaults_pick_their_recipe_too(defaults):
     class Own(Othello):
         def defaults(self):
             return super().defaults() | defaults
@@ -260,8 +266,8 @@ def test_show_config_names_the_agent_as_the_source(flipq):
         "from flipq.rl import DQNAgent\nclass Own(DQNAgent):\n    defaults = {'model': 'mlp'}\n"
     )
     shown = json.loads(flipq("train", "--agent", "own.py:Own", "--show-config", "--json").out)
-    assert shown["sources"]["model"] == "preset own.py:Own"
-    assert shown["sources"]["width"] == "preset mlp"
+    assert shown["sources"]["model"] == "class own.py:Own"
+    assert shown["sources"]["width"] == "recipe mlp"
 
 
 def test_options_reach_the_agent_in_their_own_types_and_are_stored(flipq):
@@ -295,11 +301,3 @@ def test_options_reach_the_agent_in_their_own_types_and_are_stored(flipq):
 def test_bad_options_are_refused(flipq, words, cause):
     Path("mine.py").write_text(BONUS)
     assert flipq("train", "--agent", "mine.py", *TINY_RUN, *words.split()).refused(cause)
-
-
-def test_an_agent_that_already_used_the_name_options_keeps_it():
-    for own in (["a", "b"], property(lambda self: ["a", "b"])):
-        assert agent_with(agent=type("Old", (TabularAgent,), {"options": own})).options == [
-            "a",
-            "b",
-        ]

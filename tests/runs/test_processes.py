@@ -19,13 +19,13 @@ from helpers import (
     wait_until,
 )
 
-from flipq.models import MODELS
 from flipq.rl import FlipqError, train
 from flipq.rl.runs import cluster as siblings
 from flipq.rl.runs.cluster import same_command, started_siblings
 from flipq.rl.runs.hardware import accelerator, allotted_threads, srun_tasks
 from flipq.rl.storage import tensorfile
 from flipq.rl.support.arrays import unnest
+from flipq.rl.values.spec import find_network
 
 pytestmark = posix_only
 FLAGS = (
@@ -210,8 +210,8 @@ def test_a_rank_that_dies_before_it_joins_is_noticed(monkeypatch):
 def test_auto_takes_a_gpu_only_if_torch_can_use_it(usable, device, monkeypatch):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
     monkeypatch.setattr("torch.cuda.is_available", lambda: usable)
-    assert accelerator(settings_for(model="mlp"), MODELS["mlp"]) == device
-    assert accelerator(settings_for(model="mlp", devices=2), MODELS["mlp"]) == "cpu"
+    assert accelerator(settings_for(model="mlp"), find_network("mlp")) == device
+    assert accelerator(settings_for(model="mlp", devices=2), find_network("mlp")) == "cpu"
 
 
 def test_default_threads_stay_within_what_was_allotted(monkeypatch):

@@ -90,7 +90,7 @@ def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
     # After each second: 1.3 cores were to be had, then 3.9, then 8.
     readings = map(Reading, [0, 1, 2, 3], [0, 1.3, 5.2, 13.2])
     chosen = []
-    monkeypatch.setattr(pacing, "read", lambda: next(readings))
+    monkeypatch.setattr(pacing, "_reading", lambda: next(readings))
     monkeypatch.setattr("torch.get_num_threads", lambda: 4)
     monkeypatch.setattr("torch.set_num_threads", chosen.append)
     adjust = AdjustThreads()

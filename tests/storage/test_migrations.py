@@ -11,8 +11,11 @@ import pytest
 from helpers import ROOT, checkpoint, positions_throughout, rewritten, same_arrays
 
 from flipq.rl import load_player, train
+from flipq.rl.apps.cli.options import parse_settings
+from flipq.rl.runs.configure import configure
 from flipq.rl.storage import tensorfile as storage
 from flipq.rl.storage.migrations import FORMAT_VERSION
+from flipq.rl.storage.run_folder import RunFolder
 
 STORED = sorted((ROOT / "tests" / "stored").glob("v*/*/config.json"))
 
@@ -59,6 +62,18 @@ def test_a_run_from_before_a_setting_resumes_and_one_from_after_it_says_so(flipq
     fields["settings"]["later_flag"] = 1
     config.write_text(json.dumps(fields))
     assert flipq("train", "--resume", "--out", "run").refused("--later-flag", "newer")
+
+
+@pytest.mark.parametrize("config", STORED, ids=lambda path: "/".join(path.parts[-3:-1]))
+def test_a_stored_command_is_in_todays_flags_and_gives_the_stored_settings(config):
+    stored = json.loads(config.read_text())["settings"]
+    command = storage.describe(config.parent.with_suffix(".safetensors")).command
+    settings = configure(parse_settings(command.removeprefix("flipq train "))).settings
+    assert settings == RunFolder(config.parent).read_settings()
+    assert settings.lr == stored["lr"]
+    # What an old run lacks is off, though today's recipe has it on.
+    assert settings.traps == stored.get("traps", False)
+    assert settings.optimiser == stored.get("optimiser", "adam")
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

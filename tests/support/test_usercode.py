@@ -99,7 +99,7 @@ def test_an_error_in_own_code_keeps_its_traceback(flipq):
     ("command", "cause"),
     [
         ("train --model own.py:Missing", "defines no Missing"),
-        ("train --agent own.py:Net", "subclass of Agent"),
+        ("train --agent own.py:Net", "subclass of DQNAgent or TabularAgent"),
         ("train --game own.py:Net", "subclass of Game"),
         ("train --agent own.py", "Agent and Broken"),
         ("match own.py random", "has none"),

@@ -1,4 +1,7 @@
-"""Options that several commands share, and the kind of command that takes them."""
+"""Options that several commands share, and a flag for each setting of a run.
+
+A setting's text goes to the settings as it is, to be checked there.
+"""
 
 import logging
 import shlex
@@ -10,6 +13,7 @@ import click
 from pydantic.fields import FieldInfo
 
 from ...learning.flags import parsed
+from ...learning.recipes import DEFAULTS
 from ...learning.settings import MAX_SEED, SECTIONS, Flags, Settings, flag
 from ...support import usercode
 from ...support.errors import FlipqError
@@ -137,8 +141,8 @@ def parse_settings(text: str) -> Flags:
 
 def _option(name: str, field: FieldInfo) -> click.Option:
     kind, help_ = field.annotation, str(field.description)
-    if field.default is not None and not help_.endswith(")"):  # or it names its own default
-        help_ += f" ({field.default})"
+    if DEFAULTS[name] is not None and not help_.endswith(")"):  # or it names its own default
+        help_ += f" ({DEFAULTS[name]})"
     if kind is bool:
         return click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=help_)
     if get_origin(kind) is Literal:

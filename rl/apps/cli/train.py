@@ -46,8 +46,8 @@ def train_command(
 ) -> int:
     """Train a Q-table or a deep Q-network.
 
-    With no flags, it trains the DQN on 8x8 for three minutes. The defaults in brackets change
-    with the agent, the network and the game: --show-config lists those that apply.
+    With no flags, it trains the DQN on 8x8 for three minutes. The values in brackets are that
+    run's. Other agents, networks and games have their own: --show-config lists those that apply.
     """
     given = given_settings(flags)
     if as_json and not show_config:
@@ -75,15 +75,13 @@ def train_command(
 
 def _show(setup: "Setup", as_json: bool) -> None:
     settings = setup.settings.model_dump()
-    sources = {name: setup.sources.get(name, "default") for name in settings}
     if as_json:
-        shown = {"settings": settings, "sources": sources, "presets": setup.presets}
-        print(json.dumps(shown | {"notes": setup.notes, "command": setup.config.command}))
+        shown = {"settings": settings, "sources": setup.sources, "notes": setup.notes}
+        print(json.dumps(shown | {"command": setup.config.command}))
         return
-    print(f"Presets, each over those before it: {', '.join(setup.presets) or 'none'}")
     for name, value in settings.items():
         first, *rest = as_words(name, value) or [flag(name)]
-        print(f"  {shlex.join([first, *rest[::2]]):28} {sources[name]}")
+        print(f"  {shlex.join([first, *rest[::2]]):28} {setup.sources[name]}")
     for note in setup.notes:
         print(note)
 

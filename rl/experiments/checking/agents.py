@@ -12,14 +12,13 @@ from torch import Tensor, nn
 
 from ...games import Game, Othello
 from ...learning.agent import Agent
-from ...learning.catalogue import AgentEntry
 from ...learning.guards import described
 from ...learning.replay import Transitions
 from ...records.notation import square_name
 from ...records.transcript import parse_game
 from ...runs.configure import configure
 from ...support.arrays import Floats, Ints, Positions
-from ...values.catalogue import OwnModel
+from ...support.usercode import Component
 from ...values.qfunction import QFunction
 from ...values.qnetwork import QNetwork
 from ...values.qtable import Table
@@ -34,9 +33,9 @@ PLAIN = {"margin_weight": 0.5, "weight_decay": 0, "initial_q": ILLEGAL}
 GAP = 0.02  # between Q and its target, before an update
 
 
-def check_agent(entry: AgentEntry, verdict: Verdict) -> None:
+def check_agent(kind: Any, verdict: Verdict) -> None:
     results: list[Any] = []
-    if not verdict.run("calling targets", partial(_call_targets, entry, results)):
+    if not verdict.run("calling targets", partial(_call_targets, kind, results)):
         return
     verdict.run("the shape", partial(_shape, results))
     # A column of targets has the wrong shape, but can still be read.
@@ -51,12 +50,12 @@ def check_agent(entry: AgentEntry, verdict: Verdict) -> None:
     for case, slip in zip(CASES, slips, strict=True):
         verdict.run(case.check, partial(_compare, case, actual[case], slip))
     if verdict.passed:
-        verdict.run("the update", partial(_update, entry))
+        verdict.run("the update", partial(_update, kind))
 
 
-def _call_targets(entry: AgentEntry, results: list[Any]) -> list[Failure]:
+def _call_targets(kind: Any, results: list[Any]) -> list[Failure]:
     """Fill `results`, with one for each discount."""
-    results += [_agent(entry, cases, offset=0.3).targets(_batch(cases)) for cases in _by_discount()]
+    results += [_agent(kind, cases, offset=0.3).targets(_batch(cases)) for cases in _by_discount()]
     return []
 
 
@@ -74,11 +73,11 @@ def _compare(case: Case, actual: float, slip: str) -> Iterator[Failure]:
         yield _failure(case.check, case, slip, actual if math.isfinite(actual) else str(actual))
 
 
-def _update(entry: AgentEntry) -> Iterator[Failure]:
+def _update(kind: Any) -> Iterator[Failure]:
     """Q must rise from just below its target and fall from just above, which pins that target."""
     for cases in _by_discount():
         for offset in (-GAP, GAP):
-            agent, batch = _agent(entry, cases, offset), _batch(cases)
+            agent, batch = _agent(kind, cases, offset), _batch(cases)
             before = _taken(agent, batch)
             if not np.ndim(errors := agent.learn(batch)):
                 slip = "`learn` must return the error of each row of the batch."
@@ -116,10 +115,11 @@ def _batch(cases: Sequence[Case]) -> Transitions:
     return batch._replace(next_moves=GAME.legal(after).argmax(axis=1), returns=returns)
 
 
-def _agent(entry: AgentEntry, cases: Sequence[Case], offset: float) -> Agent:
+def _agent(kind: Any, cases: Sequence[Case], offset: float) -> Agent:
     """One whose Q for each case's move is this far from its target."""
-    flags = {"agent": entry.name, "game": GAME.name, "board": GAME.size, "gamma": cases[0].gamma}
-    settings = configure(flags).settings.model_copy(update=ONE_STEP | PLAIN)
+    flags = {"agent": kind, "game": GAME.name, "board": GAME.size, "gamma": cases[0].gamma}
+    setup = configure(flags)
+    settings = setup.settings.model_copy(update=ONE_STEP | PLAIN)
     batch = _batch(cases)
     parents, moves, _ = GAME.expand(batch.next_positions)
     values = [target(case) + offset for case in cases] + [v for c in cases for v in c.next_values]
@@ -128,8 +128,9 @@ def _agent(entry: AgentEntry, cases: Sequence[Case], offset: float) -> Agent:
         np.concatenate([batch.moves, moves]),
         np.array(values, np.float32),
     )
-    q = hand_built(GAME, settings.values_spec(entry.values), wanted)
-    return entry.load()(q, settings)
+    q = hand_built(GAME, settings.values_spec("network" if setup.model else "table"), wanted)
+    agent: Agent = setup.agent.load()(q, settings)
+    return agent
 
 
 def _taken(agent: Agent, batch: Transitions) -> Floats:
@@ -182,7 +183,7 @@ def hand_built(game: Game, spec: ValuesSpec, wanted: Values) -> QFunction:
         positions, signs, _ = game.step(positions, moves)
         moves, values = np.zeros_like(moves), np.where(signs, signs * values, ILLEGAL)
     boards = [planes.tobytes() for planes in game.planes(positions)]
-    model = OwnModel("hand-built", network_class=partial(LookUp, boards))
+    model = Component("<hand-built>", partial(LookUp, boards))
     q = QNetwork(game, spec, model=model)
     assert isinstance(q.network, LookUp)
     for board, move, value in zip(boards, moves, values, strict=True):

@@ -19,8 +19,8 @@ TOLERANCE = 1e-4
 class Built:
     """The network as a run would build it, and some positions to try it on."""
 
-    def __init__(self, name: str, game: Game) -> None:
-        setup = configure({"model": name, "game": game})
+    def __init__(self, kind: object, game: Game) -> None:
+        setup = configure({"model": kind, "game": game})
         spec = setup.settings.values_spec("network")
         self.q = QNetwork(game, spec, model=setup.model, plain=True)
         self.positions = random_positions(game, games=2)
@@ -44,11 +44,11 @@ class Built:
             )
 
 
-def check_network(name: str, game: Game, verdict: Verdict) -> None:
+def check_network(kind: object, game: Game, verdict: Verdict) -> None:
     built: list[Built] = []
 
     def build() -> list[Failure]:
-        built.append(Built(name, game))
+        built.append(Built(kind, game))
         return []
 
     if verdict.run("the shape", build) and verdict.run("the range", partial(_range, *built)):

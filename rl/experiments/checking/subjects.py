@@ -9,7 +9,6 @@ from torch import nn
 
 from ...games import USUAL_GAME, Game, GameName, make_game
 from ...learning.agent import Agent
-from ...learning.catalogue import find_agent
 from ...players.base import Player
 from ...roster import opened
 from ...support import usercode
@@ -50,25 +49,25 @@ def check(subject: Any, *, game: GameName | None = None, board: int | None = Non
             raise FlipqError(f"Name one class to check, such as {subject}.")
         name, found = subject, usercode.load(subject, object)
     else:
-        name, found = usercode.name_class(subject), subject
+        name, found = getattr(subject, "__name__", type(subject).__name__), subject
     kind = _kind(found)
     if kind is None:
         raise FlipqError(f"{usercode.short(name)} is not an agent, a game, a network or a player.")
     if (kind == "agent" and (game or board)) or (kind == "game" and game):
         log.warning(f"{usercode.short(name)} is not checked on the --game or --board given.")
     chosen = None if kind in ("agent", "game") else make_game(game or USUAL_GAME, board)
-    verdict = Verdict(name.strip("<>"), kind)
+    verdict = Verdict(name, kind)
 
     def checks() -> Iterator[Failure]:
         if kind == "agent":
-            check_agent(find_agent(name), verdict)
+            check_agent(found, verdict)
         elif kind == "game":
             for size in [board] if board else getattr(found, "sizes", ()) or [None]:
                 check_game(make_game(found, size), verdict)
                 if not verdict.passed:
                     break
         elif kind == "network" and chosen:
-            check_network(name, chosen, verdict)
+            check_network(found, chosen, verdict)
         elif chosen:
             with opened([subject], chosen) as (player,):
                 check_player(player, player.game or chosen, verdict)

@@ -31,6 +31,9 @@ class PrioritisedReplay(Replay):
         weights = self.priorities[self.sampled] ** -BETA
         return self.take(self.sampled)._replace(weights=weights / weights.max())
 
+    def has_just_drawn(self, batch: Transitions) -> bool:
+        return np.array_equal(batch.positions, self.ring.positions[self.sampled])
+
     def update_priorities(self, errors: Floats) -> None:
         self.priorities[self.sampled] = (np.abs(errors) + FLOOR) ** self.alpha
 
