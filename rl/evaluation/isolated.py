@@ -1,19 +1,12 @@
-"""A user's player in its own process, where it can print, hang, crash or exit without harm.
+"""A user's player in a process of its own, so that its faults cannot end a tournament."""
 
-That guards against accidents, not against malice: the code runs with the user's full rights.
-"""
-
-import base64
-import json
-import os
-import pickle
-import queue
+import math
 import sys
-import threading
-import traceback
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, TextIO
+from functools import partial
+from operator import attrgetter, methodcaller
+from typing import Any
 
 import numpy as np
 
@@ -23,14 +16,13 @@ from ..players.outside import OutsidePlayer
 from ..records.record import Record
 from ..roster import make_player
 from ..support import usercode
-from ..support.arrays import Ints
+from ..support.arrays import Ints, Positions
 from ..support.errors import FlipqError
-from ..support.hosting import start_watchdog
+from ..support.hosting import decode_reply, encode_request, host_command
+from ..support.hosting import describe_fault as describe_fault
 
 SECONDS_TO_LOAD = 30
-MAX_REASON = 200  # characters
 TRAITS = ("deterministic", "one_at_a_time", "uses_search")
-PACKAGE = str(Path(__file__).parents[1])
 
 
 class IsolatedPlayer(OutsidePlayer):
@@ -39,10 +31,8 @@ class IsolatedPlayer(OutsidePlayer):
     def __init__(
         self, game: Game, reference: str, name: str, game_name: str, memory_mb: int
     ) -> None:
-        # -P keeps a `random.py` in the working folder from hiding Python's own.
-        program = [sys.executable, "-P", "-m", __name__]
-        arguments = reference, name, game_name, str(game.size), str(memory_mb)
-        super().__init__(game, name, [*program, *arguments])
+        super().__init__(game, name, host_command(name, memory_mb))
+        self._build_guest = partial(_HostedPlayer, reference, name, game_name, game.size)
         self._load_error = ""
         with suppress(FlipqError):
             self.get_ready()
@@ -62,24 +52,40 @@ class IsolatedPlayer(OutsidePlayer):
     def game_ended(self, record: Record) -> None:
         if self.engine.running:
             with self._awaiting_an_answer():
-                self._send("ended", record.moves)
-                self._receive("the end of a game", float("inf"))
+                self._request(methodcaller("game_ended", record.moves), "the end of a game")
 
     def _initialise(self) -> None:
-        vars(self).update(self._receive("the call to load", SECONDS_TO_LOAD))
+        self._request(self._build_guest, "the call to load", SECONDS_TO_LOAD)
+        vars(self).update(self._request(attrgetter("traits"), "the call to load", SECONDS_TO_LOAD))
 
     def _choose(self, turn: Turn) -> Ints:
-        self._send("turn", turn.positions, turn.history, int(turn.rng.integers(2**63)))
-        return np.array(self._receive("a turn", float("inf")), np.int64)
+        seed = int(turn.rng.integers(2**63))
+        moves = self._request(methodcaller("choose", turn.positions, turn.history, seed), "a turn")
+        return np.array(moves, np.int64)
 
-    def _send(self, *message: object) -> None:
-        self.engine.tell(base64.b64encode(pickle.dumps(message)).decode())
+    def _request(self, request: Callable[..., object], what: str, seconds: float = math.inf) -> Any:
+        self.engine.tell(encode_request(request))
+        return decode_reply(next(self.engine.lines(what, seconds)))
 
-    def _receive(self, request: str, seconds: float) -> Any:
-        reply = json.loads(next(self.engine.lines(request, seconds)))
-        if "fault" in reply:
-            raise FlipqError(reply["fault"])
-        return reply["answer"]
+
+class _HostedPlayer:
+    """The guest of an `IsolatedPlayer`'s process: the user's player itself."""
+
+    def __init__(self, reference: str, name: str, game_name: str, board: int) -> None:
+        self.game = make_game(game_name, board)
+        _load_kernels(self.game)
+        self.player = make_player(usercode.absolute(reference), self.game)
+        self.player.name = name
+        self.traits = {trait: bool(getattr(self.player, trait)) for trait in TRAITS}
+        if self.player.game not in (None, self.game):
+            raise FlipqError(f"{name} plays {self.player.game}, not {self.game}.")
+
+    def choose(self, positions: Positions, history: Ints | None, seed: int) -> Any:
+        turn = Turn(self.game, positions, np.random.default_rng(seed), history)
+        return ask(self.player, turn).tolist()
+
+    def game_ended(self, moves: list[int]) -> None:
+        self.player.game_ended(Record(self.game, moves))
 
 
 def name_for_another_process(game: Game) -> str | None:
@@ -93,83 +99,6 @@ def name_for_another_process(game: Game) -> str | None:
     return f"{module.__file__}:{kind.__name__}"
 
 
-def describe_fault(name: str, error: BaseException) -> str:
-    """What a player did wrong, and where in its code, on one line."""
-    if isinstance(error, FlipqError):
-        text = str(error)
-    else:
-        places = [
-            (step.filename, step.lineno) for step in traceback.extract_tb(error.__traceback__)
-        ]
-        if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno))
-        places = [place for place in places if _is_users_file(place[0])]
-        where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
-        message = error.msg if isinstance(error, SyntaxError) else str(error)[:MAX_REASON]
-        what = f"{type(error).__name__}: {message}".removesuffix(": ")
-        text = f"{name} raised {what}{where}."
-    return "".join(filter(str.isprintable, " ".join(text.split())))
-
-
-def _is_users_file(file: str) -> bool:
-    """Neither flipq's nor a library's."""
-    return not file.startswith((PACKAGE, str(Path(os.__file__).parent), "<")) and (
-        "site-packages" not in file
-    )
-
-
-def _serve(reference: str, name: str, game_name: str, board: str, memory_mb: str) -> None:
-    """The other process: load the player, and answer each turn."""
-    start_watchdog(int(memory_mb))
-    source, replies = _take_over_streams()
-    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[source, requests], daemon=True).start()
-    game = make_game(game_name, int(board))
-    _load_kernels(game)
-    try:
-        player = make_player(usercode.absolute(reference), game)
-        player.name = name
-        traits = {trait: bool(getattr(player, trait)) for trait in TRAITS}
-        if player.game not in (None, game):
-            raise FlipqError(f"{name} plays {player.game}, not {game}.")
-    except BaseException as error:
-        _reply(replies, fault=describe_fault(name, error))
-        return
-    _reply(replies, answer=traits)
-    while True:
-        kind, *contents = pickle.loads(base64.b64decode(requests.get()))
-        try:
-            if kind == "ended":
-                player.game_ended(Record(game, contents[0]))
-                _reply(replies, answer=None)
-            else:
-                positions, history, seed = contents
-                moves = ask(player, Turn(game, positions, np.random.default_rng(seed), history))
-                _reply(replies, answer=moves.tolist())
-        except BaseException as error:  # `sys.exit` too
-            _reply(replies, fault=describe_fault(name, error))
-
-
-def _take_over_streams() -> tuple[TextIO, TextIO]:
-    """Reserve standard input and output for messages to and from the tournament.
-
-    The player's own input is empty, and what it prints goes to standard error.
-    """
-    source, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    return source, replies
-
-
-def _listen(source: TextIO, requests: queue.SimpleQueue[str]) -> None:
-    """Queue requests. Exit when the tournament ends, even if the player is in an endless loop."""
-    for line in source:
-        if line.strip() == "quit":
-            break
-        requests.put(line)
-    os._exit(0)
-
-
 def _load_kernels(game: Game) -> None:
     """Load the game's kernels now, so that the time is not counted in the player's first move."""
     start = game.start(1)
@@ -177,11 +106,3 @@ def _load_kernels(game: Game) -> None:
     game.expand(start)
     game.planes(start)
     game.gains(start)
-
-
-def _reply(replies: TextIO, **reply: object) -> None:
-    print(json.dumps(reply), file=replies, flush=True)
-
-
-if __name__ == "__main__":
-    _serve(*sys.argv[1:])

@@ -1,13 +1,12 @@
-"""Many runs at once: comparisons and the classic experiments.
+"""Comparing learners, drawing what they learned, and checking users' own code.
 
-arms.py       `compare`: from arms (sets of flags), grids and a budget to a plan
-comparing.py  training a plan's arms on several seeds, and measuring them
-plan.py       a comparison's arms, seeds and budget, and its `comparison.json`
-workers.py    running tasks in parallel processes
-results.py    grades and matches for the finished runs, and `results.csv`
-seeds.py      statistics over seeds: intervals and significance
-summary.py    the Markdown tables
-curves.py     finding runs, grouping their seeds, and averaging their learning curves
-figure.py     drawing the curves
-classic.py    the 4x4 table experiments of harada4atsushi/reversi
+compare.py  `compare`: training several arms on several seeds, in parallel
+plan.py     a comparison's arms, seeds and budget, and its `comparison.json`
+results.py  grades and matches for the finished runs, and `results.csv`
+summary.py  the Markdown tables, and which differences are significant
+curves.py   finding runs, grouping their seeds, and averaging their learning curves
+figure.py   `plot`: drawing those curves, and a tournament's ratings
+show.py     `show`: positions with a player's values
+classic.py  the 4x4 table experiments of harada4atsushi/reversi
+checking/   `check`: testing a user's agent, game, network or player
 """

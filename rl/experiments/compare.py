@@ -1,41 +1,49 @@
 """`compare`: training several arms under one budget, on several seeds, and measuring them alike."""
 
-import itertools
+import _thread
 import logging
+import math
+import os
+import signal
 import threading
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 from typing import Any
 
-from ..evaluation.isolated import describe_fault
-from ..games import USUAL_GAME, make_game
-from ..learning.flags import merged, parsed
-from ..learning.settings import MAX_SEED, Flags, Settings, flag
+from joblib.externals import loky
+
+from ..learning.settings import Flags, flag
 from ..roster import opened
-from ..runs.configure import CLASSES, PLAYER_LISTS, Setup, configure, named
+from ..runs.configure import CLASSES, Setup, configure
 from ..runs.metrics import read_rows
+from ..runs.signals import leave
 from ..runs.train import log as run_log
 from ..runs.train import train
 from ..storage.run_folder import RunFolder
 from ..support import usercode
 from ..support.atomic import write_atomically
 from ..support.errors import FlipqError, TrainingError, require_range, whole
+from ..support.hosting import describe_fault
 from ..support.progress import Job, working
 from ..support.threads import allotted_cores
 from . import figure, results, summary
 from .curves import Axis, Groups, RunLog, differing
-from .plan import USUAL_ARMS, Comparison, save_plan
-from .workers import Workers
+from .plan import Comparison, Grid, make_plan, save_plan
+from .results import ForEachRun
 
-MAX_ARMS, MAX_SEEDS, MAX_NAME = 32, 100, 80
+MAX_NAME, MAX_JOBS = 80, 256
 SHARED_BY_ALL_ARMS = ("game", "board", "games", "minutes", "seed", "devices", "nodes")
 FIGURES = ("figure.pdf", "figure.png")
+# One thread a worker, and no stack dump if it crashes: `_workers` reports that in one line.
+WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONFAULTHANDLER": ""}
 log = logging.getLogger(__name__)
+_busy, _stop_requested = threading.Lock(), threading.Event()  # a worker's state
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,17 +60,42 @@ class ComparisonResult:
         return self.markdown
 
 
-def run_comparison(
-    plan: Comparison, say: Callable[[str], None], jobs: int | None = None
+def compare(
+    arms: Mapping[str, Flags] | None = None,
+    out: str | Path | None = None,
+    *,
+    grid: Mapping[str, Iterable[Any]] | list[Grid] | None = None,
+    seeds: int = 3,
+    first_seed: int = 0,
+    match_games: int = 400,
+    seconds: float | None = None,
+    jobs: int | None = 1,
+    **settings: Any,
 ) -> ComparisonResult:
-    """Train what is not finished yet, and write the figures and tables."""
+    """Train several arms under one budget, as `flipq compare` does. Each arm is its settings.
+
+    Runs that are finished are not trained again. With `jobs=None`, each core trains one run.
+    """
+    if not isinstance(arms or {}, Mapping):
+        raise FlipqError("arms must be a dict, by name.")
+    grids = list(grid.items()) if isinstance(grid, Mapping) else grid or []
+    if not (isinstance(grids, list) and all(isinstance(g, tuple) and len(g) == 2 for g in grids)):
+        raise FlipqError("grid must be a dict, by name.")
+    numbers = whole("--seeds", seeds), whole("--first-seed", first_seed)
+    games = whole("--match-games", match_games)
+    plan = make_plan(arms or {}, grids, settings, out, *numbers, games, seconds)
+    if jobs is not None:
+        jobs = whole("--jobs", jobs)
+        require_range("--jobs", jobs, 1, MAX_JOBS)
+
     setups = _checked(plan)
     processes = _processes(plan, setups, jobs)
     with RunFolder(plan.folder).locked():
         save_plan(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
         _announce(plan, setups)
-        with closing(Workers(processes)) as workers:
-            failed = _train_all(plan, workers, say)
+        log.info(f"Training {len(plan.runs())} runs into {plan.folder}, {processes} at a time.")
+        with _workers(processes) as for_each_run:
+            failed = _train_all(plan, for_each_run)
             plan = replace(plan, arms={a: f for a, f in plan.arms.items() if a not in failed})
             if not plan.arms:
                 raise TrainingError(f"Every arm failed. {next(iter(failed.values()))}")
@@ -71,7 +104,7 @@ def run_comparison(
             curves = figure.draw(groups, axis=axis)
             for name in FIGURES:
                 curves.save(plan.folder / name)
-            measured = results.measure_all(plan, groups, workers)
+            measured = results.measure_all(plan, groups, for_each_run)
         rows = results.as_rows(plan, measured)
         write_atomically(plan.folder / "results.csv", results.as_csv(rows))
         text = summary.markdown(plan, groups, measured, failed.values())
@@ -81,20 +114,19 @@ def run_comparison(
 
 def _checked(plan: Comparison) -> dict[str, Setup]:
     """Check every arm's settings, so that a bad arm fails before any training."""
-    require_range("The number of arms", len(plan.arms), 1, MAX_ARMS)
-    require_range("--seeds", len(plan.seeds), 1, MAX_SEEDS)
-    require_range("--match-games", plan.match_games, 2, 100_000)
     setups = {}
     for arm, flags in plan.arms.items():
         if not (arm.strip() and arm.isprintable() and len(arm) <= MAX_NAME):
             raise FlipqError(f"The arm name {arm!a} must be one line of 1 to {MAX_NAME} letters.")
         if shared := [name for name in SHARED_BY_ALL_ARMS if name in flags]:
             raise FlipqError(f"Arm {arm} sets {flag(shared[0])}, which all arms must share.")
-        with _naming(f"Arm {arm}"):
+        try:
             setups[arm] = configure(plan.flags(arm, plan.seeds[-1]))
             settings = setups[arm].settings
             with opened([*settings.eval_opponent, *settings.fixed_opponents], setups[arm].game):
                 pass
+        except FlipqError as error:
+            raise FlipqError(f"Arm {arm}: {error}") from None
     return setups
 
 
@@ -149,20 +181,20 @@ def _processes(plan: Comparison, setups: dict[str, Setup], jobs: int | None) -> 
     return count
 
 
-def _train_all(plan: Comparison, workers: Workers, say: Callable[[str], None]) -> dict[str, str]:
+def _train_all(plan: Comparison, for_each_run: ForEachRun) -> dict[str, str]:
     """Returns the arms that failed on some seed, and why."""
-    tasks, failed = {run: partial(_train_one, plan, *run) for run in plan.runs()}, dict[str, str]()
-    say(f"Training {len(tasks)} runs into {plan.folder}, {workers.count} at a time.")
+    total, failed = len(plan.runs()), dict[str, str]()
     try:
-        with working("Comparing", len(tasks)) as job, _tracking_progress(plan, job):
-            for done, ((arm, seed), fault) in enumerate(workers.finish(tasks), start=1):
+        with working("Comparing", total) as job, _tracking_progress(plan, job):
+            finished = for_each_run(plan, partial(_train_one, plan))
+            for done, ((arm, seed), fault) in enumerate(finished, start=1):
                 if fault:
                     log.warning(fault)
                     failed.setdefault(arm, fault)
                 else:
-                    say(f"Finished {arm}, seed {seed} ({done} of {len(tasks)}).")
+                    log.info(f"Finished {arm}, seed {seed} ({done} of {total}).")
     except KeyboardInterrupt:
-        say("Run the same command again to go on.")
+        log.info("Run the same command again to go on.")
         raise
     return failed
 
@@ -178,15 +210,6 @@ def _train_one(plan: Comparison, arm: str, seed: int) -> str:
     finally:
         run_log.disabled = False
     return ""
-
-
-@contextmanager
-def _naming(culprit: str) -> Iterator[None]:
-    try:
-        yield
-    except FlipqError as error:
-        kind = TrainingError if isinstance(error, TrainingError) else FlipqError
-        raise kind(f"{culprit}: {error}") from None
 
 
 @contextmanager
@@ -215,126 +238,84 @@ def _spent(plan: Comparison, arm: str, seed: int) -> float:
     return min(1.0, float(rows[-1].seconds / (60 * plan.shared["minutes"])))
 
 
-USUAL_SECONDS = 30.0
-SWITCH_VALUES = ("true", "on", "false", "off")
+@contextmanager
+def _workers(count: int) -> Iterator[ForEachRun]:
+    """`count` of joblib's worker processes, or this process if `count` is 1.
 
-Grid = tuple[str, Iterable[Any]]  # a setting or an option, and its values
-
-
-def compare(
-    arms: Mapping[str, Flags] | None = None,
-    out: str | Path | None = None,
-    *,
-    grid: Mapping[str, Iterable[Any]] | None = None,
-    seeds: int = 3,
-    first_seed: int = 0,
-    match_games: int = 400,
-    seconds: float | None = None,
-    jobs: int = 1,
-    **settings: Any,
-) -> ComparisonResult:
-    """Train several arms under one budget, as `flipq compare` does. Each arm is its settings."""
-    for name, value in {"arms": arms, "grid": grid}.items():
-        if not isinstance(value or {}, Mapping):
-            raise FlipqError(f"{name} must be a dict, by name.")
-    numbers = whole("--seeds", seeds), whole("--first-seed", first_seed)
-    grids, games = list((grid or {}).items()), whole("--match-games", match_games)
-    plan = make_plan(arms or {}, grids, settings, out, *numbers, games, seconds)
-    require_range("--jobs", whole("--jobs", jobs), 1, 256)
-    return run_comparison(plan, log.info, int(jobs))
-
-
-def make_plan(
-    arms: Mapping[str, Flags],
-    grids: Sequence[Grid],
-    settings: Flags,
-    out: str | Path | None,
-    seeds: int,
-    first_seed: int,
-    match_games: int,
-    seconds: float | None,
-) -> Comparison:
-    require_range("--seeds", seeds, 1, MAX_SEEDS)
-    require_range("--first-seed", first_seed, 0, MAX_SEED)
-    common = _storable(settings)
-    game_name = common.pop("game", USUAL_GAME)
-    game = make_game(game_name, common.pop("board", None))
-    budget = _budget(common.pop("games", None), common.pop("minutes", None), seconds)
-    crossed = {str(arm): _storable(flags) for arm, flags in arms.items()}
-    crossed = crossed or ({"": {}} if grids else USUAL_ARMS)
-    for name, values in grids:
-        crossed = _crossed(crossed, name, values)
-        require_range("The number of arms", len(crossed), 1, MAX_ARMS)
-    return Comparison(
-        folder=Path(out or Path("checkpoints", f"compare-{game.columns}x{game.rows}")),
-        arms={arm: merged(common, flags) for arm, flags in crossed.items()},
-        shared={"game": game_name, "board": game.size, **budget},
-        seeds=range(first_seed, first_seed + seeds),
-        match_games=match_games,
+    On Ctrl-C, `joblib.Parallel` would kill its workers before their runs could save, and they would
+    outlive a killed parent. So this uses the executor beneath it, and gives each worker two pipes.
+    Nothing is sent on them: one closes when the work should stop, and both if this process dies.
+    """
+    if count == 1:
+        yield lambda plan, work: ((run, work(*run)) for run in plan.runs())
+        return
+    (stopped, stop), (orphaned, alive) = Pipe(duplex=False), Pipe(duplex=False)
+    arguments = stopped, orphaned, usercode.supplied_files()
+    pool = loky.ProcessPoolExecutor(
+        count, initializer=_prepare_worker, initargs=arguments, env=WORKER_ENVIRONMENT
     )
 
+    def for_each_run(plan: Comparison, work: Callable[[str, int], Any]) -> Iterator[Any]:
+        with _children_ignore_sigint():
+            runs = {pool.submit(_perform, work, *run): run for run in plan.runs()}
+        return ((runs[future], future.result()) for future in loky.as_completed(runs))
 
-def _storable(flags: Flags) -> Flags:
-    """Checked settings that JSON can hold. A class gets a name, and other names stay as typed."""
-    if not isinstance(flags, Mapping):
-        raise FlipqError(f"An arm is a dict of settings, such as {{'lr': 0.001}}, not {flags!r}.")
-    flags = {"model" if name == "network" else name: _text(value) for name, value in flags.items()}
-    flags = {n: v for n, v in flags.items() if v is not None or n not in ("game", "board")}
-    objects = {n: v for n, v in flags.items() if n in CLASSES and not isinstance(v, str)}
-    players = named({n: v for n, v in flags.items() if n in (*PLAYER_LISTS, "init")}).objects
-    if players:
-        name = usercode.short(next(iter(players)))
-        raise FlipqError(f"compare takes players by name, path or FILE.py:Name, unlike {name}.")
-    return parsed(named(objects).flags | {n: v for n, v in flags.items() if n not in objects})
-
-
-def _text(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_text(each) for each in value]
-    return str(value) if isinstance(value, Path) else value
-
-
-def _budget(games: int | None, minutes: float | None, seconds: float | None) -> Flags:
-    if [games, minutes, seconds].count(None) < 2:
-        raise FlipqError("Give only one of --games, --minutes and --seconds.")
-    if games is not None:
-        return {"games": games}
-    if seconds is not None:
-        require_range("--seconds", seconds, 0.006, 31_536_000)
-    return {"minutes": (seconds or USUAL_SECONDS) / 60 if minutes is None else minutes}
-
-
-def _crossed(arms: dict[str, Flags], name: str, values: Iterable[Any]) -> dict[str, Flags]:
-    """Each arm with each of a grid's values."""
-    if isinstance(values, str) or not isinstance(values, Iterable) or not (listed := [*values]):
-        raise FlipqError(f"The grid of {name} must be a list of values.")
-    texts = [getattr(value, "__name__", str(value)) for value in listed]
-    grid = f"--grid {name}={','.join(texts)}"
     try:
-        points = [_grid_point(name, value) for value in listed]
-    except FlipqError as error:
-        raise FlipqError(f"{grid}: {error}") from None
-    if any(first == second for first, second in itertools.combinations(points, 2)):
-        raise FlipqError(f"{grid} has the same value twice.")
-    if any(_names(flags) & _names(points[0]) for flags in arms.values()):
-        raise FlipqError(f"{grid} sets {name}, and so does an --arm or another grid.")
-    return {
-        f"{arm},{name}={text}".removeprefix(","): merged(flags, point)
-        for arm, flags in arms.items()
-        for text, point in zip(texts, points, strict=True)
-    }
+        with stopped, orphaned, alive, pool, stop:  # `stop` closes first; the pool then waits
+            yield for_each_run
+    except loky.BrokenProcessPool:
+        raise TrainingError(
+            "A training process was killed, perhaps for lack of memory. "
+            "Run the command again to go on, with a lower --jobs."
+        ) from None
 
 
-def _grid_point(name: str, value: Any) -> Flags:
-    """A name that is no setting is taken for one of the agent's options."""
-    setting = "options" if name == "option" else name.replace("-", "_")
-    if setting not in Settings.model_fields:
-        return parsed({"options": {name: value}})
-    is_switch = Settings.model_fields[setting].annotation is bool
-    if is_switch and str(value).lower() not in SWITCH_VALUES:
-        raise FlipqError(f"{flag(setting)} is a switch, so its values are on and off.")
-    return _storable({setting: value})
+@contextmanager
+def _children_ignore_sigint() -> Iterator[None]:
+    """Processes started here ignore Ctrl-C, which would make each print a traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
-def _names(flags: Flags) -> set[str]:
-    return flags.keys() - {"options"} | {f"option {name}" for name in flags.get("options", ())}
+def _prepare_worker(stopped: Connection, orphaned: Connection, code: list[Path]) -> None:
+    def stop_task(number: int, frame: object) -> None:
+        """During training, the run's own handler is used in place of this: it saves first."""
+        if _busy.locked():
+            leave(number)
+
+    def watch_parent() -> None:
+        wait([stopped])
+        _stop_requested.set()
+        _thread.interrupt_main(signal.SIGTERM)
+        wait([orphaned])
+        with _busy:
+            os._exit(1)
+
+    logging.basicConfig(format="%(message)s")
+    # joblib restarts a worker that grows by 300 MB, as one does that loads torch for a later run.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, a process does not inherit that
+    signal.signal(signal.SIGTERM, stop_task)
+    threading.Thread(target=watch_parent, daemon=True).start()
+    usercode.supply_all(code)
+
+
+def _perform(work: Callable[[str, int], object], arm: str, seed: int) -> object:
+    with _busy:
+        if _stop_requested.is_set():
+            leave(signal.SIGTERM)
+        try:
+            return work(arm, seed)
+        except FlipqError as error:  # a subclass with arguments of its own would not unpickle
+            kind = TrainingError if isinstance(error, TrainingError) else FlipqError
+            raise kind(str(error)) from None
+        except Exception as error:
+            if usercode.raised_in_own_code(error):  # only a traceback's text reaches the parent
+                raise RuntimeError(f"Your code raised {error!r}, as shown above.") from error
+            raise

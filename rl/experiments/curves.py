@@ -144,14 +144,15 @@ def group_seeds(runs: Sequence[RunLog]) -> Groups:
     return labelled
 
 
-def on_board(runs: Sequence[RunLog], game: str) -> list[RunLog]:
-    return [run for run in runs if run.game == game]
-
-
-def each_curve(groups: Groups) -> list[list[RunLog]]:
-    """The seeds of each curve on each board, in the order of their folders."""
+def relabelled(groups: Groups, labels: Sequence[str]) -> Groups:
+    """`labels` has one for each curve on each board, in the folders' order, or one a group."""
     curves = [part for runs in groups.values() for part in _split(runs, lambda run: run.game)]
-    return sorted(curves, key=lambda runs: runs[0].order)
+    curves.sort(key=lambda runs: runs[0].order)
+    if len(labels) != len(curves):
+        curves = list(groups.values())
+    if len({*labels}) < len(labels) or len(labels) != len(curves):
+        raise FlipqError(f"Give a different --label for each curve: {', '.join(groups)}.")
+    return dict(zip(labels, curves, strict=True))
 
 
 def _split(runs: Sequence[RunLog], key: Callable[[RunLog], Hashable]) -> list[list[RunLog]]:

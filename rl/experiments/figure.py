@@ -18,7 +18,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from ..learning.recipes import FIXED_PRESETS
 from ..storage.run_folder import SELF_PLAY
 from ..support.errors import FlipqError
-from ..support.figures import PAGE_WIDTH, STYLE, Plot
+from ..support.figures import PAGE_WIDTH, STYLE, Plot, require_format
 from .curves import (
     Axis,
     Curve,
@@ -28,7 +28,7 @@ from .curves import (
     group_seeds,
     informative_opponents,
     mean_curve,
-    on_board,
+    relabelled,
 )
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers tell the curves
@@ -59,11 +59,23 @@ def plot(*runs: str | Path, metrics: Iterable[str] = (), x: Axis = "games") -> P
     return draw(group_seeds(find_runs(map(Path, runs))), metrics, x)
 
 
+def save_plot(
+    file: Path, runs: Iterable[Path], metrics: Sequence[str], axis: Axis, labels: Sequence[str]
+) -> dict[str, list[int]]:
+    """Write `plot`'s figure to a file, with any labels of your own. Returns each curve's seeds."""
+    require_format(file)
+    groups = group_seeds(find_runs(runs))
+    if labels:
+        groups = relabelled(groups, labels)
+    draw(groups, metrics, axis).save(file)
+    return {label: sorted({run.seed for run in group}) for label, group in groups.items()}
+
+
 @matplotlib.rc_context(STYLE)
 def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> Plot:
     """A panel for each metric and board, and in it a curve for each group."""
-    logged = logged_metrics(groups)
-    metrics = list(dict.fromkeys(metrics)) or default_metrics(logged)
+    logged = _logged_metrics(groups)
+    metrics = list(dict.fromkeys(metrics)) or _default_metrics(logged)
     if not logged:
         raise FlipqError("These runs have logged nothing yet.")
     if unknown := [metric for metric in metrics if metric not in logged]:
@@ -73,7 +85,7 @@ def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> P
     wanted = list(itertools.product(metrics, games))
     figure, panels = _page(len(wanted), _legend(groups), _caption(groups), len(games))
     for axes, (metric, game) in zip(panels, wanted, strict=True):
-        _panel(axes, {label: on_board(runs, game) for label, runs in groups.items()}, metric, axis)
+        _panel(axes, groups, game, metric, axis)
         axes.set_title(game if len(games) > 1 else "", fontsize="medium")
     return Plot(figure)
 
@@ -122,21 +134,21 @@ def _page(
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
 
 
-def logged_metrics(groups: Groups) -> list[str]:
+def _logged_metrics(groups: Groups) -> list[str]:
     runs = itertools.chain.from_iterable(groups.values())
     return list(dict.fromkeys(row.metric for run in runs for row in run.rows))
 
 
-def default_metrics(logged: Sequence[str]) -> list[str]:
+def _default_metrics(logged: Sequence[str]) -> list[str]:
     """The metrics to draw by default: those that measure playing strength."""
     opponents = [name.removeprefix("score/") for name in logged if name.startswith("score/")]
     shown = ["grade/accuracy", *(f"score/{name}" for name in informative_opponents(opponents))]
     return [metric for metric in shown if metric in logged] or list(logged[:1])
 
 
-def _panel(axes: Axes, groups: Groups, metric: str, axis: Axis) -> None:
+def _panel(axes: Axes, groups: Groups, game: str, metric: str, axis: Axis) -> None:
     for index, (label, runs) in enumerate(groups.items()):
-        if curve := mean_curve(label, runs, metric, axis):
+        if curve := mean_curve(label, [run for run in runs if run.game == game], metric, axis):
             _trace(axes, curve, index)
     kind, _, opponent = metric.partition("/")
     against = {"score": "Score against", "win_rate": "Win rate against"}.get(kind)

@@ -1,10 +1,11 @@
 """Measuring a comparison's finished runs: against the solver, fixed players and each other."""
 
 import logging
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..evaluation.grade import Grade, grade
 from ..evaluation.match import match
@@ -17,7 +18,6 @@ from ..support.errors import FlipqError
 from ..support.progress import working
 from .curves import Groups, informative_opponents
 from .plan import Comparison
-from .workers import Workers
 
 YARDSTICK = "minimax:3"
 MATCH_SEED_OFFSET = 1000  # so that the openings differ from those of the run's own evaluations
@@ -49,9 +49,11 @@ class RunResult:
 
 
 Results = dict[tuple[str, int], RunResult]  # by arm and seed
+# Calls a function of an arm and a seed for every run, and yields (run, result) as each finishes.
+ForEachRun = Callable[[Comparison, Callable[[str, int], Any]], Iterator[Any]]
 
 
-def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
+def measure_all(plan: Comparison, groups: Groups, for_each_run: ForEachRun) -> Results:
     watched = {
         run.label(name): name
         for run, *_ in groups.values()
@@ -60,10 +62,9 @@ def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
     players = {YARDSTICK: YARDSTICK} | {
         label: watched[label] for label in informative_opponents(watched)
     }
-    tasks = {run: partial(_measure, plan, *run, players) for run in plan.runs()}
     results: Results = {}
-    with working("Grading and playing matches", len(tasks)) as job:
-        for run, result in workers.finish(tasks):
+    with working("Grading and playing matches", len(plan.runs())) as job:
+        for run, result in for_each_run(plan, partial(_measure, plan, players)):
             results[run] = result
             job.done += 1
 
@@ -77,7 +78,7 @@ def measure_all(plan: Comparison, groups: Groups, workers: Workers) -> Results:
     return results
 
 
-def _measure(plan: Comparison, arm: str, seed: int, players: dict[str, str]) -> RunResult:
+def _measure(plan: Comparison, players: dict[str, str], arm: str, seed: int) -> RunResult:
     """Measure one run. Each pair of arms meets once, so it plays only the arms listed before it."""
     path = plan.run_path(arm, seed)
     progress = describe(RunFolder(path).checkpoint).progress

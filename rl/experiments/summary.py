@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..evaluation.statistics import Z95, Estimate, difference, estimate, significant
 from ..learning.flags import as_words
 from ..learning.settings import Flags
+from ..support.display import text_table
 from .curves import INCIDENTAL, Groups
 from .plan import Comparison
 from .results import Results, RunResult, Score
@@ -88,7 +89,7 @@ def _achievements(
         seconds = statistics.fmean(run.seconds for run in runs)
         cells = [_cell(each, ".3f") for each in strengths[arm].values()]
         rows.append([_escaped(arm), f"{games:,.0f}", f"{seconds:.1f}", *cells])
-    return _table(rows)
+    return text_table(rows, markdown=True)
 
 
 def _differences(
@@ -110,7 +111,7 @@ def _differences(
         signs = {gaps[arm, each].mean > 0 for each in measures if real[arm, each]}
         rows.append([_escaped(arm), *cells, _verdict(signs, len(by_arm[arm]))])
     return (
-        f"{_table(rows)}\n\n"
+        f"{text_table(rows, markdown=True)}\n\n"
         f"**Bold** is beyond the noise: a t-test over seeds, with Holm's correction for all "
         f"{len(gaps)} differences.\nAn interval is for its own difference alone, so it can leave "
         "out 0 and not be bold."
@@ -132,7 +133,7 @@ def _definitions(plan: Comparison, groups: Groups) -> str:
         config = groups[arm][0].config
         cells = arm, config.method, ", ".join(config.presets), _as_typed(flags)
         rows.append(list(map(_escaped, cells)))
-    return _table(rows)
+    return text_table(rows, markdown=True)
 
 
 def _other_changes(plan: Comparison, groups: Groups) -> Iterator[str]:
@@ -160,10 +161,3 @@ def _cell(value: Estimate, style: str, bold: bool = False) -> str:
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
-
-
-def _table(rows: list[list[str]]) -> str:
-    """A Markdown table, padded so that it also lines up in a terminal."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)

@@ -1,14 +1,17 @@
-"""Results as text, HTML and SVG. All text is escaped, as a player's name may hold anything."""
+"""Results as text, HTML and SVG. HTML and SVG escape all text, as a name may hold anything."""
 
 import statistics
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    pass
+SEARCH_NOTE = "This result uses search on top of learned values."
+
+# A board as a picture
+SQUARE, MARGIN = 36, 18  # pixels
+FILLS = {1: "#111", -1: "#f8f8f8"}  # Black and White
+BOARD, GRID, LAST_MOVE = "#1f7a4d", "#0f4429", "#e4572e"
 
 
 def visible(text: str) -> str:
@@ -26,10 +29,16 @@ def spread(values: Sequence[float], style: str) -> str:
     return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
-def text_table(rows: Sequence[Sequence[object]]) -> str:
-    """Columns padded to line up, the first to the left and the others to the right."""
+def text_table(rows: Sequence[Sequence[object]], markdown: bool = False) -> str:
+    """Columns padded to line up: the first to the left, and the others to the right.
+
+    In Markdown, all are to the left, and the first row is the header.
+    """
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    if markdown:
+        cells.insert(1, ["-" * width for width in widths])
+        return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in cells
@@ -45,11 +54,6 @@ def html_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> st
         return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
     return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
-
-
-SQUARE, MARGIN = 36, 18  # pixels
-FILLS = {1: "#111", -1: "#f8f8f8"}  # Black and White
-BOARD, GRID, LAST_MOVE = "#1f7a4d", "#0f4429", "#e4572e"
 
 
 def board_svg(
@@ -87,6 +91,3 @@ def _centre(index: int) -> int:
 
 def _text(x: int, y: int, text: str, colour: str) -> str:
     return f'<text x="{x}" y="{y + 4}" fill="{colour}">{escape(text)}</text>'
-
-
-SEARCH_NOTE = "This result uses search on top of learned values."

@@ -1,21 +1,175 @@
-"""A watchdog for a process that runs users' code. It needs `fork`, so Windows has none.
+"""Running users' code in another process, where it can print, hang, crash or exit without harm.
 
-A thread could not do this: code that is stuck in a C call keeps every other thread from running.
+That guards against accidents, not against malice: the code runs with the user's full rights.
+
+The other process runs this file, and holds one object, its guest. The first request builds the
+guest, and each later one calls a method of it. A request is one line of standard input, and its
+reply is one line of standard output: the answer as JSON, or a description of the fault.
 """
 
+import base64
+import json
+import math
 import os
+import pickle
+import queue
 import signal
+import subprocess
+import sys
+import threading
 import time
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from typing import Any, TextIO
 
 import psutil
 
+from .errors import FlipqError
+from .threads import Task
+
 USUAL_MEMORY_MB = 2000
 POLL_SECONDS = 0.1
+MAX_REASON = 200  # characters
+PACKAGE = str(Path(__file__).parents[1])
 
 
-def start_watchdog(memory_mb: int = USUAL_MEMORY_MB) -> None:
-    """End this process and all that it starts, when its parent ends or they pass the memory cap."""
+def host_command(name: str, memory_mb: int = USUAL_MEMORY_MB) -> list[str]:
+    """The command that starts the other process. Its faults are described as those of `name`."""
+    # -P keeps a `random.py` in the working folder from hiding Python's own.
+    return [sys.executable, "-P", "-m", __name__, name, str(memory_mb)]
+
+
+def encode_request(request: Callable[..., object]) -> str:
+    """The first request takes no argument and returns the guest. The others take the guest."""
+    return base64.b64encode(pickle.dumps(request)).decode()
+
+
+def decode_reply(line: str) -> Any:
+    """The answer. A fault is raised as a `FlipqError`."""
+    reply = json.loads(line)
+    if "fault" in reply:
+        raise FlipqError(reply["fault"])
+    return reply["answer"]
+
+
+class Host:
+    """A process for a guest whose prints are shown. It starts when needed, also after a crash."""
+
+    def __init__(self, name: str, build_guest: Callable[[], object]) -> None:
+        self._command, self._build_guest = host_command(name), build_guest
+        self._process: subprocess.Popen[str] | None = None
+
+    def ask(self, request: Callable[[Any], object], seconds: float) -> Any:
+        """Raises `FlipqError` for a fault, `TimeoutError` for a hang and `EOFError` for a crash.
+
+        The time to start the process does not count against `seconds`.
+        """
+        try:
+            if self._process is None:
+                pipe = subprocess.PIPE
+                self._process = subprocess.Popen(
+                    self._command, stdin=pipe, stdout=pipe, text=True, start_new_session=True
+                )
+                decode_reply(self._exchange(self._build_guest, math.inf))
+            reply = self._exchange(request, seconds)
+        except BaseException:
+            self.close()
+            raise
+        return decode_reply(reply)
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:  # which closes its pipes, and waits for it
+                process.kill()
+
+    def _exchange(self, request: Callable[..., object], seconds: float) -> str:
+        assert self._process
+        assert self._process.stdout
+        with suppress(OSError):  # a dead process is noticed below, when its output ends
+            print(encode_request(request), file=self._process.stdin, flush=True)
+        reading = Task[str](self._process.stdout.readline)
+        if not reading.wait(seconds):
+            raise TimeoutError
+        if not reading.result():
+            raise EOFError
+        return reading.result()
+
+
+def describe_fault(name: str, error: BaseException) -> str:
+    """What a user's code did wrong, and where, on one line."""
+    if isinstance(error, FlipqError):
+        text = str(error)
+    else:
+        places = [
+            (step.filename, step.lineno) for step in traceback.extract_tb(error.__traceback__)
+        ]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno))
+        places = [place for place in places if _is_users_file(place[0])]
+        where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
+        message = error.msg if isinstance(error, SyntaxError) else str(error)[:MAX_REASON]
+        what = f"{type(error).__name__}: {message}".removesuffix(": ")
+        text = f"{name} raised {what}{where}."
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def _is_users_file(file: str) -> bool:
+    """Neither flipq's nor a library's."""
+    return not file.startswith((PACKAGE, str(Path(os.__file__).parent), "<")) and (
+        "site-packages" not in file
+    )
+
+
+def _serve(name: str, memory_mb: str) -> None:
+    """The other process: build the guest, and answer each request."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
+    _start_watchdog(int(memory_mb))
+    source, replies = _take_over_streams()
+    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=[source, requests], daemon=True).start()
+    guest = None
+    while True:
+        try:
+            request = pickle.loads(base64.b64decode(requests.get()))
+            if guest is None:
+                guest, answer = request(), None
+            else:
+                answer = request(guest)
+            reply = json.dumps({"answer": answer})
+        except BaseException as error:  # `sys.exit` too
+            reply = json.dumps({"fault": describe_fault(name, error)})
+        print(reply, file=replies, flush=True)
+
+
+def _take_over_streams() -> tuple[TextIO, TextIO]:
+    """Reserve standard input and output for requests and replies.
+
+    The guest's own input is empty, and what it prints goes to standard error.
+    """
+    source, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return source, replies
+
+
+def _listen(source: TextIO, requests: queue.SimpleQueue[str]) -> None:
+    """Queue requests. Exit when the parent has no more, even if the guest is in an endless loop."""
+    for line in source:
+        if line.strip() == "quit":
+            break
+        requests.put(line)
+    os._exit(0)
+
+
+def _start_watchdog(memory_mb: int) -> None:
+    """End this process and all that it starts, when its parent ends or they pass the memory cap.
+
+    The watchdog needs `fork`, so Windows has none. A thread could not do this: code that is stuck
+    in a C call keeps every other thread from running.
+    """
     if not hasattr(os, "fork"):
         return
     with suppress(PermissionError):  # it leads a group already
@@ -41,3 +195,7 @@ def _megabytes(watched: psutil.Process) -> float:
         with suppress(psutil.NoSuchProcess):
             total += member.memory_info().rss if member.pid != os.getpid() else 0
     return total / 1e6
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

@@ -9,11 +9,11 @@ import numpy as np
 import plain
 import pytest
 import torch
-from helpers import QUIET, ROOT
+from helpers import FLIPQ, QUIET, ROOT
 from torch import nn
 
 from flipq.rl import DQNAgent, FlipqError, Player, TabularAgent, ValuePlayer, check, train
-from flipq.rl.experiments.checking import isolated
+from flipq.rl.experiments import checking
 from flipq.rl.experiments.checking.cases import CASES
 from flipq.rl.games import GAMES, Othello, Step, Symmetry, TicTacToe
 from flipq.rl.records.transcript import parse_game
@@ -246,7 +246,7 @@ def test_a_players_contract(kind, what):
 
 @pytest.mark.slow
 def test_a_class_is_marked_at_once_whatever_its_files_do(flipq, monkeypatch):
-    monkeypatch.setattr(isolated, "SECONDS_A_FILE", 12)
+    monkeypatch.setattr(checking, "SECONDS_A_FILE", 12)
     right = "from flipq.rl import TabularAgent\nprint('hello')\nclass Mine(TabularAgent): pass\n"
     files = {
         "ann.py": right,
@@ -268,6 +268,14 @@ def test_a_class_is_marked_at_once_whatever_its_files_do(flipq, monkeypatch):
     for name, words in [("typo.py", "line 1"), ("crash.py", "crashed"), ("loop.py", "endless")]:
         assert words in results[name]["failures"][0]["slip"]
     assert results["zoe.py:Mine"]["failures"][0]["expected"] == -0.6
+
+
+@pytest.mark.slow
+def test_what_a_checked_file_prints_goes_to_standard_error(launch, tmp_path):
+    (file := tmp_path / "chatty.py").write_text("print('hello')\ninput()\n")
+    out, err = launch([*FLIPQ, "check", file, "--json"]).communicate()
+    assert "EOFError" in json.loads(out)["failures"][0]["slip"]
+    assert err == "hello\n"
 
 
 @pytest.mark.slow

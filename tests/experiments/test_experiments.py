@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import FLIPQ, ROOT, posix_only, svg_words, wait_until
+from helpers import FLIPQ, ROOT, games_saved, posix_only, svg_words, wait_until
 
 from flipq.rl import FlipqError, TabularAgent, compare, load_player, plot
 from flipq.rl.evaluation.statistics import critical_t, difference, estimate, significant
-from flipq.rl.experiments import figure, summary, workers
+from flipq.rl.experiments import compare as comparing
+from flipq.rl.experiments import figure, summary
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
 from flipq.rl.experiments.results import RunResult, Score
@@ -356,12 +357,52 @@ def test_ctrl_c_stops_every_process_and_the_same_command_goes_on(flipq, launch):
     assert Path("out/figure.png").read_bytes().startswith(b"\x89PNG")
 
 
+REGISTERS = """
+from flipq.rl.games import GAMES, TicTacToe
+class Mine(TicTacToe):
+    name = "mine"
+GAMES["mine"] = Mine
+"""
+
+
+@pytest.mark.slow
+@posix_only
+@pytest.mark.parametrize(
+    ("victim", "number", "status"),
+    [
+        ("all", "SIGINT", 130),
+        ("parent", "SIGTERM", 143),
+        ("parent", "SIGKILL", -9),
+        ("worker", "SIGKILL", 1),
+    ],
+)
+def test_however_a_comparison_ends_no_worker_is_left(flipq, launch, victim, number, status):
+    Path("mine.py").write_text(REGISTERS)
+    command = ["compare", "--code", "mine.py", "--game", "mine", "--arm", "a=--agent tabular"]
+    command += ["--seeds", 3, "--jobs", 2, "--minutes", 5, "--eval-every", 0, "--out", "out"]
+    process = launch([*FLIPQ, *command, "--eval-opponent", "none"], start_new_session=True)
+    runs = [Path("out/a/seed-0"), Path("out/a/seed-1")]
+    wait_until(lambda: min(map(games_saved, runs)) >= 0, process)
+    parent = psutil.Process(process.pid)
+    family = parent.children()
+    worker = max(family, key=lambda each: each.memory_info().rss)
+    for each in {"all": [parent, *family], "parent": [parent], "worker": [worker]}[victim]:
+        each.send_signal(getattr(signal, number))
+    err = process.communicate(timeout=100)[1]  # the workers hold its pipes open too
+    assert (process.returncode, "Traceback" in err) == (status, False), err
+    if victim == "worker":
+        assert err.splitlines()[-1].startswith("flipq: A training process was killed")
+    else:
+        assert min(map(games_saved, runs)) > 0
+        assert games_saved("out/a/seed-2") < 0
+
+
 def test_a_worker_ignores_ctrl_c_even_if_it_did_not_inherit_that(monkeypatch):
     handlers = {}
-    monkeypatch.setattr(workers.signal, "signal", handlers.__setitem__)
-    monkeypatch.setattr(workers, "_watch_parent", lambda end: None)
-    monkeypatch.setattr(workers.os, "environ", {})
-    workers._prepare(None, [])
+    monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    monkeypatch.setattr("threading.Thread.start", lambda thread: None)
+    comparing._prepare_worker(None, None, [])
+    monkeypatch.undo()
     assert handlers[signal.SIGINT] == signal.SIG_IGN
 
 

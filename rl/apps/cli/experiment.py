@@ -1,9 +1,9 @@
 """`flipq compare`, `plot`, `classic` and `check`."""
 
 import json
+import logging
 import re
 import statistics
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,17 +12,23 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from ...learning.settings import Flags
-from ...support import usercode
 from ...support.display import spread, text_table, visible
 from ...support.errors import FlipqError, TrainingError, require_range
 from ...support.progress import working
-from .options import SEEDS, given_settings, json_option, parse_settings, setting_options, subcommand
+from .options import given_settings, json_option, parse_settings, setting_options, subcommand
 
 if TYPE_CHECKING:
     from ...evaluation.match import Tally
 
 IN_THE_HELP = ("game", "board", "games", "minutes", "eval_opponent", "eval_games", "eval_points")
 NOT_OFFERED = ("seed", "devices", "nodes")
+NOTES = """
+Counts are wins / losses / draws, and ours are means over the seeds; a score's range is theirs too.
+"Learning" counts the games that the table learns from, as the published figures do. "Frozen" is
+that table afterwards, greedy, from paired 2-ply openings: 24 games against a deterministic player
+and 600 against random. The opponents are fixed, and the table has trained against them.
+Published by the author of harada4atsushi/reversi. What still differs here: one table plays both
+sides in self-play, updates wait for the end of each game, and minimax handles passes."""
 
 
 @subcommand
@@ -41,9 +47,9 @@ NOT_OFFERED = ("seed", "devices", "nodes")
     help="an arm for each value of a setting or option; repeatable, for every combination",
 )
 @click.option("--seeds", type=int, default=3, metavar="K", help="runs of each arm (3)")
-@click.option("--first-seed", type=SEEDS, default=0, metavar="S", help="their first seed (0)")
+@click.option("--first-seed", type=int, default=0, metavar="S", help="their first seed (0)")
 @click.option("--match-games", type=int, default=400, metavar="N", help="in a final match (400)")
-@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="runs at once (one a core)")
+@click.option("--jobs", type=int, metavar="N", help="runs at once (one a core)")
 @click.option("--out", type=Path, metavar="DIR", help="(checkpoints/compare-NxN)")
 @click.option("--seconds", type=float, metavar="X", help="train each run for this long (30)")
 def compare_command(
@@ -63,15 +69,25 @@ def compare_command(
     flag of `flipq train` applies to every arm. Run the same command again to go on after an
     interruption, or with more seeds or arms to add them.
     """
-    from ...experiments.compare import make_plan, run_comparison
+    from ...experiments.compare import compare, log
 
-    given = _named_arms(arms), list(map(_grid, grids)), given_settings(settings)
-    plan = make_plan(*given, out, seeds, first_seed, match_games, seconds)
-    result = run_comparison(plan, lambda line: print(line, file=sys.stderr, flush=True), jobs)
+    log.setLevel(logging.INFO)  # a line for each run that finishes
+    click.get_current_context().call_on_close(lambda: log.setLevel(logging.NOTSET))
+    result = compare(
+        _named_arms(arms),
+        out,
+        grid=list(map(_grid, grids)),
+        seeds=seeds,
+        first_seed=first_seed,
+        match_games=match_games,
+        seconds=seconds,
+        jobs=jobs,
+        **given_settings(settings),
+    )
     print(result.markdown)
-    print(f"These tables: {plan.folder / 'results.md'}")
-    print(f"Each seed, with intervals: {plan.folder / 'results.csv'}")
-    print(f"Curves: {plan.folder / 'figure.pdf'} and {plan.folder / 'figure.png'}")
+    print(f"These tables: {result.folder / 'results.md'}")
+    print(f"Each seed, with intervals: {result.folder / 'results.csv'}")
+    print(f"Curves: {result.folder / 'figure.pdf'} and {result.folder / 'figure.png'}")
     return TrainingError.exit_status if result.failed else 0
 
 
@@ -135,32 +151,11 @@ def plot_command(
     RUN is a run's folder, or any folder above runs, such as a comparison's. Runs that differ
     only in their seed make one curve.
     """
-    from ...experiments.curves import each_curve, find_runs, group_seeds
-    from ...experiments.figure import draw
-    from ...support.figures import require_format
+    from ...experiments.figure import save_plot
 
-    require_format(out)
-    groups = group_seeds(find_runs(runs))
-    if labels:
-        curves = each_curve(groups)  # a label for each board's curve, or one for all its boards
-        curves = curves if len(labels) == len(curves) else list(groups.values())
-        if len({*labels}) < len(labels) or len(labels) != len(curves):
-            raise FlipqError(f"Give a different --label for each curve: {', '.join(groups)}.")
-        groups = dict(zip(labels, curves, strict=True))
-    draw(groups, metrics, axis).save(out)
-    for label, group in groups.items():
-        seeds = sorted({run.seed for run in group})
+    for label, seeds in save_plot(out, runs, metrics, axis, labels).items():
         print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
     print(f"Wrote {out}.")
-
-
-NOTES = """
-Counts are wins / losses / draws, and ours are means over the seeds; a score's range is theirs too.
-"Learning" counts the games that the table learns from, as the published figures do. "Frozen" is
-that table afterwards, greedy, from paired 2-ply openings: 24 games against a deterministic player
-and 600 against random. The opponents are fixed, and the table has trained against them.
-Published by the author of harada4atsushi/reversi. What still differs here: one table plays both
-sides in self-play, updates wait for the end of each game, and minimax handles passes."""
 
 
 @subcommand
@@ -217,15 +212,7 @@ def check_command(
     An agent's targets are compared with one-step Q-learning's. The exit status is 0 if every
     check holds, and 1 if not.
     """
-    from ...experiments.checking.isolated import check_files
-    from ...games import USUAL_GAME, make_game
-    from ...games.base import MAX_SIDE
-
-    for reference in references:
-        if not (usercode.is_reference(reference) and usercode.split(reference)[0].is_file()):
-            raise FlipqError(f"There is no Python file {reference!a}. Name one as FILE.py:Name.")
-    if game or board not in (None, *range(1, MAX_SIDE + 1)):
-        make_game(game or USUAL_GAME, board)
+    from ...experiments.checking import check_files
 
     passed = []
     for verdict in check_files(references, game, board):

@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ...evaluation.isolated import describe_fault
 from ...games import Game
 from ...games.boards import BLACK
 from ...records.notation import colours, diagram
 from ...support.arrays import Positions
+from ...support.hosting import describe_fault
 
 
 @dataclass(frozen=True)
