@@ -20,7 +20,7 @@ from joblib.externals import loky
 
 from ..learning.settings import Flags, flag
 from ..roster import opened
-from ..runs.configure import CLASSES, Setup, configure
+from ..runs.configure import FINDERS, Setup, configure
 from ..runs.metrics import read_rows
 from ..runs.signals import leave
 from ..runs.train import log as run_log
@@ -133,11 +133,12 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
 def _checksum_of_code(setup: Setup) -> int:
     """A checksum of the user's game, network, agent and file of games; 0 if the arm has none."""
     settings, content = setup.settings, b""
-    for name in settings.game, settings.model, settings.agent:
+    for setting, find in FINDERS.items():
+        name = getattr(settings, setting)
         if usercode.is_reference(name):
             content += usercode.split(name)[0].read_bytes()
         elif usercode.is_object_name(name):
-            content += usercode.source_of(usercode.load(name, object)).encode()
+            content += usercode.source_of(find(name).load()).encode()
     content += Path(settings.game_file).read_bytes() if settings.game_file else b""
     return zlib.crc32(content)
 
@@ -167,7 +168,7 @@ def _read_runs(plan: Comparison) -> Groups:
 
 
 def _processes(plan: Comparison, setups: dict[str, Setup], jobs: int | None) -> int:
-    names = [getattr(setup.settings, name) for setup in setups.values() for name in CLASSES]
+    names = [getattr(setup.settings, name) for setup in setups.values() for name in FINDERS]
     if jobs != 1 and (objects := list(filter(usercode.is_object_name, names))):
         raise FlipqError(
             f"Other processes cannot see the class {usercode.short(objects[0])}. "

@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..learning.recipes import FIXED_PRESETS
 from ..storage.run_folder import SELF_PLAY
 from ..support.errors import FlipqError
 from ..support.figures import PAGE_WIDTH, STYLE, Plot, require_format
@@ -198,7 +197,6 @@ def _legend(groups: Groups) -> list[str]:
         notes = ["n = " + " or ".join(map(str, _seed_counts(runs)))] if uneven else []
         if runs[0].config.method != SELF_PLAY:
             notes.append(runs[0].config.method)
-        notes += [f"preset {name}" for name in runs[0].config.presets if name in FIXED_PRESETS]
         labels.append(f"{label} ({'; '.join(notes)})" if notes else label)
     return labels
 

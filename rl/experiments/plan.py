@@ -87,18 +87,17 @@ def make_plan(
 
 def _storable(flags: Flags) -> Flags:
     """Checked settings that JSON can hold. A class gets a name, and other names stay as typed."""
-    from ..runs.configure import CLASSES, PLAYER_LISTS, named
+    from ..runs.configure import PlayerNames, resolved, storable
 
     if not isinstance(flags, Mapping):
         raise FlipqError(f"An arm is a dict of settings, such as {{'lr': 0.001}}, not {flags!r}.")
     flags = {"model" if name == "network" else name: _text(value) for name, value in flags.items()}
-    flags = {n: v for n, v in flags.items() if v is not None or n not in ("game", "board")}
-    objects = {n: v for n, v in flags.items() if n in CLASSES and not isinstance(v, str)}
-    players = named({n: v for n, v in flags.items() if n in (*PLAYER_LISTS, "init")}).objects
-    if players:
-        name = usercode.short(next(iter(players)))
+    players = PlayerNames()
+    checked = storable(resolved(flags, players))
+    if players.objects:
+        name = usercode.short(next(iter(players.objects)))
         raise FlipqError(f"compare takes players by name, path or FILE.py:Name, unlike {name}.")
-    return parsed(named(objects).flags | {n: v for n, v in flags.items() if n not in objects})
+    return checked | parsed({n: v for n, v in flags.items() if isinstance(v, str | list)})
 
 
 def _text(value: Any) -> Any:

@@ -2,14 +2,12 @@
 
 import math
 import re
-import shlex
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..evaluation.statistics import Z95, Estimate, difference, estimate, significant
-from ..learning.flags import as_words
-from ..learning.settings import Flags
+from ..learning.flags import as_text
 from ..support.display import text_table
 from .curves import INCIDENTAL, Groups
 from .plan import Comparison
@@ -128,16 +126,16 @@ def _verdict(signs: set[bool], seeds: int) -> str:
 
 
 def _definitions(plan: Comparison, groups: Groups) -> str:
-    rows = [["arm", "method", "presets", "flags"]]
+    rows = [["arm", "method", "recipe", "flags"]]
     for arm, flags in plan.arms.items():
         config = groups[arm][0].config
-        cells = arm, config.method, ", ".join(config.presets), _as_typed(flags)
+        cells = arm, config.method, config.settings.recipe, as_text(flags)
         rows.append(list(map(_escaped, cells)))
     return text_table(rows, markdown=True)
 
 
 def _other_changes(plan: Comparison, groups: Groups) -> Iterator[str]:
-    """For each arm, the settings that its presets and flags also change."""
+    """For each arm, the settings that its recipe and flags also change."""
     baseline, *others = plan.arms
     usual = groups[baseline][0].config.settings.model_dump(exclude=INCIDENTAL)
     for arm in others:
@@ -146,12 +144,8 @@ def _other_changes(plan: Comparison, groups: Groups) -> Iterator[str]:
         changes = {
             name: own[name] for name in own if own[name] != usual[name] and name not in typed
         }
-        if changed := _as_typed(changes):
+        if changed := as_text(changes):
             yield _escaped(f"{arm} also differs from {baseline} in: {changed}")
-
-
-def _as_typed(flags: Flags) -> str:
-    return shlex.join(word for name, value in flags.items() for word in as_words(name, value))
 
 
 def _cell(value: Estimate, style: str, bold: bool = False) -> str:

@@ -33,7 +33,6 @@ from ..learning.settings import Settings
 from ..support.errors import FlipqError, TrainingError
 from ..values.qfunction import QFunction
 from ..values.qnetwork import QNetwork
-from .hardware import srun_tasks
 
 T = TypeVar("T")
 TIMEOUT = timedelta(minutes=10)  # for a rank that hangs; one that dies is noticed at once
@@ -49,11 +48,11 @@ class OwnProcesses(LightningEnvironment):
 
 
 class FabricGroup(ProcessGroup):
-    def __init__(self, settings: Settings, accelerator: str) -> None:
+    def __init__(self, settings: Settings, accelerator: str, srun_tasks: int) -> None:
         self.settings = settings
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         with _reporting_launch_errors():
-            self.environment = _environment(settings)
+            self.environment = _environment(settings, srun_tasks)
             self.fabric = Fabric(
                 accelerator=accelerator,
                 devices=settings.devices,
@@ -112,12 +111,12 @@ class FabricGroup(ProcessGroup):
             return self.fabric.broadcast(message)
 
 
-def _environment(settings: Settings) -> ClusterEnvironment:
+def _environment(settings: Settings, srun_tasks: int) -> ClusterEnvironment:
     """The Fabric environment for this launcher. Fabric would guess it from a SLURM job's name."""
     if TorchElasticEnvironment.detect():
         return TorchElasticEnvironment()
-    if srun_tasks() > 1:
-        _require_size(srun_tasks(), settings)
+    if srun_tasks > 1:
+        _require_size(srun_tasks, settings)
         return SLURMEnvironment(auto_requeue=False)
     if settings.nodes > 1 and "MASTER_ADDR" not in os.environ:
         raise FlipqError(f"--nodes {settings.nodes} needs torchrun or srun. Or pass --nodes 1.")

@@ -43,7 +43,7 @@ def prepared(settings: Settings, model: Component | None) -> Iterator[Hardware]:
     if settings.processes > 1:
         from .cluster import FabricGroup
 
-        cluster = FabricGroup(settings, hardware.device)
+        cluster = FabricGroup(settings, hardware.device, srun_tasks())
         hardware = Hardware(cluster.device, cluster)
     threads = torch.get_num_threads()
     with torch.random.fork_rng(devices=[] if hardware.device == "cpu" else [hardware.device]):

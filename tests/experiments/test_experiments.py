@@ -20,7 +20,7 @@ from flipq.rl.experiments import figure, summary
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
 from flipq.rl.experiments.results import RunResult, Score
-from flipq.rl.learning.settings import Settings
+from flipq.rl.learning.flags import checked
 from flipq.rl.runs.metrics import Row
 from flipq.rl.storage.run_folder import Config
 
@@ -43,7 +43,7 @@ TABLES = [*TINY, "--agent", "tabular", "--eval-opponent", "naive", "--out", "out
 
 
 def run(points, seed=0, folder="runs/a", **settings):
-    config = Config(settings=Settings(games=9, seed=seed, **settings))
+    config = Config(settings=checked({"games": 9, "minutes": None, "seed": seed} | settings))
     rows = [Row(games, games / 10, "score/naive", value) for games, value in points]
     return RunLog(Path(f"/{folder}-seed{seed}"), config, rows)
 
@@ -236,12 +236,12 @@ def test_a_folder_holds_one_comparison_which_can_grow(flipq):
 
 
 @pytest.mark.slow
-def test_an_arms_preset_is_named(flipq):
-    arms = ["--arm", "default=", "--arm", "fixed=--preset brief", "--eval-opponent", "naive"]
-    ran = flipq("compare", *TINY[2:], "--board", 6, "--seeds", 1, *arms, "--out", "out")
-    assert re.findall(r"^\| (\w+) .*brief", ran.out, re.M) == ["fixed"]
-    flipq("plot", "out", "--out", "a.svg")
-    assert {"default", "fixed (preset brief)"} <= set(svg_words("a.svg"))
+def test_an_arms_recipe_is_named(flipq):
+    arms = ["--arm", "default=", "--arm", "taught=--recipe textbook", "--eval-opponent", "naive"]
+    flags = ["--board", 4, "--games", 20, "--seeds", 1, "--match-games", 2, "--jobs", 1]
+    ran = flipq("compare", *flags, *arms, "--eval-games", 2, "--eval-points", 1, "--out", "out")
+    assert re.search(r"\| taught +\| self-play \| textbook \|", ran.out)
+    assert re.search(r"taught also differs from default in: .*--no-afterstates", ran.out)
 
 
 @pytest.mark.slow
