@@ -14,7 +14,6 @@ import sys
 os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads; it also keeps a match on one core
 
 from flipq.rl import FlipqError, MatchResult, load_player, match
-from flipq.rl.apps.cli.measure import score_text
 from flipq.rl.apps.cli.terminal import shown
 
 HEADING = "| player | engine's depth | games | score | CPU-seconds a game | engine's | ratio |"
@@ -39,8 +38,8 @@ def parse_arguments() -> argparse.Namespace:
 def row(depth: int, result: MatchResult) -> str:
     own, engines = (seconds / result.games for seconds in result.seconds)
     ratio = f"{own / engines:.2f}" if engines else "-"  # too quick for the system's clock
-    player = f"`{result.players[0]}`"
-    cells = [player, depth, result.games, score_text(result), f"{own:.4f}", f"{engines:.4f}", ratio]
+    player, score = f"`{result.players[0]}`", result.score_text()
+    cells = [player, depth, result.games, score, f"{own:.4f}", f"{engines:.4f}", ratio]
     return f"| {' | '.join(map(str, cells))} |"
 
 

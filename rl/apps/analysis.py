@@ -1,21 +1,28 @@
 """Analysing given positions: a player's move and values, or the solver's exact score."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, nullcontext
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ..games import Game
+from ..games import Game, make_game, othello_boards
 from ..games.base import swap
-from ..games.boards import RESIGN
-from ..players.advice import Advice, advise
-from ..players.base import Player, Turn, ValuePlayer, ask
-from ..players.perfect import Solver, why_unsolvable
-from ..records.notation import square_name
+from ..games.boards import COLOUR_NAMES, RESIGN
+from ..players.base import Advice, Player, Turn, ask
+from ..players.perfect import why_unsolvable
+from ..records import notation
+from ..records.files import load_positions
+from ..records.notation import square_name, square_names, values_by_square
 from ..records.positions import Problem
+from ..roster import make_player, othello_solver, playable_games
 from ..support.arrays import Floats, Ints, Positions
+from ..support.display import SEARCH_NOTE
+from ..support.errors import FlipqError
 from ..support.progress import working
 
 AT_ONCE = 8192
@@ -35,7 +42,7 @@ Analyser = Callable[[Game, Positions], list[Analysis]]
 
 def moves_and_values(player: Player, turn: Turn) -> tuple[Ints, Floats | None]:
     """The player's moves, and its values if it has any."""
-    if not isinstance(player, ValuePlayer):
+    if not player.has_values:
         return ask(player, turn), None
     values = player.values(turn.positions)
     return values.argmax(axis=1), values
@@ -45,10 +52,15 @@ def move_name(game: Game, move: int) -> str:
     return "resign" if move == RESIGN else square_name(game, move)
 
 
-def analyze(
-    players: Mapping[Game, Player], problems: Sequence[Problem], rng: np.random.Generator
-) -> Iterator[Analysis]:
-    """An analysis of each position, from the player for its board."""
+def analyze_file(
+    name: str, file: Path, game: str | None, board: int | None, seed: int, as_json: bool
+) -> None:
+    """Print a player's move and values in each position."""
+    games = playable_games(name, game, board)
+    problems = load_positions(file, games + [own for own in othello_boards() if own not in games])
+    if stray := next((problem for problem in problems if problem.game not in games), None):
+        raise FlipqError(f"{file}: line {stray.line} is {stray.game}, but {name} is on {games[0]}.")
+    rng = np.random.default_rng(seed)
 
     def analyse(game: Game, positions: Positions) -> list[Analysis]:
         playable = game.legal_bits(positions) != 0
@@ -58,11 +70,26 @@ def analyze(
             for has_move, no_move in zip(playable, _pass_or_end(game, positions), strict=True)
         ]
 
-    return _in_order(players, problems, analyse)
+    def describe(problem: Problem, analysis: Analysis) -> str:
+        if as_json:
+            return _as_json(problem.game, analysis, searched)
+        return _as_text(name, problem, analysis) + "\n"
+
+    with ExitStack() as stack:
+        needed = {problem.game for problem in problems}
+        players = {own: stack.enter_context(make_player(name, own)) for own in needed}
+        searched = any(player.uses_search for player in players.values())
+        refused = _print_each(players, problems, analyse, describe)
+    if searched and not as_json:
+        print(SEARCH_NOTE)
+    _raise_if_any(refused, len(problems))
 
 
-def solve(solvers: Mapping[Game, Solver], problems: Sequence[Problem]) -> Iterator[Analysis]:
-    """A best move and the exact score of each position."""
+def solve_file(file: Path, board: int | None, as_json: bool) -> None:
+    """Print a best move and the exact score of each Othello position."""
+    boards = othello_boards() if board is None else [make_game("othello", board)]
+    problems = load_positions(file, boards)
+    solvers = {game: othello_solver(game) for game in boards}
 
     def analyse(game: Game, positions: Positions) -> list[Analysis]:
         playable, names = game.legal_bits(positions) != 0, _pass_or_end(game, positions)
@@ -73,13 +100,14 @@ def solve(solvers: Mapping[Game, Solver], problems: Sequence[Problem]) -> Iterat
             names[index] = square_name(game, move)
         return [Analysis(name, score=int(score)) for name, score in zip(names, scores, strict=True)]
 
-    return _in_order(solvers, problems, analyse)
+    refused = _print_each(solvers, problems, analyse, partial(_solution, as_json=as_json))
+    _raise_if_any(refused, len(problems))
 
 
 def _of_player(player: Player, turn: Turn) -> list[Analysis]:
     if not len(turn.positions):
         return []
-    if advice := advise(player, turn.positions):
+    if advice := player.advice_on(turn.positions):
         return [Analysis(move_name(turn.game, own.line[0]), own.values, own) for own in advice]
     moves, values = moves_and_values(player, turn)
     return [
@@ -93,30 +121,34 @@ def _pass_or_end(game: Game, positions: Positions) -> list[str | None]:
     return ["pass" if replies else None for replies in game.legal_bits(swap(positions))]
 
 
-def _in_order(
-    players: Mapping[Game, Player], problems: Sequence[Problem], analyse: Analyser
-) -> Iterator[Analysis]:
-    """Analyse quick positions in batches. A slow one ends its batch, and is shown at once."""
-    waiting: list[Problem] = []
+def _print_each(
+    players: Mapping[Game, Player],
+    problems: Sequence[Problem],
+    analyse: Analyser,
+    describe: Callable[[Problem, Analysis], str],
+) -> list[str]:
+    """Analyse quick positions in batches. A slow one ends its batch, and is shown at once.
+
+    Returns the reason for each position that was past the solver's limit.
+    """
+    waiting, refused = list[Problem](), list[str]()
     with working("Positions", len(problems)) if len(problems) > 1 else nullcontext() as job:
         for number, problem in enumerate(problems, 1):
-            player = players[problem.game]
-            solves = isinstance(player, Solver)
-            slow = (solves or player.uses_search) and _empties(problem) >= SLOW_FROM
-            refusal = why_unsolvable(problem.game, _empties(problem)) if solves else None
+            player, empties = players[problem.game], int(problem.game.empties(problem.position)[0])
+            slow = (player.values_are_exact or player.uses_search) and empties >= SLOW_FROM
+            refusal = why_unsolvable(problem.game, empties) if player.values_are_exact else None
             if not refusal:
                 waiting.append(problem)
             if slow or number == len(problems) or len(waiting) == AT_ONCE:
-                yield from _by_board(waiting, analyse)
+                for text in map(describe, waiting, _by_board(waiting, analyse)):
+                    print(text, flush=True)
                 waiting = []
                 if job:
                     job.done = number
             if refusal:
-                yield Analysis(None, refusal=refusal)
-
-
-def _empties(problem: Problem) -> int:
-    return int(problem.game.empties(problem.position)[0])
+                print(describe(problem, Analysis(None, refusal=refusal)), flush=True)
+                refused.append(f"line {problem.line}: {refusal}")
+    return refused
 
 
 def _by_board(problems: Sequence[Problem], analyse: Analyser) -> list[Analysis]:
@@ -125,3 +157,68 @@ def _by_board(problems: Sequence[Problem], analyse: Analyser) -> list[Analysis]:
         by_game[problem.game].append(problem.position)
     analyses = {game: iter(analyse(game, np.vstack(own))) for game, own in by_game.items()}
     return [next(analyses[problem.game]) for problem in problems]
+
+
+def _raise_if_any(refused: list[str], total: int) -> None:
+    if refused:
+        tally = f"{len(refused):,} of {total:,} positions not solved. " if total > 1 else ""
+        raise FlipqError(tally + refused[0])
+
+
+def _as_json(game: Game, analysis: Analysis, searched: bool) -> str:
+    answer: dict[str, object] = {"move": analysis.move}
+    if analysis.refusal:
+        answer["error"] = analysis.refusal
+    if analysis.values is not None:
+        answer["values"] = values_by_square(game, analysis.values)
+    if advice := analysis.advice:
+        discs = values_by_square(game, advice.discs)
+        answer["discs"] = {
+            square: round(margin) if advice.exact else round(margin, 2)
+            for square, margin in discs.items()
+        }
+        answer["exact"] = advice.exact
+        if advice.depth is not None:
+            answer["depth"] = advice.depth
+            answer["line"] = [square_name(game, move) for move in advice.line]
+    return json.dumps(answer | ({"uses_search": True} if searched else {}))
+
+
+def _as_text(name: str, problem: Problem, analysis: Analysis) -> str:
+    line, game, position, colour = problem
+    if analysis.refusal:
+        return f"line {line}: not solved: {analysis.refusal}"
+    choice = f"{name} plays {analysis.move}" if analysis.move else "the game is over"
+    labels = {} if analysis.values is None else notation.value_labels(analysis.values)
+    notes = []
+    if (advice := analysis.advice) and game.max_margin > 1:
+        form = "+.0f" if advice.exact else "+.1f"
+        labels = {move: format(advice.discs[move], form) for move in labels}
+        notes = _notes(game, advice)
+    return "\n".join(
+        [
+            f"line {line}: {COLOUR_NAMES[colour]} ({notation.DISCS[colour]}) to move; {choice}",
+            notation.diagram(game, notation.colours(game, position[0], colour), labels),
+            *notes,
+        ]
+    )
+
+
+def _notes(game: Game, advice: Advice) -> list[str]:
+    if advice.depth is None:
+        return ["The mover's final margin in discs, estimated without search."]
+    how = "exact" if advice.exact else f"estimated at depth {advice.depth}"
+    return [
+        f"The mover's final margin in discs, {how}.",
+        f"Best line: {square_names(game, advice.line)}",
+    ]
+
+
+def _solution(problem: Problem, analysis: Analysis, as_json: bool) -> str:
+    if as_json:
+        answer = {"move": analysis.move, "score": analysis.score}
+        return json.dumps(answer | ({"error": analysis.refusal} if analysis.refusal else {}))
+    if analysis.refusal:
+        return f"line {problem.line}: not solved: {analysis.refusal}"
+    best = f"best move {analysis.move}" if analysis.move else "the game is over"
+    return f"line {problem.line}: {analysis.score:+} for {COLOUR_NAMES[problem.colour]}, {best}"

@@ -1,7 +1,7 @@
-"""Any player as a GTP version 2 engine."""
+"""Any player as a GTP version 2 engine, and what that shares with the NBoard engine."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import TextIO
 
@@ -13,21 +13,38 @@ from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
 from ..players.base import Player, next_move
 from ..records.notation import diagram, square_name
 from ..records.record import Record
+from ..roster import make_player, playable_games
 from ..support.errors import FlipqError
 
 MAX_LINE = 4096
 COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
 
 
-class GtpServer:
-    """Accepts games with or without explicit passes. `games` lists the boards, default first."""
+class EngineServer:
+    """A player by name, on whichever of its boards the controller asks for."""
 
-    def __init__(
-        self, games: Sequence[Game], open_player: Callable[[Game], Player], seed: int = 0
-    ) -> None:
-        self.games = {str(game.size): game for game in games}
-        self.open_player, self.rng = open_player, np.random.default_rng(seed)
-        self.player, self.record = open_player(games[0]), Record(games[0])
+    def __init__(self, name: str, board: int | None, seed: int) -> None:
+        if name == "human":
+            raise FlipqError("human cannot be an engine: standard input carries the protocol.")
+        self.name, self.rng = name, np.random.default_rng(seed)
+        self.games = playable_games(name, "othello", board)  # the default first
+        self.game, self.player = self.games[0], self.open_player(self.games[0])
+
+    def open_player(self, game: Game) -> Player:
+        return make_player(self.name, game)
+
+    def use_board(self, game: Game) -> None:
+        if game != self.game:
+            former, self.player, self.game = self.player, self.open_player(game), game
+            former.close()
+
+
+class GtpServer(EngineServer):
+    """Accepts games with or without explicit passes."""
+
+    def __init__(self, name: str, board: int | None = None, seed: int = 0) -> None:
+        super().__init__(name, board, seed)
+        self.record = Record(self.game)
         self.undoable: list[bool] = []  # for each move command: True for a disc, False for a pass
         self.running = True
         self.commands: dict[str, tuple[int, Callable[..., str | None]]] = {
@@ -46,7 +63,7 @@ class GtpServer:
             "play": (2, self._play),
             "genmove": (1, self._genmove),
             "undo": (0, self._undo),
-            "showboard": (0, lambda: "\n" + diagram(self.record.game, self.record.cells(), {})),
+            "showboard": (0, lambda: "\n" + diagram(self.game, self.record.cells(), {})),
             "final_score": (0, self._final_score),
             "quit": (0, self._quit),
         }
@@ -81,15 +98,14 @@ class GtpServer:
             return f"?{number} {' '.join(str(error).split())}\n\n"
 
     def _boardsize(self, size: str) -> None:
-        if size not in self.games:
+        sizes = {str(game.size): game for game in self.games}
+        if size not in sizes:
             raise FlipqError("unacceptable size")
-        if self.games[size] != self.record.game:
-            former, self.player = self.player, self.open_player(self.games[size])
-            former.close()
-        self.record, self.undoable = Record(self.games[size]), []
+        self.use_board(sizes[size])
+        self._clear_board()
 
     def _clear_board(self) -> None:
-        self._boardsize(str(self.record.game.size))
+        self.record, self.undoable = Record(self.game), []
 
     def _play(self, colour: str, square: str) -> None:
         to_move = self.record.turn == _colour(colour)
@@ -115,15 +131,12 @@ class GtpServer:
             return "resign"
         self.record.play(move)
         self.undoable.append(True)
-        return square_name(self.record.game, move)
+        return square_name(self.game, move)
 
     def _can_move(self, colour: int) -> bool:
         position = self.record.positions[-1]
-        return bool(
-            self.record.game.legal_bits(
-                position if colour == self.record.viewer else swap(position)
-            )[0]
-        )
+        own = position if colour == self.record.viewer else swap(position)
+        return bool(self.game.legal_bits(own)[0])
 
     def _undo(self) -> None:
         if not self.undoable:

@@ -15,8 +15,7 @@ import numpy as np
 
 from ..games import Game
 from ..games.boards import BLACK, RESIGN, WHITE
-from ..players.advice import Advice, advise
-from ..players.base import Player, next_move
+from ..players.base import Advice, Player, next_move
 from ..players.engines import MAX_NBOARD_DEPTH
 from ..players.learned import Learned, Search
 from ..records.files import read_game
@@ -25,8 +24,17 @@ from ..records.notation import square_name
 from ..records.record import Record
 from ..support.errors import FlipqError
 from ..support.threads import POLL_SECONDS, Task, cancel_and_wait
-from .gtp_server import bounded_lines
+from .gtp_server import EngineServer, bounded_lines
 
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+USUAL_DEPTH = 8
+MAX_SECONDS = 30  # for a search to the depth that NBoard sets, unless the clock allows less
+MAX_SOLVED = 24  # empty squares
+QUICK_SECONDS = 0.4  # a search that takes less is never cut short, and is reported only once
+# NBoard shows a status until it gets an empty one. These commands make the last one out of date.
+ENDS_STATUS = ("set game", "move", "go", "hint")
 SECONDS = re.compile(r"(?:[0-9]{1,6}:){0,2}[0-9]{1,6}(?:\.[0-9]+)?")  # 90, 1:30 or 0:01:30.0
 
 
@@ -90,35 +98,17 @@ def _seconds(text: str) -> float:
     return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
 
 
-T = TypeVar("T")
-log = logging.getLogger(__name__)
-
-USUAL_DEPTH = 8
-MAX_SECONDS = 30  # for a search to the depth that NBoard sets, unless the clock allows less
-MAX_SOLVED = 24  # empty squares
-QUICK_SECONDS = 0.4  # a search that takes less is never cut short, and is reported only once
-# NBoard shows a status until it gets an empty one. These commands make the last one out of date.
-ENDS_STATUS = ("set game", "move", "go", "hint")
-
-
-class NBoardServer:
-    """`games` lists the boards that can be played, the default first.
-
-    With `deepens`, the player is a `Search`, which goes as deep as the board program asks.
-    """
+class NBoardServer(EngineServer):
+    """With `deepens`, it searches the player's values as deep as the board program asks."""
 
     def __init__(
-        self,
-        games: Sequence[Game],
-        open_player: Callable[[Game], Player],
-        deepens: bool = False,
-        seed: int = 0,
+        self, name: str, board: int | None = None, seed: int = 0, deepens: bool = False
     ) -> None:
-        self.games, self.open_player, self.deepens = games, open_player, deepens
-        self.rng, self.depth = np.random.default_rng(seed), USUAL_DEPTH
-        self.game, self.player = games[0], open_player(games[0])
+        self.deepens, self.depth = deepens, USUAL_DEPTH
+        self.search: Search | None = None  # the player, if it deepens
+        super().__init__(name, board, seed)
         # None after a game that was refused.
-        self.state: NBoardGame | None = NBoardGame(Record(games[0]))
+        self.state: NBoardGame | None = NBoardGame(Record(self.game))
         self.has_status = False
         self.commands: dict[str, Callable[[str], None]] = {
             "nboard": lambda version: self._say("set myname flipq"),
@@ -131,6 +121,15 @@ class NBoardServer:
             "learn": lambda nothing: self._say("learned"),
             "analyze": lambda nothing: self._say("status Save the game, and run flipq review."),
         }
+
+    def open_player(self, game: Game) -> Player:
+        player = super().open_player(game)
+        if not self.deepens:
+            return player
+        if player.learned_q is None or player.uses_search:
+            raise FlipqError("--search needs learned values: pretrained, or a run or export.")
+        self.search = Search(player.learned_q, USUAL_DEPTH, selective=True)
+        return self.search
 
     def serve(self, source: TextIO, out: TextIO) -> None:
         self.inbox, self.out = Inbox(source), out
@@ -159,10 +158,8 @@ class NBoardServer:
     def _set_game(self, ggf: str) -> None:
         self.state = None
         state = NBoardGame.from_ggf(ggf, self.games)
-        if state.record.game != self.game:
-            former, self.player = self.player, self.open_player(state.record.game)
-            former.close()
-        self.state, self.game = state, state.record.game
+        self.use_board(state.record.game)
+        self.state = state
 
     def _go(self) -> None:
         state = self._state()
@@ -178,8 +175,9 @@ class NBoardServer:
         """`F5/2.50`: the move and its value in discs, or `F5/` from a player that has none."""
         position = record.positions[-1]
         # A search values one given move besides the best, which is free if that is the best.
-        guess = (player.q.values if isinstance(player, Search) else self.game.legal)(position)
-        if advice := advise(player, position, also=guess.argmax(axis=1)):
+        q = player.learned_q if player.uses_search else None
+        guess = self.game.legal(position) if q is None else q.values(position)
+        if advice := player.advice_on(position, also=guess.argmax(axis=1)):
             move = advice[0].line[0]
             return f"{self._names([move])}/{advice[0].discs[move]:.2f}"
         if (move := next_move(player, record, self.rng)) == RESIGN:
@@ -200,7 +198,7 @@ class NBoardServer:
         self._say(*unsent)
 
     def _hints(self, state: NBoardGame, wanted: int, player: Player) -> list[str]:
-        advice = advise(player, state.record.positions[-1])
+        advice = player.advice_on(state.record.positions[-1])
         if advice is None:
             move = next_move(player, state.record, self.rng)
             line = "PA" if state.must_pass or move == RESIGN else self._names([move])
@@ -227,10 +225,11 @@ class NBoardServer:
             taken = time.monotonic() - began
             return taken > allowed or (taken > QUICK_SECONDS and self.inbox.holds(halts))
 
-        for player in self._deepening():
-            if isinstance(player, Learned):  # never cut short, so that there is an answer
-                yield think(player)
-                continue
+        if self.player.learned_q is not None:  # never cut short, so that there is an answer
+            yield think(Learned(self.player.learned_q))
+            if not self.player.uses_search:
+                return
+        for player in self._deepening(self.search) if self.search else [self.player]:
             task = Task(partial(think, player))
             try:
                 while not must_stop() and not task.wait(POLL_SECONDS):
@@ -243,15 +242,10 @@ class NBoardServer:
                 return
             yield task.result()
 
-    def _deepening(self) -> Iterator[Player]:
-        if isinstance(self.player, Search):
-            yield Learned(self.player.q)
-        if not (self.deepens and isinstance(self.player, Search)):
-            yield self.player
-            return
+    def _deepening(self, base: Search) -> Iterator[Player]:
         empties = self.game.empties(self._state().record.positions[-1])[0]
         for depth in range(2 - self.depth % 2, self.depth + 1, 2):
-            search = copy.copy(self.player)
+            search = copy.copy(base)
             search.depth, search.solve_from = depth, min(2 * depth + 4, depth + 10, MAX_SOLVED)
             yield search
             if empties <= search.solve_from:

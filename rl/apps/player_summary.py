@@ -17,7 +17,13 @@ from ..support.errors import FlipqError
 from .review import MoveReview, Review
 
 STAGES = ("opening", "midgame", "endgame")  # each is a third of a whole game's moves
-KINDS = ("x_square", "c_square", "gave_up_corner", "endgame", "other")
+KINDS = {  # of costly move: its key in the JSON, and its name in the table
+    "x_square": "X-square",
+    "c_square": "C-square",
+    "gave_up_corner": "giving up a corner",
+    "endgame": "endgame",
+    "other": "other",
+}
 LISTED = 10  # positions
 
 

@@ -4,15 +4,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..games import Game
 from ..games.boards import COLOUR_NAMES
 from ..games.othello import has_compiled_rules
-from ..players.advice import Advice, advise
-from ..players.base import Player, Turn
+from ..players.base import Advice, Player, Turn
 from ..players.levels import SearchLimits
 from ..players.perfect import perfect
 from ..records.record import BadGame, Entry, Record
@@ -29,6 +28,7 @@ MIN_MISTAKE = 1.0  # discs; a smaller estimated loss does not count as a mistake
 COSTLY = 4.0  # discs; an estimated loss must be this large to turn a game
 NEARBY = 3  # plies
 LINE_PLIES = 4  # of an estimated line, the most that are confirmed and shown
+AHEAD = 4  # games begun for each core, so that one slow game does not leave the others idle
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,15 @@ class Review:
         }
 
 
+class Reviewed(NamedTuple):
+    entry: Entry
+    review: Review
+    player: Player
+
+
+Answer = Reviewed | BadGame
+
+
 def _outcome(move_review: MoveReview, discs: float | None) -> int:
     """1 if Black wins, -1 if White does, and 0 for a draw or a game that is still open."""
     lead = move_review.for_black(discs)
@@ -136,105 +145,78 @@ def usual_reviewer(game: Game, fast: bool = False) -> Player:
     return player
 
 
-class Reviewer:
-    """Reviews moves with a given player, or else the usual one. For one thread at a time."""
+def review_game(
+    player: Player, entry: Entry, rng: np.random.Generator, colours: Sequence[int] = ()
+) -> Review:
+    """Review every move, or those of these colours."""
+    turns = entry.record.turns[:-1]
+    indices = [index for index, turn in enumerate(turns) if turn in colours or not colours]
+    return Review(review_moves(player, entry.record, indices, entry.opening, rng))
 
-    def __init__(
-        self, game: Game, player: Player | None = None, fast: bool = False, seed: int = 0
-    ) -> None:
-        self.game, self.player, self.seed = game, player or usual_reviewer(game, fast), seed
-        self.rng = np.random.default_rng(seed)
 
-    def twin(self) -> "Reviewer | None":
-        """A reviewer for another thread, or None if the player cannot be copied."""
-        player = self.player.twin()
-        return Reviewer(self.game, player, seed=self.seed) if player else None
-
-    def close(self) -> None:
-        self.player.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def advice(self, record: Record) -> Advice | None:
-        """The player's advice on the current position of an unfinished game."""
-        if not (found := advise(self.player, record.positions[-1])):
-            return None
-        (advice,) = found
-        return (
-            advice if advice.exact else advice._replace(line=self._confirmed(record, advice.line))
-        )
-
-    def review(self, record: Record, opening: int = 0, colours: Sequence[int] = ()) -> Review:
-        """Review every move, or those of these colours. The first `opening` are not blamed."""
-        indices = [i for i, turn in enumerate(record.turns[:-1]) if turn in colours or not colours]
-        return Review(self._review_moves(record, indices, opening))
-
-    def review_move(self, record: Record, index: int, opening: int = 0) -> MoveReview:
-        """Review only `record.moves[index]`."""
-        return self._review_moves(record, [index], opening)[0]
-
-    def _review_moves(
-        self, record: Record, indices: Sequence[int], opening: int
-    ) -> list[MoveReview]:
-        if not indices:
-            return []
-        positions = np.vstack([record.positions[index] for index in indices])
-        played = np.array([record.moves[index] for index in indices])
-        if advice := advise(self.player, positions, also=played):
-            move_reviews = [
-                self._with_line_that_holds(record, _in_discs(record, index, each), each.line)
-                for index, each in zip(indices, advice, strict=True)
-            ]
-        else:
-            history = None if record.start else record.histories()[list(indices)]
-            move_reviews = self._without_discs(
-                record, indices, Turn(self.game, positions, self.rng, history)
-            )
-        return [
-            _as_given(move_review) if move_review.ply <= opening else move_review
-            for move_review in move_reviews
+def review_moves(
+    player: Player, record: Record, indices: Sequence[int], opening: int, rng: np.random.Generator
+) -> list[MoveReview]:
+    """Review the moves with these indices. The game's first `opening` moves are not blamed."""
+    if not indices:
+        return []
+    positions = np.vstack([record.positions[index] for index in indices])
+    played = np.array([record.moves[index] for index in indices])
+    if advice := player.advice_on(positions, also=played):
+        reviews = [
+            _with_line_that_holds(player, record, _in_discs(record, index, each), each.line)
+            for index, each in zip(indices, advice, strict=True)
         ]
+    else:
+        history = None if record.start else record.histories()[list(indices)]
+        reviews = _without_discs(
+            player, record, indices, Turn(record.game, positions, rng, history)
+        )
+    return [_as_given(review) if review.ply <= opening else review for review in reviews]
 
-    def _with_line_that_holds(
-        self, record: Record, move: MoveReview, line: list[int]
-    ) -> MoveReview:
-        """Confirming takes a search for each move of a line, so only a costly move gets one."""
-        if move.exact:
-            return move
-        length = len(self._confirmed(record.before(move.ply - 1), line)) if move.is_costly else 1
-        return replace(move, line=move.line[:length])
 
-    def _confirmed(self, record: Record, line: list[int]) -> list[int]:
-        """The line, up to the first move that this reviewer would call a mistake.
+def confirmed_advice(player: Player, record: Record) -> Advice | None:
+    """Advice on the current position of an unfinished game, with only the line that holds."""
+    if not (found := player.advice_on(record.positions[-1])):
+        return None
+    (advice,) = found
+    return advice if advice.exact else advice._replace(line=_confirmed(player, record, advice.line))
 
-        A search's line ends in moves that it saw only a few plies past, so those often are.
-        """
-        tried = Record(self.game, [*record.moves, *line[:LINE_PLIES]], record.start)
-        for index in range(len(record.moves) + 1, len(tried.moves)):
-            advice = advise(
-                self.player, tried.positions[index], also=np.array([tried.moves[index]])
-            )
-            if not advice or _in_discs(tried, index, advice[0]).is_mistake:
-                return line[: index - len(record.moves)]
-        return line[:LINE_PLIES]
 
-    def _without_discs(
-        self, record: Record, indices: Sequence[int], turn: Turn
-    ) -> list[MoveReview]:
-        choices, values = moves_and_values(self.player, turn)
-        move_reviews = []
-        for row, (index, best) in enumerate(zip(indices, choices.tolist(), strict=True)):
-            move, cost = record.moves[index], None
-            if values is not None:
-                cost = round(float(values[row, best] - values[row, move]), 4)
-            move_reviews.append(
-                replace(_plain(record, index, move if cost == 0 else best), cost=cost)
-            )
-        return move_reviews
+def _with_line_that_holds(
+    player: Player, record: Record, move: MoveReview, line: list[int]
+) -> MoveReview:
+    """Confirming takes a search for each move of a line, so only a costly move gets one."""
+    if move.exact:
+        return move
+    length = len(_confirmed(player, record.before(move.ply - 1), line)) if move.is_costly else 1
+    return replace(move, line=move.line[:length])
+
+
+def _confirmed(player: Player, record: Record, line: list[int]) -> list[int]:
+    """The line, up to the first move that this player would call a mistake.
+
+    A search's line ends in moves that it saw only a few plies past, so those often are.
+    """
+    tried = Record(record.game, [*record.moves, *line[:LINE_PLIES]], record.start)
+    for index in range(len(record.moves) + 1, len(tried.moves)):
+        advice = player.advice_on(tried.positions[index], also=np.array([tried.moves[index]]))
+        if not advice or _in_discs(tried, index, advice[0]).is_mistake:
+            return line[: index - len(record.moves)]
+    return line[:LINE_PLIES]
+
+
+def _without_discs(
+    player: Player, record: Record, indices: Sequence[int], turn: Turn
+) -> list[MoveReview]:
+    choices, values = moves_and_values(player, turn)
+    reviews = []
+    for row, (index, best) in enumerate(zip(indices, choices.tolist(), strict=True)):
+        move, cost = record.moves[index], None
+        if values is not None:
+            cost = round(float(values[row, best] - values[row, move]), 4)
+        reviews.append(replace(_plain(record, index, move if cost == 0 else best), cost=cost))
+    return reviews
 
 
 def _plain(record: Record, index: int, best: int) -> MoveReview:
@@ -277,36 +259,27 @@ def _as_given(move_review: MoveReview) -> MoveReview:
     )
 
 
-AHEAD = 4  # games begun for each core, so that one slow game does not leave the others idle
-
-
-class Reviewed(NamedTuple):
-    entry: Entry
-    review: Review
-    player: Player
-
-
-Answer = Reviewed | BadGame
-
-
 def review_games(
     entries: Iterable[Entry | BadGame],
-    reviewer_for: Callable[[Game], Reviewer],
+    player_for: Callable[[Game], Player],
+    seed: int = 0,
     colours_of: Callable[[Entry], Sequence[int]] = lambda entry: (),
 ) -> Generator[Answer, None, None]:
-    """`reviewer_for` is called once for each board. Its reviewers are closed at the end.
+    """Review games on every core, and yield them in order.
 
-    If `colours_of` gives any colours for a game, only their moves are reviewed.
+    `player_for` is called once for each board. Its players are closed at the end. If `colours_of`
+    gives any colours for a game, only their moves are reviewed.
     """
     cores = allotted_cores()
-    pools: dict[Game, Lender[Reviewer]] = {}
+    boards: dict[Game, tuple[Lender[Player], np.random.Generator]] = {}
     begun: deque[Task[Answer] | Answer] = deque()
 
     def begin(entry: Entry) -> Task[Answer] | Answer:
-        if (game := entry.record.game) not in pools:
-            pools[game] = _reviewers(reviewer_for(game), cores)
-        review = partial(_review, pools[game], entry, colours_of(entry))
-        return Task(review) if len(pools[game].workers) > 1 else review()
+        if (game := entry.record.game) not in boards:
+            boards[game] = _with_twins(player_for(game), cores), np.random.default_rng(seed)
+        players, rng = boards[game]
+        review = partial(_review, players, entry, rng, colours_of(entry))
+        return Task(review) if len(players.items) > 1 else review()
 
     def take_first() -> Answer:
         answer = begun[0].result() if isinstance(begun[0], Task) else begun[0]
@@ -322,28 +295,29 @@ def review_games(
             yield take_first()
     finally:
         cancel_and_wait(*(task for task in begun if isinstance(task, Task)))
-        for pool in pools.values():
-            for reviewer in pool.workers:
-                reviewer.close()
+        for players, _ in boards.values():
+            for player in players.items:
+                player.close()
 
 
-def _reviewers(reviewer: Reviewer, cores: int) -> Lender[Reviewer]:
-    """A pool of this reviewer and, if it can be copied, a copy for each further core."""
+def _with_twins(player: Player, cores: int) -> Lender[Player]:
+    """This player and, if it has twins, one for each further core."""
     # A player that moves at random keeps to one thread, so that a seed repeats its review.
-    repeatable = reviewer.player.deterministic or reviewer.player.uses_search
-    pool = Lender(lambda: reviewer, Reviewer.twin, limit=cores if repeatable else 1)
-    while pool.grow():
+    repeatable = player.deterministic or player.uses_search
+    players = Lender(lambda: player, lambda first: first.twin(), limit=cores if repeatable else 1)
+    while players.grow():
         pass
-    return pool
+    return players
 
 
-def _review(reviewers: Lender[Reviewer], entry: Entry, colours: Sequence[int]) -> Answer:
-    with reviewers.borrow() as reviewer:
+def _review(
+    players: Lender[Player], entry: Entry, rng: np.random.Generator, colours: Sequence[int]
+) -> Answer:
+    with players.borrow() as player:
         try:
-            review = reviewer.review(entry.record, entry.opening, colours)
+            return Reviewed(entry, review_game(player, entry, rng, colours), players.items[0])
         except FlipqError as error:  # such as an engine that cannot start from a position
             return BadGame(entry.number, entry.line, str(error))
-    return Reviewed(entry, review, reviewers.workers[0].player)
 
 
 def _is_ready(answer: Task[Answer] | Answer) -> bool:

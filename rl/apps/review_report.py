@@ -1,29 +1,112 @@
-"""A reviewed game, as text and as JSON."""
+"""Reviewing the games of a file, and printing each review, or one player's summary."""
 
 import json
 import sys
 import textwrap
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import click
+
+from ..games import Game
 from ..players.base import Player
 from ..players.human import board_text
-from ..players.learned import Learned
+from ..records.files import load_games
 from ..records.notation import DISCS, parse_square
-from ..records.record import Entry, Record
+from ..records.parsed_game import ParsedGame
+from ..records.record import BadGame, Entry, Record
+from ..records.textfile import file_name
+from ..roster import make_player, playable_games
 from ..support.display import SEARCH_NOTE, text_table
-from .player_summary import PlayerSummary
-from .review import COSTLY, MoveReview, Review, Reviewed
-
-KIND_NAMES = {
-    "x_square": "X-square",
-    "c_square": "C-square",
-    "gave_up_corner": "giving up a corner",
-    "endgame": "endgame",
-    "other": "other",
-}
+from ..support.errors import FlipqError
+from ..support.progress import working
+from .player_summary import KINDS, PlayerSummary, colours_of, find_player
+from .review import COSTLY, MoveReview, Review, Reviewed, review_games, usual_reviewer
 
 
-def as_json(reviewed: Reviewed) -> dict[str, Any]:
+def review_file(
+    name: str | None,
+    file: Path,
+    fast: bool,
+    *,
+    every_move: bool,
+    opening_plies: int | None,
+    openings: Path | None,
+    person: str | None,
+    summary: bool,
+    game: str | None,
+    board: int | None,
+    seed: int,
+    as_json: bool,
+) -> int:
+    """The work of `flipq review`. Returns its exit status, which tells of any bad game."""
+    if summary and (person is None or every_move):
+        raise FlipqError("--summary needs --player NAME, and lists no moves, so it takes no --all.")
+    boards = playable_games(name or "pretrained", game, board)
+    games = load_games(file, boards)
+    known = _known_openings(openings, boards) if openings else set()
+    wanted = list(range(len(games)))
+    if person is not None:
+        person = find_player(person, games.parsed_games)
+        wanted = [index for index in wanted if _may_be_of(person, games.parsed_games[index])]
+    entries = (_with_opening(games[index], opening_plies, known) for index in wanted)
+    totals = PlayerSummary(person) if person and summary else None
+
+    def player_for(own: Game) -> Player:
+        return make_player(name, own) if name else usual_reviewer(own, fast)
+
+    status, footnotes, reviewer = 0, {}, None
+    reviews = review_games(entries, player_for, seed, totals.colours_in if totals else lambda _: ())
+    with working("Reviewing games", len(wanted)) as job, closing(reviews):
+        for reviewed in reviews:
+            job.done += 1
+            job.note = f"{job.done:,} of {len(wanted):,}"
+            if isinstance(reviewed, BadGame):
+                print(f"flipq: {file_name(file)}: {reviewed}", file=sys.stderr, flush=True)
+                status = FlipqError.exit_status
+            elif totals:
+                totals.add(reviewed.entry, reviewed.review)
+                reviewer = reviewed.player
+            elif as_json:
+                print(json.dumps(_as_json(reviewed)), flush=True)
+            else:
+                click.echo(_as_text(reviewed, every_move), file=sys.stdout)
+                footnotes[_footnote(reviewed.player)] = True
+    if totals and reviewer:
+        print(_summary(totals, reviewer, as_json))
+    for footnote in filter(None, footnotes):
+        print(footnote)
+    return status
+
+
+def _may_be_of(person: str, game: ParsedGame) -> bool:
+    """A game that is too damaged to give its names may be anybody's, so it is reported too."""
+    return bool(colours_of(person, game) or (game.fault and not (game.black and game.white)))
+
+
+def _known_openings(path: Path, boards: list[Game]) -> set[tuple[int, ...]]:
+    known = set()
+    for entry in load_games(path, boards):
+        if isinstance(entry, BadGame):
+            raise FlipqError(f"{path}: {entry}")
+        known.add(tuple(entry.record.moves))
+    return known
+
+
+def _with_opening(
+    entry: Entry | BadGame, plies: int | None, known: set[tuple[int, ...]]
+) -> Entry | BadGame:
+    if isinstance(entry, BadGame):
+        return entry
+    moves = tuple(entry.record.moves)
+    listed = max((ply for ply in range(len(moves) + 1) if moves[:ply] in known), default=0)
+    given = max(listed, entry.opening if plies is None else plies)
+    return replace(entry, opening=min(given, len(moves)))
+
+
+def _as_json(reviewed: Reviewed) -> dict[str, Any]:
     entry, review, player = reviewed
     record, (black, white) = entry.record, entry.record.discs()
     return {
@@ -53,10 +136,10 @@ def _is_opinion(review: Review, player: Player) -> bool:
     )
 
 
-def footnote(player: Player) -> str:
+def _footnote(player: Player) -> str:
     if player.uses_search:
         return SEARCH_NOTE
-    if isinstance(player, Learned):
+    if player.learned_q is not None:
         return (
             f"This is {player.name}'s own opinion, with no search, and is often wrong near the "
             "end. Leave out the player for a review that searches."
@@ -64,7 +147,7 @@ def footnote(player: Player) -> str:
     return ""
 
 
-def as_text(reviewed: Reviewed, every_move: bool) -> str:
+def _as_text(reviewed: Reviewed, every_move: bool) -> str:
     entry, review, player = reviewed
     lines = _about(entry)
     if not review.move_reviews:
@@ -150,13 +233,13 @@ def _sum(review: Review, colour: str) -> str:
     return f"about {total:.0f}" + (f", of which {proved:g} are proved" if any(exact) else "")
 
 
-def summary(totals: PlayerSummary, reviewer: Player, as_json: bool) -> str:
+def _summary(totals: PlayerSummary, reviewer: Player, as_json: bool) -> str:
     facts = totals.to_json()
     if as_json:
         return json.dumps(facts | {"reviewer": reviewer.name, "uses_search": reviewer.uses_search})
     stages = ", ".join(f"{stage} {lost:.1f}" for stage, lost in facts["by_stage"].items())
     kinds = [
-        [KIND_NAMES[kind], each["moves"], f"{each['discs_lost']:.0f}"]
+        [KINDS[kind], each["moves"], f"{each['discs_lost']:.0f}"]
         for kind, each in facts["kinds"].items()
     ]
     costliest = [
@@ -170,6 +253,6 @@ def summary(totals: PlayerSummary, reviewer: Player, as_json: bool) -> str:
         f"Discs lost a game: {facts['discs_lost_a_game']:.1f} ({stages}).",
         text_table([[f"Moves that lost {COSTLY:g} or more", "moves", "discs"], *kinds]),
         "\n".join(["The costliest positions:", *costliest] if costliest else []),
-        footnote(reviewer),
+        _footnote(reviewer),
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,22 +1,25 @@
 """One game in the terminal, between a person and a player."""
 
 import sys
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from ..games import Game
 from ..games.boards import BLACK, COLOUR_NAMES, RESIGN
 from ..games.othello import has_compiled_rules
-from ..players.advice import Advice
-from ..players.base import Player, ValuePlayer, next_move
+from ..players.base import Player, next_move
 from ..players.human import prompt, show
+from ..records.files import save_games
 from ..records.movetext import POINTS
 from ..records.notation import square_name, square_names
 from ..records.record import Entry, Record
 from ..support.arrays import Floats
-from .review import Reviewer
+from ..support.errors import PersonLeftError
+from .review import confirmed_advice, usual_reviewer
 
 COMMANDS = ("hint", "values", "undo")
 
@@ -28,7 +31,20 @@ class TerminalGame:
         self.rng = np.random.default_rng(seed)
         self.resigned = False
 
-    def play(self) -> None:
+    def play(self, save: Path | None) -> None:
+        """Play until the game ends or the person leaves, and add the game to the file `save`."""
+        try:
+            with suppress(PersonLeftError):
+                self._take_turns()
+        finally:  # save before printing, since the terminal may have closed
+            try:
+                if save and self.record.moves:
+                    save_games(save, [self._entry()], append=True)
+                    print(f"\nSaved in {save}. To go over it: flipq review {save}", end="")
+            finally:
+                print(f"\nTranscript: {self.record.transcript()}")
+
+    def _take_turns(self) -> None:
         while self.record.turn and not self.resigned:
             if self.record.turn == self.you:
                 self._your_turn()
@@ -38,7 +54,7 @@ class TerminalGame:
             show(self.record, sys.stdout)
             print(self.record.scored_result())
 
-    def entry(self) -> Entry:
+    def _entry(self) -> Entry:
         names = ["you", self.player.name]
         black, white = names if self.you == BLACK else reversed(names)
         result = POINTS[self.you] if self.resigned else ""
@@ -66,10 +82,10 @@ class TerminalGame:
 
     def _values(self) -> Floats | None:
         if self.player.name.startswith("level:"):
-            if advice := self._advice():
+            if advice := confirmed_advice(self._adviser, self.record):
                 print("The final margin in discs that a search expects of each of your moves.")
                 return advice.discs.round() + 0.0  # never -0
-        elif isinstance(self.player, ValuePlayer):
+        elif self.player.has_values:
             print(f"{self.player.name}'s values for your moves; higher is better for you.")
             return np.asarray(self.player.values(self.record.positions[-1])[0])
         self.show_values = False
@@ -77,18 +93,15 @@ class TerminalGame:
         return None
 
     @cached_property
-    def _adviser(self) -> Reviewer:
+    def _adviser(self) -> Player:
         """The reviewer's search, or the opponent itself in a game that has no such search."""
         game = self.record.game
         shipped = has_compiled_rules(game) or game.is_small
-        return Reviewer(game, None if shipped else self.player)
-
-    def _advice(self) -> Advice | None:
-        return self._adviser.advice(self.record)
+        return usual_reviewer(game) if shipped else self.player
 
     def _hint(self) -> str:
-        game, adviser = self.record.game, self._adviser.player
-        if has_compiled_rules(game) and (advice := self._advice()):
+        game, adviser = self.record.game, self._adviser
+        if has_compiled_rules(game) and (advice := confirmed_advice(self._adviser, self.record)):
             move, *rest = advice.line
             margin = f"{'exactly' if advice.exact else 'about'} {round(advice.discs[move]):+}"
             line = f", expecting {square_names(game, rest)}" if rest else ""

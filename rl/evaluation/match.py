@@ -1,6 +1,5 @@
 """The standard match: distinct openings, each played twice with colours swapped."""
 
-import logging
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,13 +12,13 @@ from ..games import Game, GameName
 from ..games.boards import BLACK, NO_MOVE, OVER, WHITE, Boards
 from ..learning.settings import MAX_SEED
 from ..players.base import Player
-from ..records.files import load_openings, save_games
+from ..records.files import save_games
 from ..records.notation import square_names
 from ..records.record import Entry, Record
 from ..roster import Entrant, common_game, opened
 from ..support.arrays import Floats, Ints
-from ..support.display import captioned, html_table
-from ..support.errors import FlipqError, require_range, whole
+from ..support.display import SEARCH_NOTE, captioned, html_table
+from ..support.errors import require_range, whole
 from ..support.progress import Job, working
 from .openings import OpeningFile, distinct_openings, yardstick_plies
 from .playing import Side, play_out
@@ -27,7 +26,6 @@ from .referee import Referee
 from .statistics import effective_games, wilson
 
 MAX_GAMES = 200_000
-SEARCH_NOTE = "This result uses search on top of learned values."
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,9 @@ class Tally:
         """A draw counts as half a win."""
         return (self.wins + self.draws / 2) / max(self.games, 1)
 
+    def counts_text(self) -> str:
+        return f"{self.wins} won, {self.draws} drawn, {self.losses} lost"
+
 
 @dataclass(frozen=True)
 class MatchResult(Tally):
@@ -65,7 +66,7 @@ class MatchResult(Tally):
     seed: int
     uses_search: bool
     seconds: tuple[float, float] = field(compare=False)  # each player's CPU time
-    _margins: Ints = field(repr=False, compare=False)
+    effective_games: float = field(repr=False)  # independent games that would be as precise
     _history: Ints = field(repr=False, compare=False)
     _given: Ints = field(repr=False, compare=False)  # the plies of each game's opening
     _numbers: Ints = field(repr=False, compare=False)  # each game's place in the match, from 0
@@ -94,16 +95,49 @@ class MatchResult(Tally):
             resigned = {BLACK: "0-1", WHITE: "1-0"}.get(record.turn, "")  # or forfeited
             yield Entry(record, black, white, resigned, opening=int(self._given[index]))
 
-    def effective_games(self) -> float:
-        return effective_games(_pair_scores(self._margins, self._numbers))
+    def score_text(self) -> str:
+        return f"{self.score:.3f} (95% interval {self.ci95[0]:.3f} to {self.ci95[1]:.3f})"
+
+    def openings_text(self) -> str:
+        if self.openings:
+            return f"openings from {self.openings.name}"
+        return f"{self.opening_plies}-ply openings"
+
+    def shortfall_text(self) -> str:
+        """Why there are fewer distinct games than were asked for, if there are."""
+        if self.partial:
+            return (
+                f"This is a partial result: only {self.games:,} of the {self.games_asked:,} games "
+                "were finished, and those that end first need not be typical."
+            )
+        if self.distinct_games >= self.games_asked:
+            return ""
+        only = f"Only {self.distinct_games:,} distinct games of the {self.games_asked:,} asked for"
+        if self.games < self.games_asked:
+            return f"{only} exist for these players and openings."
+        return f"{only} came up; the rest are repeats."
+
+    def text(self) -> str:
+        label = "Partial score" if self.partial else "Score"
+        lines = [
+            f"{self.players[0]} against {self.players[1]} on {self.game}",
+            f"{self.games:,} games, {self.openings_text()}, seed {self.seed}",
+            f"{label} {self.score_text()}: {self.counts_text()}",
+            f"  as Black {self.as_black.score:.3f}: {self.as_black.counts_text()}",
+            f"  as White {self.as_white.score:.3f}: {self.as_white.counts_text()}",
+            f"Thinking time: {self.seconds_a:.2f} against {self.seconds_b:.2f} CPU-seconds",
+            SEARCH_NOTE if self.uses_search else "",
+            self.shortfall_text(),
+        ]
+        return "\n".join(filter(None, lines))
 
     def _repr_html_(self) -> str:
-        (a, b), (low, high) = self.players, self.ci95
+        a, b = self.players
         tallies = {"in all": self, "as Black": self.as_black, "as White": self.as_white}
         rows = [[name, t.wins, t.draws, t.losses, f"{t.score:.3f}"] for name, t in tallies.items()]
         return captioned(
             html_table([a, "won", "drawn", "lost", "score"], rows),
-            f"Against {b} on {self.game}: {self.score:.3f} (95% interval {low:.3f} to {high:.3f}).",
+            f"Against {b} on {self.game}: {self.score_text()}.",
             f"{self.games:,} games, {self.distinct_games:,} of them distinct, from "
             f"{self.opening_plies}-ply openings with seed {self.seed}.",
             SEARCH_NOTE if self.uses_search else "",
@@ -131,6 +165,28 @@ class MatchResult(Tally):
         }
 
 
+def match(
+    a: Entrant,
+    b: Entrant,
+    *,
+    games: int = 1000,
+    game: GameName | None = None,
+    board: int | None = None,
+    opening_plies: int | None = None,
+    openings: str | Path | None = None,
+    seed: int | None = 0,
+    played: list[MatchResult] | None = None,
+) -> MatchResult:
+    """Play a match between two players, names or paths. The result is from `a`'s view.
+
+    It is also added to `played`, which so keeps the finished games of a match that is cut short.
+    """
+    chosen = common_game([a, b], game, board)
+    games, plies, given, seed = checked_options(chosen, games, opening_plies, openings, seed)
+    with opened([a, b], chosen) as (first, second):
+        return play_match(chosen, first, second, games, plies, seed, openings=given, played=played)
+
+
 def play_match(
     game: Game,
     a: Player,
@@ -142,12 +198,9 @@ def play_match(
     openings: OpeningFile | None = None,
     cores: int | None = None,
     referees: tuple[Referee | None, Referee | None] = (None, None),
+    played: list[MatchResult] | None = None,
 ) -> MatchResult:
-    """Play up to `games` games. Openings repeat only where a player is random.
-
-    If anything cuts the match short, `finished_before` gives its finished games from the error.
-    """
-    check_match(game, games, opening_plies, seed)
+    """`match`, for players that are ready. Openings repeat only where a player is random."""
     rng, pairs = np.random.default_rng(seed), (games + 1) // 2
     plies = yardstick_plies(game) if opening_plies is None else opening_plies
     lines = openings.draw(pairs, rng) if openings else distinct_openings(game, pairs, plies, rng)
@@ -155,19 +208,20 @@ def play_match(
         lines = lines[np.arange(pairs) % len(lines)]
     boards = Boards.after(game, lines.repeat(2, axis=0)[:games])
     seats, given = np.resize([BLACK, WHITE], len(boards.turns)), boards.plies.copy()
+    played = [] if played is None else played
 
     def result(seconds: tuple[float, float]) -> MatchResult:
         numbers = np.flatnonzero(boards.turns == OVER)
         colours, history = seats[numbers], boards.history[numbers]
         margins = boards.margins[numbers] * colours
-        total = Tally.of(margins)
+        total, effective = Tally.of(margins), effective_games(_pair_scores(margins, numbers))
         return MatchResult(
             total.wins,
             total.draws,
             total.losses,
             players=(a.name, b.name),
             game=game,
-            ci95=wilson(total.score, effective_games(_pair_scores(margins, numbers))),
+            ci95=wilson(total.score, effective),
             as_black=Tally.of(margins[colours == BLACK]),
             as_white=Tally.of(margins[colours == WHITE]),
             distinct_games=len(set(zip(colours, map(bytes, history), strict=True))),
@@ -176,7 +230,7 @@ def play_match(
             seed=seed,
             uses_search=a.uses_search or b.uses_search,
             seconds=seconds,
-            _margins=margins,
+            effective_games=effective,
             _history=history,
             _given=given[numbers],
             _numbers=numbers,
@@ -187,23 +241,31 @@ def play_match(
     with Side(a, cores, referees[0]) as first, Side(b, cores, referees[1]) as second:
         try:
             play_out(boards, seats, first, second, rng)
-        except BaseException as error:
+        finally:
             if (boards.turns == OVER).any():
-                finished_before(error).append(result((first.seconds, second.seconds)))
-            raise
-        return result((first.seconds, second.seconds))
+                played.append(result((first.seconds, second.seconds)))
+    return played[-1]
 
 
-def finished_before(error: BaseException) -> list[MatchResult]:
-    """The results of the games that were finished before this error or signal ended a match."""
-    results: list[MatchResult] = vars(error).setdefault("finished_matches", [])
-    return results
+def checked_options(
+    game: Game, games: Any, plies: Any, openings: object, seed: Any
+) -> tuple[int, int | None, OpeningFile | None, int]:
+    """A match's options, checked. This comes before loading the players, which can be slow."""
+    games, seed = checked_number("--games", games, 1, MAX_GAMES), checked_seed(seed)
+    plies = None if plies is None else checked_number("--opening-plies", plies, 0, game.squares - 1)
+    return games, plies, None if openings is None else OpeningFile.read(game, openings, plies), seed
 
 
-def check_match(game: Game, games: int, opening_plies: int | None, seed: int) -> None:
-    require_range("--games", games, 1, MAX_GAMES)
-    require_range("--opening-plies", opening_plies or 0, 0, game.squares - 1)
-    require_range("--seed", seed, 0, MAX_SEED)
+def checked_number(name: str, value: Any, low: int, high: int) -> int:
+    """A whole number within these limits. It may be given as 100, 1e2 or "100"."""
+    number = whole(name, value)
+    require_range(name, number, low, high)
+    return number
+
+
+def checked_seed(seed: Any) -> int:
+    """A random one for None."""
+    return secrets.randbits(32) if seed is None else checked_number("--seed", seed, 0, MAX_SEED)
 
 
 def save_matches(file: Path, matches: Sequence[MatchResult]) -> None:
@@ -222,49 +284,3 @@ def save_matches(file: Path, matches: Sequence[MatchResult]) -> None:
 def _pair_scores(margins: Ints, numbers: Ints) -> Floats:
     pairs = np.unique(numbers // 2, return_inverse=True)[1]
     return np.bincount(pairs, (np.sign(margins) + 1) / 2) / np.bincount(pairs)
-
-
-log = logging.getLogger(__name__)
-
-
-def match(
-    a: Entrant,
-    b: Entrant,
-    *,
-    games: int = 1000,
-    game: GameName | None = None,
-    board: int | None = None,
-    opening_plies: int | None = None,
-    openings: str | Path | None = None,
-    seed: int | None = 0,
-) -> MatchResult:
-    """Play a match between two players, names or paths. The result is from `a`'s view."""
-    chosen = common_game([a, b], game, board)
-    games, plies, seed = match_numbers(chosen, games, opening_plies, seed)
-    given = opening_file(chosen, openings, plies)
-    with opened([a, b], chosen) as (first, second):
-        return play_match(chosen, first, second, games, plies, seed, openings=given)
-
-
-def match_numbers(game: Game, games: Any, plies: Any, seed: Any) -> tuple[int, int | None, int]:
-    """Check a match's numbers. This comes before loading the players, which can be slow."""
-    plies = None if plies is None else whole("--opening-plies", plies)
-    numbers = whole("--games", games), plies, chosen_seed(seed)
-    check_match(game, *numbers)
-    return numbers
-
-
-def chosen_seed(seed: Any) -> int:
-    return secrets.randbits(32) if seed is None else whole("--seed", seed)
-
-
-def opening_file(game: Game, file: object, plies: int | None) -> OpeningFile | None:
-    if file is None:
-        return None
-    if not isinstance(file, str | Path):
-        raise FlipqError("--openings must be the path of a file of games.")
-    lines, bad = load_openings(Path(file).expanduser(), game, plies)
-    skipped = [f"{file}, {fault}" for fault in bad]
-    for fault in skipped:
-        log.warning(f"Left out {fault}")
-    return OpeningFile.of(game, str(file), lines, skipped)

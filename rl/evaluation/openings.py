@@ -1,17 +1,20 @@
 """Openings that differ from each other: random ones, or those in a file."""
 
-from collections.abc import Sequence
+import logging
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from ..games import Game
 from ..games.base import distinct
 from ..games.boards import NO_MOVE, Boards
+from ..records.files import load_openings
 from ..support.arrays import Floats, Ints
 from ..support.errors import FlipqError
 
 MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are wanted
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -22,15 +25,19 @@ class OpeningFile:
     skipped: tuple[str, ...] = ()  # the error for each opening that was left out
 
     @classmethod
-    def of(
-        cls, game: Game, name: str, openings: Sequence[Sequence[int]], skipped: Sequence[str] = ()
-    ) -> "OpeningFile":
+    def read(cls, game: Game, file: object, plies: int | None) -> "OpeningFile":
         """Of openings that lead to the same position, the first is kept."""
+        if not isinstance(file, str | Path):
+            raise FlipqError("--openings must be the path of a file of games.")
+        openings, bad = load_openings(Path(file).expanduser(), game, plies)
+        skipped = tuple(f"{file}, {fault}" for fault in bad)
+        for fault in skipped:
+            log.warning(f"Left out {fault}")
         lines = np.full((len(openings), max(map(len, openings))), NO_MOVE, np.int8)
         for line, moves in zip(lines, openings, strict=True):
             line[: len(moves)] = moves
         firsts = np.sort(distinct(Boards.after(game, lines).positions)[0])
-        return cls(name, lines[firsts], tuple(skipped))
+        return cls(str(file), lines[firsts], skipped)
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
         """`count` openings at random, or all if there are fewer, in the file's order."""

@@ -16,19 +16,16 @@ import numpy as np
 from ..games.boards import Boards
 from ..jobs import check
 from ..players.base import Player, Turn, ask
-from ..players.baselines import Greedy, Naive, Random
-from ..players.human import Human
-from ..players.learned import Learned
-from ..players.outside import OutsidePlayer
 from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.progress import Job, working
 from ..support.threads import Lender, allotted_cores, for_each
-from .referee import Referee, is_built_in
+from .referee import Referee
 
 PIECES = 64  # a batch is cut into the same pieces, whatever the number of cores
-# These players are faster on a whole batch than on its pieces.
-BATCH_PLAYERS = (Learned, Random, Naive, Greedy)
+GAMES_AT_ONCE = 2048
+
+Mover = Callable[[Turn], Ints]
 
 
 class Side:
@@ -37,47 +34,42 @@ class Side:
     def __init__(self, player: Player, cores: int | None = None, referee: Referee | None = None):
         self.player, self.cores = player, cores
         self._ask, self._referee = referee.ask if referee else ask, referee
-        self.pool = Lender(lambda: player, self._twin_or_itself)
-        self._has_twins = not isinstance(player, BATCH_PLAYERS)
-        self.pool.grow()
-        self.pool.grow()  # the second call finds out whether the player has twins
+        self._copies = Lender(lambda: player, lambda first: first.twin())
+        self._copies.grow()
+        self._has_twins = self._copies.grow()
         self._one_by_one = nullcontext() if self._has_twins else threading.Lock()
-        self._clock = _CpuClock()
-        self._outside_before = self._outside_seconds()
-
-    def _twin_or_itself(self, player: Player) -> Player:
-        """A twin, or else the player itself. Threads then share it, under a lock in `moves_by`."""
-        twin = player.twin() if self._has_twins else None
-        if len(self.pool.workers) == 1:
-            self._has_twins = twin is not None
-        return twin or player
+        self._clock, self._seconds_before = _CpuClock(), player.process_seconds()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        twins = [twin for twin in self.pool.workers if twin is not self.player]
+        twins = [twin for twin in self._copies.items if twin is not self.player]
         # Close them in parallel, as each engine may take half a second to exit.
         for_each(twins, lambda twin: twin.close(), threads=len(twins))
 
     @property
     def can_use_threads(self) -> bool:
         """Whether it can play in several threads: as twins, or as one player that they share."""
-        shareable = is_built_in(self.player) and not self.player.one_at_a_time
+        shareable = self.player.is_built_in and not self.player.one_at_a_time
         return self._has_twins or shareable
 
     @property
     def seconds(self) -> float:
-        if isinstance(self.player, OutsidePlayer):
-            return self._outside_seconds() - self._outside_before
+        if self.player.in_own_process:
+            return sum(each.process_seconds() for each in self._copies.items) - self._seconds_before
         return self._clock.seconds
 
     def threads_for(self, pieces: int) -> int:
         """How many threads this many pieces of work can keep busy."""
         return min(pieces, self.cores or allotted_cores())
 
+    def borrow(self) -> AbstractContextManager[Player]:
+        """A twin for this thread, or else the player, which `moves_by` then guards with a lock."""
+        return self._copies.borrow() if self._has_twins else nullcontext(self.player)
+
     def moves_by(self, player: Player, turn: Turn) -> Ints:
-        """The moves of a player that was borrowed from `pool`."""
+        """The moves of a player that `borrow` gave."""
         with self._one_by_one, self._clock.running():
             return self._ask(player, turn)
 
@@ -95,25 +87,19 @@ class Side:
             job.done += progress * count
             return moves
 
-        moves = np.empty(count, np.int64)
         pieces = np.array_split(np.arange(count), min(count, PIECES))
 
-        def choose(piece: tuple[Ints, np.random.Generator]) -> None:
+        def choose(piece: tuple[Ints, np.random.Generator]) -> Ints:
             rows, rng = piece
             history = None if turn.history is None else turn.history[rows]
             part = Turn(turn.game, turn.positions[rows], rng, history)
-            with self.pool.borrow() as player:
-                moves[rows] = self.moves_by(player, part)
+            with self.borrow() as player:
+                moves = self.moves_by(player, part)
             job.done += progress * len(rows)
+            return moves
 
         with_rngs = zip(pieces, turn.rng.spawn(len(pieces)), strict=True)
-        for_each(with_rngs, choose, self.threads_for(len(pieces)))
-        return moves
-
-    def _outside_seconds(self) -> float:
-        return sum(
-            each.cpu_seconds() for each in self.pool.workers if isinstance(each, OutsidePlayer)
-        )
+        return np.concatenate(for_each(with_rngs, choose, self.threads_for(len(pieces))))
 
 
 class _CpuClock:
@@ -142,14 +128,9 @@ class _CpuClock:
 
 def progress_job(label: str, total: float, *players: Player) -> AbstractContextManager[Job]:
     """A job that shows its progress, unless that would write over a person's prompt."""
-    if any(isinstance(player, Human) for player in players):
+    if any(player.is_human for player in players):
         return nullcontext(Job(label, total))
     return working(label, total)
-
-
-GAMES_AT_ONCE = 2048
-
-Mover = Callable[[Turn], Ints]
 
 
 def play_out(boards: Boards, seats: Ints, a: Side, b: Side, rng: np.random.Generator) -> None:
@@ -185,22 +166,18 @@ def _one_at_a_time(
         return moves
 
     def play(pair: Ints) -> None:
-        with sides[0].pool.borrow() as first, sides[1].pool.borrow() as second:
-            play_with([first, second], pair)
-
-    def play_with(players: Sequence[Player], pair: Ints) -> None:
-        movers = [
-            partial(move, *side_and_player) for side_and_player in zip(sides, players, strict=True)
-        ]
         own_rng = np.random.default_rng([seed, int(pair[0])])
-        for game in pair:
-            _take_turns(boards, np.array([game]), seats, movers, own_rng)
-            for side, player in zip(sides, players, strict=True):
-                if player.one_at_a_time:
-                    side.game_ended(player, Record(boards.game, boards.history[game]))
+        with sides[0].borrow() as first, sides[1].borrow() as second:
+            playing = [(sides[0], first), (sides[1], second)]
+            movers = [partial(move, side, player) for side, player in playing]
+            for game in pair:
+                _take_turns(boards, np.array([game]), seats, movers, own_rng)
+                for side, player in playing:
+                    if player.one_at_a_time:
+                        side.game_ended(player, Record(boards.game, boards.history[game]))
 
     # If two players ran in this process at once, their CPU times could not be told apart.
-    outside = any(isinstance(side.player, OutsidePlayer) for side in sides)
+    outside = any(side.player.in_own_process for side in sides)
     wanted = len(pairs) if outside and all(side.can_use_threads for side in sides) else 1
     for_each(pairs, play, sides[0].threads_for(wanted))
 

@@ -10,8 +10,6 @@ import numpy as np
 
 from ..games.boards import RESIGN
 from ..players.base import Player, Turn, ask
-from ..players.human import Human
-from ..players.outside import OutsidePlayer
 from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.errors import FlipqError
@@ -83,23 +81,21 @@ class Referee:
 
     def _attempt(self, player: Player, turn: Turn) -> Ints:
         try:
-            if isinstance(player, OutsidePlayer):
-                player.get_ready()  # before the clock starts
+            player.get_ready()  # before the clock starts
             return self._in_time(player, partial(ask, player, turn))
         except _faults_of(player) as error:
-            gone = isinstance(player, OutsidePlayer) and not player.engine.running
-            stalled = gone or isinstance(error, TooSlowError)
+            stalled = isinstance(error, TooSlowError) or not player.has_its_process
             raise ForfeitError(describe_fault(player.name, error), stalled) from error
 
     def _in_time(self, player: Player, work: Callable[[], T]) -> T:
-        if self.move_seconds is None or isinstance(player, Human):
+        if self.move_seconds is None or player.is_human:
             return work()
-        extra = 0 if self._has_moved or not is_built_in(player) else SECONDS_TO_COMPILE
+        extra = 0 if self._has_moved or not player.is_built_in else SECONDS_TO_COMPILE
         task = Task(work)
         try:
             in_time = task.wait(self.move_seconds + extra)
         finally:
-            if not (is_built_in(player) or isinstance(player, OutsidePlayer)):
+            if not (player.is_built_in or player.in_own_process):
                 task.interrupt()  # a user's code may never call `jobs.check()`
             cancel_and_wait(task)
         self._has_moved = True
@@ -119,17 +115,12 @@ class Referee:
                 self.reasons.append(reason)
 
 
-def is_built_in(player: Player) -> bool:
-    """Whether its moves come from flipq's own code, in this process."""
-    return type(player).__module__.startswith("flipq.rl.") and not isinstance(player, OutsidePlayer)
-
-
 def _faults_of(player: Player) -> tuple[type[BaseException], ...]:
     """The errors for which this player forfeits a game. Any other error ends the tournament.
 
     A built-in player fails only on bad input, such as `perfect` on 8x8, so it forfeits only on
     time.
     """
-    if is_built_in(player):
+    if player.is_built_in:
         return (TooSlowError,)
-    return (FlipqError,) if isinstance(player, OutsidePlayer) else (Exception, SystemExit)
+    return (FlipqError,) if player.in_own_process else (Exception, SystemExit)

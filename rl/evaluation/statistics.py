@@ -12,6 +12,8 @@ import numpy as np
 from ..support.arrays import Floats
 
 Z95 = 1.959964
+ELO = 400 / np.log(10)  # Elo points for one unit of log-odds
+SIGNIFICANCE = 0.05
 
 
 def effective_games(pair_scores: Floats) -> float:
@@ -35,9 +37,6 @@ def wilson(score: float, games: float) -> tuple[float, float]:
     return max(0.0, min(score, centre - half_width)), min(1.0, max(score, centre + half_width))
 
 
-ELO = 400 / np.log(10)  # Elo points for one unit of log-odds
-
-
 def bradley_terry(scores: Floats, games: Floats) -> tuple[Floats, Floats]:
     """(ratings with mean 0, the half-widths of their 95% intervals).
 
@@ -58,9 +57,6 @@ def bradley_terry(scores: Floats, games: Floats) -> tuple[Floats, Floats]:
         if np.abs(step).max() < 1e-9:
             break
     return ELO * (strengths - strengths.mean()), ELO * Z95 * np.sqrt(np.diag(covariance))
-
-
-SIGNIFICANCE = 0.05
 
 
 class Estimate(NamedTuple):

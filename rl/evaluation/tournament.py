@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,26 +20,22 @@ from ..storage.loading import read_stored
 from ..storage.run_folder import RunFolder
 from ..storage.tensorfile import describe
 from ..support import usercode
-from ..support.display import captioned, html_table, visible
-from ..support.errors import FlipqError, require_range, whole
+from ..support.display import SEARCH_NOTE, captioned, html_table, text_table, visible
+from ..support.errors import FlipqError, require_range
 from ..support.hosting import USUAL_MEMORY_MB
 from ..support.progress import working
 from .isolated import IsolatedPlayer, name_for_another_process
-from .match import (
-    SEARCH_NOTE,
-    MatchResult,
-    check_match,
-    finished_before,
-    match_numbers,
-    opening_file,
-    play_match,
-)
-from .openings import OpeningFile
+from .match import MatchResult, checked_number, checked_options, play_match
 from .playing import progress_job
 from .referee import Referee
 from .statistics import bradley_terry
 
 MAX_PLAYERS = 64
+MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
+MAX_CROSSTABLE = 10  # players; a wider table would not fit a terminal
+log = logging.getLogger(__name__)
+
+RatedSnapshot = tuple[float, float, float, float]  # seconds of training, Elo, and its interval
 
 
 @dataclass(frozen=True)
@@ -54,12 +50,63 @@ class Standing:
     training_games: int | None = None
     training_seconds: float | None = None
 
+    def faults_text(self) -> str:
+        games = "1 game" if self.forfeits == 1 else f"{self.forfeits:,} games"
+        return "\n  ".join([f"{self.player} forfeited {games}:", *self.faults])
+
 
 @dataclass(frozen=True)
 class TournamentResult:
     standings: list[Standing]  # in the order given
     matches: list[MatchResult]
     seed: int = 0
+
+    def ratings_by_time(self) -> tuple[dict[str, list[RatedSnapshot]], dict[str, float]]:
+        """(the curve of each run, the rating of each other player), for a plot."""
+        curves: dict[str, list[RatedSnapshot]] = {}
+        for each in self.standings:
+            if each.run:
+                point = each.training_seconds or 0.0, each.elo, *each.ci95
+                curves.setdefault(each.run, []).append(point)
+        return curves, {each.player: each.elo for each in self.standings if not each.run}
+
+    def conditions_text(self) -> str:
+        first = self.matches[0]
+        games = f"{first.games_asked:,} games a match"
+        return f"{first.game}: {games}, {first.openings_text()}, seed {self.seed}"
+
+    def text(self) -> str:
+        lines = [self.conditions_text(), "", text_table(self._rows())]
+        # Forfeits cut games short.
+        no_forfeits = not any(standing.forfeits for standing in self.standings)
+        narrowest = min(self.matches, key=lambda match: match.distinct_games)
+        if no_forfeits and (shortfall := narrowest.shortfall_text()):
+            lines += ["", f"In the narrowest match: {shortfall}"]
+        if any(match.uses_search for match in self.matches):
+            lines.append(SEARCH_NOTE)
+        return "\n".join(lines)
+
+    def _rows(self) -> list[tuple[object, ...]]:
+        """The heading, then the players from the best down."""
+        order = sorted(range(len(self.standings)), key=lambda index: -self.standings[index].elo)
+        ranked = [self.standings[index] for index in order]
+        columns: dict[object, list[object]] = {
+            "player": [f"{place} {each.player}" for place, each in enumerate(ranked, 1)],
+            "Elo": [f"{each.elo:+.0f}" for each in ranked],
+            "95% interval": [f"{each.ci95[0]:+.0f} to {each.ci95[1]:+.0f}" for each in ranked],
+        }
+        if any(each.run for each in ranked):
+            columns["trained"] = [f"{e.training_seconds:,.1f} s" if e.run else "-" for e in ranked]
+        if any(each.forfeits for each in ranked):
+            columns["forfeits"] = [each.forfeits for each in ranked]
+        if len(ranked) > MAX_CROSSTABLE:
+            means = [sum(filter(None, each.scores)) / (len(ranked) - 1) for each in ranked]
+            columns["score"] = [f"{mean:.3f}" for mean in means]
+        else:
+            for place, opponent in enumerate(order, 1):
+                scores = [each.scores[opponent] for each in ranked]
+                columns[place] = ["-" if score is None else f"{score:.3f}" for score in scores]
+        return [tuple(columns), *zip(*columns.values(), strict=True)]
 
     def _repr_html_(self) -> str:
         rows = [
@@ -73,83 +120,6 @@ class TournamentResult:
         )
 
 
-def play_tournament(
-    game: Game,
-    players: Sequence[Player],
-    games: int,
-    opening_plies: int | None,
-    seed: int,
-    *,
-    openings: OpeningFile | None = None,
-    move_seconds: float | None = None,
-) -> TournamentResult:
-    """A player that raises, moves illegally or passes `move_seconds` forfeits that game."""
-    check_player_count(len(players))
-    check_match(game, games, opening_plies, seed)
-    referees = [Referee(move_seconds) for _ in players]
-    matches: dict[tuple[int, int], MatchResult] = {}
-    with (
-        _keeping_finished(matches),
-        progress_job("Tournament", math.comb(len(players), 2), *players) as job,
-    ):
-        for i, j in itertools.combinations(range(len(players)), 2):
-            job.note = f"match {len(matches) + 1} of {job.total}"
-            # Each match has its own openings, as the intervals take matches to be independent.
-            own_seed = (seed * MAX_PLAYERS**2 + len(matches)) % MAX_SEED
-            matches[i, j] = play_match(
-                game,
-                players[i],
-                players[j],
-                games,
-                opening_plies,
-                own_seed,
-                openings=openings,
-                referees=(referees[i], referees[j]),
-            )
-            job.done += 1
-    return TournamentResult(_standings(players, referees, matches), list(matches.values()), seed)
-
-
-@contextmanager
-def _keeping_finished(matches: dict[tuple[int, int], MatchResult]) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        finished_before(error)[:0] = matches.values()
-        raise
-
-
-def check_player_count(players: int) -> None:
-    require_range("The number of players", players, 2, MAX_PLAYERS)
-
-
-def _standings(
-    players: Sequence[Player],
-    referees: Sequence[Referee],
-    matches: dict[tuple[int, int], MatchResult],
-) -> list[Standing]:
-    scores, weights = np.zeros((2, len(players), len(players)))
-    for (i, j), result in matches.items():
-        scores[i, j], scores[j, i] = result.score, 1 - result.score
-        weights[i, j] = weights[j, i] = result.effective_games()
-    ratings, half_widths = (array.tolist() for array in bradley_terry(scores, weights))
-    return [
-        Standing(
-            player.name,
-            ratings[i],
-            (ratings[i] - half_widths[i], ratings[i] + half_widths[i]),
-            [None if i == j else score for j, score in enumerate(scores[i].tolist())],
-            referees[i].forfeits,
-            referees[i].reasons,
-        )
-        for i, player in enumerate(players)
-    ]
-
-
-MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
-log = logging.getLogger(__name__)
-
-
 class Snapshot(NamedTuple):
     path: Path
     run: str
@@ -159,6 +129,91 @@ class Snapshot(NamedTuple):
     @property
     def name(self) -> str:
         return visible(f"{self.run}@{self.games}")
+
+
+def tournament(
+    players: Iterable[Entrant] = (),
+    *,
+    games: int = 200,
+    game: GameName | None = None,
+    board: int | None = None,
+    opening_plies: int | None = None,
+    openings: str | Path | None = None,
+    seed: int | None = 0,
+    move_seconds: float | None = None,
+    snapshots: str | Path | Iterable[str | Path] = (),
+    memory_mb: int = USUAL_MEMORY_MB,
+    played: list[MatchResult] | None = None,
+) -> TournamentResult:
+    """Play a match of `games` games between every two players, and rate them.
+
+    A player that raises, moves illegally or takes over `move_seconds` forfeits that game. The
+    snapshots of each run in `snapshots` play too, and are listed after the players. Each match is
+    added to `played`, which so keeps the finished games of a tournament that is cut short.
+    """
+    if isinstance(players, str | Path | Player) or not isinstance(players, Iterable):
+        raise FlipqError('A tournament takes a list of players, such as ["random", "greedy"].')
+    runs = [snapshots] if isinstance(snapshots, str | Path) else snapshots
+    kept = [snapshot for run in runs for snapshot in snapshots_of(run)]
+    entrants = [*players, *(snapshot.path for snapshot in kept)]
+    require_range("The number of players", len(entrants), 2, MAX_PLAYERS)
+    chosen = common_game([each for each in entrants if not names_a_file(each)], game, board)
+    games, plies, given, seed = checked_options(chosen, games, opening_plies, openings, seed)
+    referees = [Referee(_seconds(move_seconds)) for _ in entrants]
+    memory_mb = checked_number("--memory-mb", memory_mb, 200, 10**6)
+
+    places = dict(enumerate(kept, len(entrants) - len(kept)))
+    pairs = list(itertools.combinations(range(len(entrants)), 2))
+    matches: dict[tuple[int, int], MatchResult] = {}
+    with (
+        open_entrants(entrants, chosen, memory_mb) as ready,
+        progress_job("Tournament", len(pairs), *ready) as job,
+    ):
+        for place, snapshot in places.items():
+            ready[place].name = snapshot.name
+        for i, j in pairs:
+            job.note = f"match {len(matches) + 1} of {len(pairs)}"
+            # Each match has its own openings, as the intervals take matches to be independent.
+            own_seed = (seed * MAX_PLAYERS**2 + len(matches)) % MAX_SEED
+            matches[i, j] = play_match(
+                chosen,
+                ready[i],
+                ready[j],
+                games,
+                plies,
+                own_seed,
+                openings=given,
+                referees=(referees[i], referees[j]),
+                played=played,
+            )
+            job.done += 1
+    standings = _standings(ready, referees, matches, places)
+    return TournamentResult(standings, list(matches.values()), seed)
+
+
+def _standings(
+    players: Sequence[Player],
+    referees: Sequence[Referee],
+    matches: dict[tuple[int, int], MatchResult],
+    snapshots: dict[int, Snapshot],
+) -> list[Standing]:
+    scores, weights = np.zeros((2, len(players), len(players)))
+    for (i, j), result in matches.items():
+        scores[i, j], scores[j, i] = result.score, 1 - result.score
+        weights[i, j] = weights[j, i] = result.effective_games
+    ratings, half_widths = (array.tolist() for array in bradley_terry(scores, weights))
+    return [
+        Standing(
+            player.name,
+            ratings[i],
+            (ratings[i] - half_widths[i], ratings[i] + half_widths[i]),
+            [None if i == j else score for j, score in enumerate(scores[i].tolist())],
+            referees[i].forfeits,
+            referees[i].reasons,
+            *((own.run, own.games, own.seconds) if (own := snapshots.get(i)) else ()),
+        )
+        for i, player in enumerate(players)
+    ]
 
 
 def snapshots_of(run: str | Path) -> list[Snapshot]:
@@ -217,49 +272,6 @@ def _names(entrants: Sequence[Entrant]) -> list[str]:
     uses = Counter(names)
     unique = (name if uses[name] == 1 else str(entrants[i]) for i, name in enumerate(names))
     return list(map(visible, unique))
-
-
-def tournament(
-    players: Iterable[Entrant] = (),
-    *,
-    games: int = 200,
-    game: GameName | None = None,
-    board: int | None = None,
-    opening_plies: int | None = None,
-    openings: str | Path | None = None,
-    seed: int | None = 0,
-    move_seconds: float | None = None,
-    snapshots: str | Path | Iterable[str | Path] = (),
-    memory_mb: int = USUAL_MEMORY_MB,
-) -> TournamentResult:
-    """Play a match of `games` games between every two players, and rate them.
-
-    A player that raises, moves illegally or takes over `move_seconds` forfeits that game. The
-    snapshots of each run in `snapshots` play too, and are listed after the players.
-    """
-    if isinstance(players, str | Path | Player) or not isinstance(players, Iterable):
-        raise FlipqError('A tournament takes a list of players, such as ["random", "greedy"].')
-    runs = [snapshots] if isinstance(snapshots, str | Path) else snapshots
-    kept = [snapshot for run in runs for snapshot in snapshots_of(run)]
-    entrants = [*players, *(snapshot.path for snapshot in kept)]
-    check_player_count(len(entrants))
-    chosen = common_game([each for each in entrants if not names_a_file(each)], game, board)
-    games, plies, seed = match_numbers(chosen, games, opening_plies, seed)
-    given, limit = opening_file(chosen, openings, plies), _seconds(move_seconds)
-    require_range("--memory-mb", whole("--memory-mb", memory_mb), 200, 10**6)
-
-    with open_entrants(entrants, chosen, int(memory_mb)) as ready:
-        places = dict(enumerate(kept, len(entrants) - len(kept)))
-        for place, snapshot in places.items():
-            ready[place].name = snapshot.name
-        result = play_tournament(
-            chosen, ready, games, plies, seed, openings=given, move_seconds=limit
-        )
-    for place, (_, run, trained, seconds) in places.items():
-        result.standings[place] = replace(
-            result.standings[place], run=run, training_games=trained, training_seconds=seconds
-        )
-    return result
 
 
 def _seconds(limit: Any) -> float | None:

@@ -21,8 +21,6 @@ from ..support.threads import allotted_cores, for_each
 from .openings import distinct_openings, yardstick_plies
 from .playing import Side, progress_job
 
-MAX_EMPTIES = {6: 22, 8: 18}  # by Othello's board
-MAX_PLAIN_EMPTIES = 12  # in other games, which have no compiled solver
 MAX_DRAWN = 200_000  # games at a time; in Connect Four, nearly all end before the last squares
 SOLVED_PIECES = 256
 
@@ -58,10 +56,6 @@ class GradedMoves(NamedTuple):
     def losses(self) -> Floats:
         chosen = self.values[np.arange(len(self.moves)), self.moves]
         return np.asarray(self.values.max(axis=1) - chosen)
-
-
-def max_graded_empties(game: Game) -> int:
-    return MAX_EMPTIES[game.size] if has_compiled_rules(game) else MAX_PLAIN_EMPTIES
 
 
 @lru_cache(maxsize=None, typed=True)
@@ -110,21 +104,20 @@ def plies_until(game: Game, empties: int) -> int:
 
 
 def solve_all(
-    game: Game, positions: Positions, solve: Callable[[ValuePlayer, Positions], Floats | Ints]
+    game: Game, positions: Positions, solve: Callable[[ValuePlayer, Positions], Floats]
 ) -> Floats:
     """What `solve` gives for these positions, worked out on every core."""
     pieces = np.array_split(positions, min(len(positions), SOLVED_PIECES))
-    answers: dict[int, Floats | Ints] = {}
     with guided_solver(game) as solver, working("Solving", len(pieces)) as job:
 
-        def work(index: int) -> None:
-            answers[index] = solve(solver, pieces[index])
+        def work(piece: Positions) -> Floats:
+            answer = solve(solver, piece)
             job.done += 1
+            return answer
 
         # The compiled solver serves many threads at once. The plain one would hold the GIL.
         threads = allotted_cores() if has_compiled_rules(game) else 1
-        for_each(range(len(pieces)), work, threads)
-    return np.concatenate([answers[index] for index in range(len(pieces))], dtype=np.float32)
+        return np.concatenate(for_each(pieces, work, threads), dtype=np.float32)
 
 
 def _endgames(game: Game, count: int, play: Callable[[int], Boards]) -> Solved:

@@ -9,7 +9,6 @@ import numpy as np
 from ..games import Game, GameName
 from ..games.base import as_batch
 from ..games.boards import BLACK, COLOUR_NAMES
-from ..players.base import ValuePlayer
 from ..records.files import read_game
 from ..records.notation import diagram, value_labels
 from ..records.record import Entry, Record, Start
@@ -85,7 +84,7 @@ def show(
     labels: list[dict[int, str]] = [{} for _ in records]
     if player is not None and any(record.turn for record in records):
         with opened([player], records[0].game) as (valuer,):
-            if not isinstance(valuer, ValuePlayer):
+            if not valuer.has_values:
                 raise FlipqError(f"{valuer.name} has no values to show. Leave the player out.")
             labels = [
                 value_labels(valuer.values(r.positions[-1])[0]) if r.turn else {} for r in records

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..games.boards import RESIGN
 from ..records.record import Record
 from ..support.arrays import Floats, Ints, Mask, Positions
 from ..support.errors import FlipqError, NotFiniteError
+from ..values.qfunction import QFunction
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,18 @@ class Turn:
         return positions_html(self.game, self.positions)
 
 
+class Advice(NamedTuple):
+    """One position, from the mover's view. The arrays are (squares,), and -inf where illegal."""
+
+    values: Floats  # in the player's own units, as `values` gives them
+    discs: Floats  # each move's final margin
+    exact: bool  # whether `discs` is proved, not estimated
+    depth: int | None  # plies looked ahead; None without a search
+    line: list[int]  # the best move and what is expected to follow, with passes left out
+
+
 class Player(ABC):
-    """Chooses moves, for many games at once."""
+    """Chooses moves, for many games at once. A subclass needs only `choose`."""
 
     game: Game | None = None  # the only game and board that it can play, if there is one
     deterministic = False  # the same position always gets the same move
@@ -73,12 +84,50 @@ class Player(ABC):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    # The rest is how matches and reviews tell flipq's own kinds of player apart.
+
+    has_values = False  # it is a `ValuePlayer`
+    values_are_exact = False  # they are the final margins under perfect play
+    learned_q: QFunction | None = None  # the Q-function that it plays by
+    is_human = False
+    in_own_process = False  # it is an `OutsidePlayer`
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether its moves come from flipq's own code, in this process."""
+        return type(self).__module__.startswith("flipq.rl.") and not self.in_own_process
+
+    @property
+    def has_its_process(self) -> bool:
+        """False if it needs a process of its own, and has none."""
+        return True
+
+    def values(self, positions: Positions) -> Floats:
+        """Only for a player that `has_values`."""
+        raise NotImplementedError
+
+    def advice_on(self, positions: Positions, also: Ints | None = None) -> list[Advice] | None:
+        """Advice on positions that each have a legal move; None from a player that has none.
+
+        Given `also`, a move for each position, a search may value only that one and the best,
+        which is several times faster. The others are then -inf.
+        """
+        return None
+
+    def get_ready(self) -> None:  # noqa: B027
+        """Start its process, if that is missing."""
+
+    def process_seconds(self) -> float:
+        """The CPU time that its own process has used so far, not counting start-up."""
+        return 0.0
+
 
 class ValuePlayer(Player):
     """Plays the move that it values most; the first in reading order on a tie."""
 
     game: Game
     deterministic = True
+    has_values = True
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -92,6 +141,16 @@ class ValuePlayer(Player):
         if np.isnan(values).any():
             raise NotFiniteError(f"{self.name} values a move at NaN, so it cannot choose one.")
         return np.asarray(values.argmax(axis=1))
+
+    def best_move_values(self, positions: Positions) -> Floats:
+        """(batch,): the value of each position's best move."""
+        return np.asarray(self.values(positions).max(axis=1))
+
+    def advice_on(self, positions: Positions, also: Ints | None = None) -> list[Advice] | None:
+        if not self.values_are_exact:
+            return None
+        positions = self.game.checked(positions)
+        return exact_advice(self, positions, self.values(positions)) if len(positions) else []
 
 
 def ask(player: Player, turn: Turn) -> Ints:
@@ -114,3 +173,16 @@ def next_move(player: Player, record: Record, rng: np.random.Generator) -> int:
     """The player's move in one game."""
     turn = Turn(record.game, record.positions[-1], rng, record.history())
     return int(ask(player, turn)[0])
+
+
+def exact_advice(solver: ValuePlayer, positions: Positions, margins: Floats) -> list[Advice]:
+    """Advice from each move's exact margin. Its line is perfect play to the end of the game."""
+    game, depths, moves = solver.game, solver.game.empties(positions), margins.argmax(axis=1)
+    lines, going = [[move] for move in moves.tolist()], np.arange(len(moves))
+    rng = np.random.default_rng(0)  # a turn carries one, though a solver draws nothing
+    while (step := game.step(positions, moves)).signs.any():
+        going, positions = going[step.signs != 0], step.positions[step.signs != 0]
+        moves = solver.choose(Turn(game, positions, rng))
+        for row, move in zip(going, moves.tolist(), strict=True):
+            lines[row].append(move)
+    return [Advice(own, own, True, int(depths[row]), lines[row]) for row, own in enumerate(margins)]

@@ -1,6 +1,9 @@
 """Outside engines as players, through the GTP and NBoard protocols."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,20 +14,46 @@ from ..records.record import Record
 from ..support.arrays import Ints, Positions
 from ..support.errors import FlipqError
 from .base import Turn
-from .outside import OutsidePlayer, answer_limit, split_command
+from .outside import OutsidePlayer, split_command
+
+TIMEOUT_VARIABLE, DEFAULT_TIMEOUT = "FLIPQ_ENGINE_TIMEOUT", 60.0
+MAX_NBOARD_DEPTH = 60
+DISCS = {BLACK: "*", WHITE: "O", 0: "-"}
+# NTest follows the move with /eval/time, and Edax with spaces.
+ANSWER = re.compile(r"===\s*([^\s/]*)")
 
 
-class GtpPlayer(OutsidePlayer):
-    """Sends no passes or command ids, and never asks for the score, so that any engine works."""
+def answer_limit() -> float:
+    """The seconds that an engine has for an answer."""
+    with suppress(ValueError):
+        seconds = float(os.environ.get(TIMEOUT_VARIABLE, DEFAULT_TIMEOUT))
+        if 0 < seconds <= 86_400:
+            return seconds
+    raise FlipqError(f"{TIMEOUT_VARIABLE} must be a number of seconds, at most 86,400.")
+
+
+class EnginePlayer(OutsidePlayer):
+    """What the two protocols share. `protocol` is the start of the player's name."""
 
     deterministic = True  # assumed; a match still counts the games that really differ
     one_at_a_time = True
 
-    def __init__(self, game: Game, command: str) -> None:
-        self.limit = answer_limit()
-        name = f"gtp:{command}"
-        super().__init__(require_othello(game, "gtp"), name, split_command(name, command))
+    def __init__(self, game: Game, protocol: str, command: str) -> None:
+        self.limit, name = answer_limit(), f"{protocol}:{command}"
+        super().__init__(game, name, split_command(name, command))
         self.get_ready()
+
+    def _answers(self, request: str) -> Iterator[str]:
+        return self.engine.lines(
+            f"`{request}`", self.limit, f" ({TIMEOUT_VARIABLE} sets the limit)"
+        )
+
+
+class GtpPlayer(EnginePlayer):
+    """Sends no passes or command ids, and never asks for the score, so that any engine works."""
+
+    def __init__(self, game: Game, command: str) -> None:
+        super().__init__(require_othello(game, "gtp"), "gtp", command)
 
     def _initialise(self) -> None:
         self._send(f"boardsize {self.game.size}")
@@ -57,8 +86,7 @@ class GtpPlayer(OutsidePlayer):
     def _send(self, command: str) -> str:
         """The engine's answer to one command."""
         self.engine.tell(command)
-        lines = self.engine.lines(f"`{command}`", *self.limit)
-        answer = next(line for line in lines if line.startswith(("=", "?")))
+        answer = next(line for line in self._answers(command) if line.startswith(("=", "?")))
         if answer.startswith("?"):
             raise self.engine.failure(f"refused `{command}`: {answer[1:].strip()[:80]!a}")
         return answer[1:].strip()
@@ -67,23 +95,12 @@ class GtpPlayer(OutsidePlayer):
         return COLOUR_NAMES[self.engines_game.turn].lower()
 
 
-MAX_NBOARD_DEPTH = 60
-DISCS = {BLACK: "*", WHITE: "O", 0: "-"}
-# NTest follows the move with /eval/time, and Edax with spaces.
-ANSWER = re.compile(r"===\s*([^\s/]*)")
-
-
-class NBoardPlayer(OutsidePlayer):
+class NBoardPlayer(EnginePlayer):
     """Within a game only new moves are sent, so that the engine keeps its search results."""
 
-    deterministic = True  # assumed; a match still counts the games that really differ
-    one_at_a_time = True
-
     def __init__(self, game: Game, depth: int, command: str) -> None:
-        self.depth, self.limit = depth, answer_limit()
-        name = f"nboard:{depth}:{command}"
-        super().__init__(require_othello(game, "nboard"), name, split_command(name, command))
-        self.get_ready()
+        self.depth = depth
+        super().__init__(require_othello(game, "nboard"), f"nboard:{depth}", command)
 
     def _initialise(self) -> None:
         self.engines_game: Record | None = None  # the game as the engine knows it
@@ -124,14 +141,14 @@ class NBoardPlayer(OutsidePlayer):
         """Discard the engine's output about earlier positions, by waiting for a ping's reply."""
         self.pings += 1
         self.engine.tell(f"ping {self.pings}")
-        for line in self.engine.lines("`ping`", *self.limit):
+        for line in self._answers("ping"):
             if line.split() == ["pong", str(self.pings)]:
                 return
 
     def _go(self, position: Positions) -> int:
         self._synchronise()
         self.engine.tell("go")
-        answer = next(filter(None, map(ANSWER.match, self.engine.lines("`go`", *self.limit))))[1]
+        answer = next(filter(None, map(ANSWER.match, self._answers("go"))))[1]
         move = parse_square(self.game, answer)
         legal = np.flatnonzero(self.game.legal(position[None])).tolist()
         if move is None or move not in legal:

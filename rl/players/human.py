@@ -25,6 +25,7 @@ class Human(Player):
     """Talks on standard error, so that a match's result stays alone on standard output."""
 
     one_at_a_time = True
+    is_human = True
 
     def __init__(self, game: Game) -> None:
         self.game = game

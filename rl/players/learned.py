@@ -5,19 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..games.othello import has_compiled_rules
 from ..search.alphabeta import EVERY_MOVE
 from ..search.compiling import compiled_weights
 from ..search.deepening import IterativeDeepening, SearchResult
+from ..search.discs import in_discs
 from ..support.arrays import Floats, Ints, Mask, Positions
 from ..support.errors import require_range
 from ..support.progress import working
 from ..support.threads import Lender
 from ..values.qfunction import QFunction
-from .base import Turn, ValuePlayer
-from .perfect import Solver, max_empties, perfect
+from .base import Advice, Turn, ValuePlayer
+from .perfect import PlainSolver, Solver, max_empties
 
 if TYPE_CHECKING:
     from ..search.midgame import ProbCutMargins
+
+MAX_SEARCH_DEPTH = 14  # of a search without ProbCut: up to minutes a move
+MAX_SELECTIVE_DEPTH = 60
+MIN_SECONDS, MAX_SECONDS = 0.001, 3600
 
 
 class Learned(ValuePlayer):
@@ -25,7 +31,7 @@ class Learned(ValuePlayer):
 
     def __init__(self, q: QFunction) -> None:
         super().__init__(q.game)
-        self.q = q
+        self.q = self.learned_q = q
 
     @property
     def network(self) -> Any:
@@ -35,10 +41,13 @@ class Learned(ValuePlayer):
     def values(self, positions: Positions) -> Floats:
         return self.q.values(positions)
 
-
-MAX_SEARCH_DEPTH = 14  # of a search without ProbCut: up to minutes a move
-MAX_SELECTIVE_DEPTH = 60
-MIN_SECONDS, MAX_SECONDS = 0.001, 3600
+    def advice_on(self, positions: Positions, also: Ints | None = None) -> list[Advice]:
+        values = self.values(positions)
+        discs = in_discs(self.q, positions, values)
+        return [
+            Advice(own, estimate, False, None, [int(own.argmax())])
+            for own, estimate in zip(values, discs, strict=True)
+        ]
 
 
 class Search(ValuePlayer):
@@ -61,34 +70,38 @@ class Search(ValuePlayer):
         solve_from: int | None = None,
     ) -> None:
         super().__init__(q.game)
-        self.q, self.seconds, self.selective = q, seconds, selective or seconds is not None
+        self.q = self.learned_q = q
+        self.seconds, self.selective = seconds, selective or seconds is not None
         self.depth = depth or (3 if seconds is None else MAX_SELECTIVE_DEPTH)
         require_range("depth", self.depth, 1, MAX_SELECTIVE_DEPTH)
         self.deterministic = seconds is None
 
         weights = compiled_weights(q)
         self.is_compiled = weights is not None
-        self.workers = Lender(lambda: IterativeDeepening(q, weights))
+        self.searchers = Lender(lambda: IterativeDeepening(q, weights))
         self._probcut = self._fit_probcut() if self.selective else None
-        self.solver = perfect(q.game)
-        if isinstance(self.solver, Solver):
+        self.solver: ValuePlayer
+        if has_compiled_rules(q.game):
+            self.solver = Solver(q.game)
             self.solver.guide_by(q, weights)
+        else:
+            self.solver = PlainSolver(q.game)
         if solve_from is None:
             # These many empty squares are solved within a millisecond.
-            quickly_solved = 12 if isinstance(self.solver, Solver) else 6
+            quickly_solved = 12 if has_compiled_rules(q.game) else 6
             solve_from = min(2 * self.depth + 4, 18 if seconds is None else quickly_solved)
             solve_from = min(solve_from, max_empties(q.game))
         self.solve_from = solve_from
 
     def _fit_probcut(self) -> "ProbCutMargins | None":
-        with self.workers.borrow() as worker:
+        with self.searchers.borrow() as searcher:
             if self.seconds is not None:
-                _ = worker.solver  # load it now, so that loading does not use up a move's time
-            if not worker.compiled:
+                _ = searcher.solver  # load it now, so that loading does not use up a move's time
+            if not searcher.compiled:
                 return None
             from ..search.probcut import fit_margins
 
-            return fit_margins(worker.compiled)
+            return fit_margins(searcher.compiled)
 
     def twin(self) -> "Search | None":
         """A copy with limits of its own. The general path holds the GIL, so it offers none."""
@@ -99,9 +112,9 @@ class Search(ValuePlayer):
         moves, solved = np.empty(len(positions), np.int64), self.is_solved(positions)
         if solved.any():
             moves[solved] = self.solver.choose(Turn(self.game, positions[solved], turn.rng))
-        with self.workers.borrow() as worker, working("Searching", len(positions)) as job:
+        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~solved):
-                moves[index] = self._search(worker, positions[index], multi_pv=0).move
+                moves[index] = self._search(searcher, positions[index], multi_pv=0).move
                 job.done += 1
         return moves
 
@@ -113,20 +126,38 @@ class Search(ValuePlayer):
             values[solved] = self.as_values(
                 positions[solved], self.solver.values(positions[solved])
             )
-        with self.workers.borrow() as worker, working("Searching", len(positions)) as job:
+        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~solved & (self.game.legal_bits(positions) != 0)):
-                result = self._search(worker, positions[index], EVERY_MOVE)
+                result = self._search(searcher, positions[index], EVERY_MOVE)
                 values[index] = result.scores
                 if result.exact:
                     values[index] = self.as_values(positions[[index]], result.scores[None])
                 job.done += 1
         return values
 
-    def analyse(self, position: Positions, multi_pv: int) -> tuple[SearchResult, list[int]]:
-        """Search one position that is not yet solved, and give its principal variation."""
-        with self.workers.borrow() as worker, working("Searching"):
-            result = self._search(worker, position, multi_pv)
-            return result, worker.principal_variation(position, result, self.seconds)
+    def advice_on(self, positions: Positions, also: Ints | None = None) -> list[Advice]:
+        positions = self.game.checked(positions)
+        solved, found = self.is_solved(positions), dict[int, Advice]()
+        if solved.any():
+            exact = self.solver.advice_on(positions[solved], None if also is None else also[solved])
+            found.update(zip(np.flatnonzero(solved).tolist(), exact or (), strict=True))
+        for index, position in enumerate(positions):
+            multi_pv = EVERY_MOVE if also is None else int(self.game.bits[also[index]])
+            advice = found.get(index) or self._searched_advice(position, multi_pv)
+            if advice.exact:
+                values = self.as_values(position[None], advice.discs[None])[0]
+                advice = advice._replace(values=values)
+            found[index] = advice
+        return [found[index] for index in range(len(positions))]
+
+    def _searched_advice(self, position: Positions, multi_pv: int) -> Advice:
+        with self.searchers.borrow() as searcher, working("Searching"):
+            result = self._search(searcher, position, multi_pv)
+            line = searcher.principal_variation(position, result, self.seconds)
+        values = discs = result.scores.astype(np.float32)
+        if not result.exact:
+            discs = in_discs(self.q, position[None], values[None], result.depth)[0]
+        return Advice(values, discs, result.exact, result.depth, line)
 
     def is_solved(self, positions: Positions) -> Mask:
         return self.game.empties(positions) <= self.solve_from
@@ -139,8 +170,8 @@ class Search(ValuePlayer):
         return np.where(known, values, -np.inf).astype(np.float32)
 
     def _search(
-        self, worker: IterativeDeepening, position: Positions, multi_pv: int
+        self, searcher: IterativeDeepening, position: Positions, multi_pv: int
     ) -> SearchResult:
         if self.seconds is None:
-            return worker.to_depth(position, multi_pv, self.depth, self._probcut)
-        return worker.for_time(position, multi_pv, self.seconds, self.depth, self._probcut)
+            return searcher.to_depth(position, multi_pv, self.depth, self._probcut)
+        return searcher.for_time(position, multi_pv, self.seconds, self.depth, self._probcut)

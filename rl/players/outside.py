@@ -24,13 +24,78 @@ from ..support.arrays import Ints
 from ..support.errors import FlipqError
 from .base import Player, Turn
 
-TIMEOUT_VARIABLES = ("FLIPQ_ENGINE_TIMEOUT", "FLIPQ_GTP_TIMEOUT")  # the first that is set counts
-DEFAULT_TIMEOUT = 60.0
 MAX_LINE, MAX_UNREAD_LINES = 65_536, 10_000
 SHOWN_LINES, SHOWN_CHARACTERS = 5, 400  # of a failed program's standard error
 DEBIAN_GAMES = "/usr/games"  # where gtp-rhino installs, often off PATH
 OWN_FILES = ("parameters.txt", "data/eval.dat")  # NTest and Edax look in the working folder
 CREATE_NEW_PROCESS_GROUP = 0x200  # `subprocess` defines it only on Windows
+
+
+class OutsidePlayer(Player):
+    """A player in another process. If that fails or is interrupted, the next move restarts it."""
+
+    game: Game
+    engine: "EngineProcess"
+    in_own_process = True
+
+    def __init__(self, game: Game, name: str, command: Sequence[str]) -> None:
+        self.game, self.name, self.command = game, name, command
+        self._started = self._thinking = False
+        self._seconds = 0.0  # CPU time of earlier processes, minus the current one's start-up time
+
+    @abstractmethod
+    def _initialise(self) -> None:
+        """Prepare a program that has just started."""
+
+    @abstractmethod
+    def _choose(self, turn: Turn) -> Ints: ...
+
+    def choose(self, turn: Turn) -> Ints:
+        self.get_ready()
+        with self._awaiting_an_answer():
+            return self._choose(turn)
+
+    @contextmanager
+    def _awaiting_an_answer(self) -> Iterator[None]:
+        self._thinking = True
+        try:
+            yield
+        except BaseException as error:
+            if not isinstance(error, FlipqError):  # or a late answer would be read as the next one
+                self.close()
+            raise
+        finally:
+            self._thinking = False
+
+    def twin(self) -> Player | None:
+        twin = copy.copy(self)
+        # Reset the copy, so that it starts a process of its own.
+        OutsidePlayer.__init__(twin, self.game, self.name, self.command)
+        return twin
+
+    @property
+    def has_its_process(self) -> bool:
+        return self._started and self.engine.running
+
+    def get_ready(self) -> None:
+        if self.has_its_process:
+            return
+        self._seconds = self.process_seconds()
+        self.engine, self._started = EngineProcess(self.name, self.command), True
+        try:
+            self._initialise()
+        except BaseException:
+            self.engine.close(at_once=True)
+            raise
+        finally:
+            self._seconds -= self.engine.cpu_seconds()
+
+    def process_seconds(self) -> float:
+        return self._seconds + self.engine.cpu_seconds() if self._started else 0.0
+
+    def close(self) -> None:
+        if self._started:
+            self.engine.close(at_once=self._thinking)
 
 
 class EngineProcess:
@@ -140,16 +205,6 @@ def with_absolute_paths(command: str) -> str:
     return subprocess.list2cmdline(absolute) if os.name == "nt" else shlex.join(absolute)
 
 
-def answer_limit() -> tuple[float, str]:
-    """(the seconds that an engine has for an answer, how to change that)."""
-    variable = next(filter(os.environ.get, TIMEOUT_VARIABLES), TIMEOUT_VARIABLES[0])
-    with suppress(ValueError):
-        seconds = float(os.environ.get(variable, DEFAULT_TIMEOUT))
-        if 0 < seconds <= 86_400:
-            return seconds, f" ({variable} sets the limit)"
-    raise FlipqError(f"{variable} must be a number of seconds, at most 86,400.")
-
-
 def _words(command: str) -> list[str]:
     return [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
 
@@ -196,66 +251,3 @@ def _end(process: psutil.Popen, seconds: float = 0.5) -> None:
     psutil.wait_procs(family, timeout=0.3)
     with suppress(OSError):
         process.stdin.close()
-
-
-class OutsidePlayer(Player):
-    """A player in another process. If that fails or is interrupted, the next move restarts it."""
-
-    game: Game
-    engine: EngineProcess
-
-    def __init__(self, game: Game, name: str, command: Sequence[str]) -> None:
-        self.game, self.name, self.command = game, name, command
-        self._started = self._thinking = False
-        self._seconds = 0.0  # CPU time of earlier processes, minus the current one's start-up time
-
-    @abstractmethod
-    def _initialise(self) -> None:
-        """Prepare a program that has just started."""
-
-    @abstractmethod
-    def _choose(self, turn: Turn) -> Ints: ...
-
-    def choose(self, turn: Turn) -> Ints:
-        self.get_ready()
-        with self._awaiting_an_answer():
-            return self._choose(turn)
-
-    @contextmanager
-    def _awaiting_an_answer(self) -> Iterator[None]:
-        self._thinking = True
-        try:
-            yield
-        except BaseException as error:
-            if not isinstance(error, FlipqError):  # or a late answer would be read as the next one
-                self.close()
-            raise
-        finally:
-            self._thinking = False
-
-    def twin(self) -> Player | None:
-        twin = copy.copy(self)
-        # Reset the copy, so that it starts a process of its own.
-        OutsidePlayer.__init__(twin, self.game, self.name, self.command)
-        return twin
-
-    def get_ready(self) -> None:
-        if self._started and self.engine.running:
-            return
-        self._seconds = self.cpu_seconds()
-        self.engine, self._started = EngineProcess(self.name, self.command), True
-        try:
-            self._initialise()
-        except BaseException:
-            self.engine.close(at_once=True)
-            raise
-        finally:
-            self._seconds -= self.engine.cpu_seconds()
-
-    def cpu_seconds(self) -> float:
-        """The CPU time that the program has used so far, not counting start-up."""
-        return self._seconds + self.engine.cpu_seconds() if self._started else 0.0
-
-    def close(self) -> None:
-        if self._started:
-            self.engine.close(at_once=self._thinking)

@@ -15,7 +15,7 @@ from ..support.errors import FlipqError
 from ..support.progress import working
 from ..support.threads import Lender
 from ..values.qfunction import QFunction
-from .base import Player, Turn, ValuePlayer
+from .base import Advice, Player, Turn, ValuePlayer, exact_advice
 from .minimax import PlainMinimax
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ def require_solvable(game: Game, positions: Positions) -> None:
 class PlainSolver(PlainMinimax):
     """Minimax to the end of the game, through the game's own methods."""
 
+    values_are_exact = True
+
     def __init__(self, game: Game) -> None:
         super().__init__(game, depth=game.squares)
 
@@ -73,17 +75,19 @@ class Solver(ValuePlayer):
     A guide changes only how long that takes. Several threads may use one solver at once.
     """
 
+    values_are_exact = True
+
     def __init__(self, game: Game, guide: Guide | None = None) -> None:
         super().__init__(game)
         self._guide, self._unguided_work = guide, 0.0
         self._loading = threading.Lock()
-        self._workers = Lender(lambda: new_solver(game))
+        self._solvers = Lender(lambda: new_solver(game))
 
     def guide_by(self, q: QFunction, weights: "Weights | None") -> None:
         """Use these compiled values from now on, if there are any."""
         self._guide = None
         if weights is not None:
-            self._workers = Lender(lambda: new_solver(self.game, new_search(q, weights)))
+            self._solvers = Lender(lambda: new_solver(self.game, new_search(q, weights)))
 
     def twin(self) -> Player:
         return self
@@ -109,6 +113,22 @@ class Solver(ValuePlayer):
         margins = np.where(step.signs, step.signs * self.scores(step.positions), step.margins)
         return self.game.by_move(len(positions), parents, moves, margins)
 
+    def best_move_values(self, positions: Positions) -> Floats:
+        return self.scores(positions).astype(np.float32)  # much cheaper than valuing every move
+
+    def advice_on(self, positions: Positions, also: Ints | None = None) -> list[Advice] | None:
+        if also is None:
+            return super().advice_on(positions)
+        positions = self.game.checked(positions)
+        margins = np.full((len(positions), self.game.squares), -np.inf, np.float32)
+        scores, best = self.best(positions)
+        margins[np.arange(len(positions)), best] = scores
+        other = np.flatnonzero(also != best)
+        step = self.game.step(positions[other], also[other])
+        later = step.signs * self.scores(step.positions)
+        margins[other, also[other]] = np.where(step.signs, later, step.margins)
+        return exact_advice(self, positions, margins)
+
     def _solve(self, positions: Positions, with_moves: bool) -> tuple[Ints, Ints]:
         require_solvable(self.game, positions)
         scores, moves = np.zeros((2, len(positions)), np.int64)
@@ -119,13 +139,13 @@ class Solver(ValuePlayer):
         self._load_guide_if_it_pays(empties[deep])
         rest = np.flatnonzero(~deep)
         total = len(positions) if len(positions) > 1 else None
-        with self._workers.borrow() as worker, working("Solving", total) as job:
+        with self._solvers.borrow() as solver, working("Solving", total) as job:
             for index in np.flatnonzero(deep):
-                scores[index], moves[index] = worker.solve(positions[index], job)
+                scores[index], moves[index] = solver.solve(positions[index], job)
                 job.done += 1
             for start in range(0, len(rest), AT_ONCE):
                 part = rest[start : start + AT_ONCE]
-                scores[part], moves[part] = worker.solve_many(positions[part], with_moves)
+                scores[part], moves[part] = solver.solve_many(positions[part], with_moves)
                 job.done += len(part)
         return scores, moves
 

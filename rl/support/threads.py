@@ -4,12 +4,11 @@ import contextvars
 import ctypes
 import math
 import os
-import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
@@ -17,17 +16,17 @@ import joblib
 
 from .. import jobs
 
+T = TypeVar("T")
+R = TypeVar("R")
+POLL_SECONDS = 0.05  # Windows cannot interrupt a wait, so every wait is made of short ones
+SECONDS_TO_STOP = 0.4  # that a cancelled thread is waited for
+
 
 def allotted_cores() -> int:
     """The physical cores that affinity, cgroups, SLURM and OMP_NUM_THREADS allow."""
     stated = (os.environ.get(name, "") for name in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"))
     limits = [int(number) for number in stated if number.isdecimal()]
     return max(1, min([joblib.cpu_count(only_physical_cores=True), *limits]))
-
-
-T = TypeVar("T")
-POLL_SECONDS = 0.05  # Windows cannot interrupt a wait, so every wait is made of short ones
-SECONDS_TO_STOP = 0.4  # that a cancelled thread is waited for
 
 
 class Task(Generic[T]):
@@ -81,48 +80,41 @@ def cancel_and_wait(*tasks: Task[T]) -> None:
         task.wait(deadline - time.monotonic())
 
 
-def for_each(items: Iterable[T], work: Callable[[T], None], threads: int) -> None:
-    """Call `work` on every item, in this many threads. The first failure cancels the rest."""
-    waiting: queue.SimpleQueue[T] = queue.SimpleQueue()
-    for item in items:
-        waiting.put(item)
+def for_each(items: Iterable[T], work: Callable[[T], R], threads: int) -> list[R]:
+    """`work`'s result for each item, from this many threads. The first failure cancels the rest."""
+    waiting, results = deque(enumerate(items)), dict[int, R]()
 
     def take_items() -> None:
         while True:
             jobs.check()
             try:
-                item = waiting.get_nowait()
-            except queue.Empty:
+                index, item = waiting.popleft()
+            except IndexError:
                 return
-            work(item)
+            results[index] = work(item)
 
-    if threads == 1:
-        take_items()
-        return
     tasks: list[Task[None]] = []
     try:
-        for _ in range(threads):
-            tasks.append(Task(take_items))
-        _wait_for_all(tasks)
+        if threads == 1:
+            take_items()
+        else:
+            tasks.extend(Task(take_items) for _ in range(threads))
+        running = {task.future for task in tasks}
+        while running:
+            ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+            for future in ended:
+                future.result()  # raises what the work raised
     finally:
         cancel_and_wait(*tasks)
-
-
-def _wait_for_all(tasks: Sequence[Task[None]]) -> None:
-    """A failure in any of them is raised as soon as it happens."""
-    while tasks:
-        tasks[0].wait(POLL_SECONDS)
-        ended = [task for task in tasks if task.future.done()]
-        for task in ended:
-            task.result()
-        tasks = [task for task in tasks if task not in ended]
+    return [results[index] for index in range(len(results))]
 
 
 class Lender(Generic[T]):
-    """Makes a worker whenever all are in use, up to `limit`. After that, threads wait in line.
+    """Lends items that only one thread may use at a time, such as players and searches.
 
-    `make` gives the first worker. `copy(first)` gives each further one, or None if there can be no
-    more. Without `copy`, `make` gives them all.
+    It makes another whenever all are out, up to `limit`. After that, threads wait in line. `make`
+    gives the first item. `copy(first)` gives each further one, or None if there can be no more.
+    Without `copy`, `make` gives them all.
     """
 
     def __init__(
@@ -131,30 +123,30 @@ class Lender(Generic[T]):
         copy: Callable[[T], T | None] | None = None,
         limit: float = math.inf,
     ) -> None:
-        self.workers: list[T] = []
+        self.items: list[T] = []
         self._make, self._copy, self._limit = make, copy, limit
-        self._idle: set[int] = set()  # indices into `workers`
+        self._idle: set[int] = set()  # indices into `items`
         self._line: deque[int] = deque()  # the waiting threads, in order of arrival
         self._changed = threading.Condition()
 
     def grow(self) -> bool:
-        """Add a worker, and say whether that was possible."""
+        """Add an item, and say whether that was possible."""
         with self._changed:
-            if len(self.workers) >= self._limit:
+            if len(self.items) >= self._limit:
                 return False
-            worker = self._copy(self.workers[0]) if self._copy and self.workers else self._make()
-            if worker is None:
+            item = self._copy(self.items[0]) if self._copy and self.items else self._make()
+            if item is None:
                 return False
-            self._idle.add(len(self.workers))
-            self.workers.append(worker)
+            self._idle.add(len(self.items))
+            self.items.append(item)
             return True
 
     @contextmanager
     def borrow(self) -> Iterator[T]:
-        """The oldest idle worker, for this thread alone."""
+        """The oldest idle item, for this thread alone."""
         index = self._take()
         try:
-            yield self.workers[index]
+            yield self.items[index]
         finally:
             with self._changed:
                 self._idle.add(index)

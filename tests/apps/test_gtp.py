@@ -11,15 +11,10 @@ from hypothesis import strategies as st
 
 from flipq.rl import match
 from flipq.rl.apps.gtp_server import GtpServer
-from flipq.rl.games import othello_boards
-from flipq.rl.roster import make_player
 
 
 def answers(*commands):
-    out, server = (
-        io.StringIO(),
-        GtpServer(othello_boards(), lambda game: make_player("naive", game)),
-    )
+    out, server = io.StringIO(), GtpServer("naive")
     server.serve(io.StringIO("\n".join(commands)), out)
     return [answer.strip() for answer in out.getvalue().split("\n\n")[:-1]]
 

@@ -14,7 +14,6 @@ from flipq.rl import make_game, match
 from flipq.rl.apps.nboard_server import NBoardGame, NBoardServer
 from flipq.rl.games import othello_boards
 from flipq.rl.records.transcript import parse_game
-from flipq.rl.roster import make_player
 
 START = {8: "-" * 27 + "O*------*O" + "-" * 27, 4: "-----O*--*O-----"}
 
@@ -26,7 +25,7 @@ def ggf(moves="", size=8, tags=""):
 
 def replies(*commands, player="naive"):
     out = io.StringIO()
-    server = NBoardServer(othello_boards(), lambda game: make_player(player, game))
+    server = NBoardServer(player)
     server.serve(io.StringIO("\n".join(commands)), out)
     return [re.sub(r"//[0-9.]+$", "", line) for line in out.getvalue().splitlines()]  # the time
 

@@ -12,18 +12,30 @@ from helpers import FLIPQ, PERFECT_4, PERFECT_8, WIPE_OUT, posix_only
 
 from flipq.rl import make_game
 from flipq.rl.apps import player_summary, review_report
-from flipq.rl.apps import review as review_many
-from flipq.rl.apps.review import MoveReview, Review, Reviewer, review_games
+from flipq.rl.apps.review import (
+    MoveReview,
+    Review,
+    review_game,
+    review_games,
+    review_moves,
+    usual_reviewer,
+)
 from flipq.rl.games import othello_boards
 from flipq.rl.games.boards import random_games
 from flipq.rl.records.files import read_game
 from flipq.rl.records.record import Entry, Record
 from flipq.rl.records.transcript import parse_game
 
+RNG = np.random.default_rng(0)
+
 
 @pytest.fixture(scope="module")
 def reviewer():
-    return Reviewer(make_game(), fast=True)
+    return usual_reviewer(make_game(), fast=True)
+
+
+def review(reviewer, record):
+    return review_game(reviewer, Entry(record), RNG)
 
 
 def random_records(game, count):
@@ -49,7 +61,7 @@ def plain_margins(game, position):
 
 def test_exact_losses_agree_with_plain_minimax_and_add_up_to_the_result(reviewer):
     for record in random_records(reviewer.game, 3):
-        remarks = reviewer.review(record).move_reviews
+        remarks = review(reviewer, record).move_reviews
         assert [remark.exact for remark in remarks] == [False] * 43 + [True] * 17
         for index in range(53, 60):
             margins = plain_margins(record.game, record.positions[index])
@@ -62,7 +74,7 @@ def test_exact_losses_agree_with_plain_minimax_and_add_up_to_the_result(reviewer
 
 def test_a_better_line_is_legal_and_an_exact_one_ends_as_it_promises(reviewer):
     (record,) = random_records(reviewer.game, 1)
-    mistakes = [remark for remark in reviewer.review(record).move_reviews if remark.is_mistake]
+    mistakes = [remark for remark in review(reviewer, record).move_reviews if remark.is_mistake]
     assert {remark.exact for remark in mistakes} == {False, True}
     for remark in mistakes:
         played = record.before(remark.ply - 1).transcript()
@@ -75,12 +87,12 @@ def test_a_better_line_is_legal_and_an_exact_one_ends_as_it_promises(reviewer):
 def test_the_review_finds_no_mistake_in_the_lines_that_it_gives(reviewer):
     (record,) = random_records(reviewer.game, 1)
     lengths = set()
-    for remark in reviewer.review(record.before(42)).move_reviews:
+    for remark in review(reviewer, record.before(42)).move_reviews:
         played = record.before(remark.ply - 1).transcript()
         better = parse_game(record.game, f"{played} {' '.join(remark.line)}")
         lengths.add(len(remark.line))
         for index in range(remark.ply, len(better.moves)):
-            assert not reviewer.review_move(better, index).is_mistake
+            assert not review_moves(reviewer, better, [index], 0, RNG)[0].is_mistake
     assert {1, 4} < lengths
 
 
@@ -127,10 +139,10 @@ def test_one_disc_is_singular(flipq):
 
 
 def test_a_perfect_game_has_a_flawless_ending_and_a_wipe_out_is_blamed_on_its_loser(reviewer):
-    drawn = reviewer.review(parse_game(reviewer.game, PERFECT_8))
+    drawn = review(reviewer, parse_game(reviewer.game, PERFECT_8))
     assert drawn.lost("black", exact_only=True) == drawn.lost("white", exact_only=True) == 0
     assert drawn.turning is None
-    wiped = reviewer.review(parse_game(reviewer.game, WIPE_OUT))
+    wiped = review(reviewer, parse_game(reviewer.game, WIPE_OUT))
     assert (wiped.costliest()[0].ply, wiped.turning.colour) == (8, "white")
 
 
@@ -176,7 +188,7 @@ def test_a_review_shows_names_result_turning_point_and_sums(flipq):
     assert (game["moves"][1]["discs_lost"], game["moves"][1]["exact"]) == (24, True)
 
 
-def test_the_release_s_command_line_and_keys_still_work(flipq):
+def test_a_named_player_reviews_each_game_of_a_file(flipq):
     Path("g.txt").write_text(f"{PERFECT_4}\nb1 c1\n")
     flawless, flawed = flipq("review", "perfect", "g.txt", "--json").lines
     assert (flawless["black"], flawless["white"], flawless["finished"]) == (3, 11, True)
@@ -222,9 +234,9 @@ def test_flags_that_cannot_apply_are_refused(flipq):
 def test_several_cores_give_the_same_reviews_in_the_same_order(reviewer, monkeypatch):
     records = random_records(reviewer.game, 6)
     entries = [Entry(record.before(30 - 5 * index)) for index, record in enumerate(records)]
-    monkeypatch.setattr(review_many, "allotted_cores", lambda: 3)
+    monkeypatch.setattr("flipq.rl.apps.review.allotted_cores", lambda: 3)
     reviews = [done.review for done in review_games(entries, lambda game: reviewer)]
-    assert reviews == [reviewer.review(entry.record) for entry in entries]
+    assert reviews == [review(reviewer, entry.record) for entry in entries]
 
 
 @posix_only

@@ -130,8 +130,8 @@ def test_a_perfect_player_has_no_costly_positions(flipq):
 
 
 def test_the_figure_has_each_stages_own_grade(tmp_path, monkeypatch):
-    drawn, draw = [], mistakes._draw
-    monkeypatch.setattr(mistakes, "_draw", lambda *a: drawn.append(draw(*a)) or drawn[0])
+    drawn, draw = [], mistakes.draw_mistakes
+    monkeypatch.setattr(mistakes, "draw_mistakes", lambda *a: drawn.append(draw(*a)) or drawn[0])
     result = grade("greedy", board=6, positions=30, empties=5, worst=2, figure=tmp_path / "a.svg")
     bars = {round(bar.get_center()[0]): bar.get_height() for bar in drawn[0].figure.axes[0].patches}
     grades = {n: grade("greedy", board=6, positions=30, empties=n).discs_lost for n in range(2, 6)}

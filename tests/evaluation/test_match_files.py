@@ -9,7 +9,6 @@ import pytest
 from helpers import WIPE_OUT, posix_only, student
 
 from flipq.rl import Player, make_game, match, read_games
-from flipq.rl.evaluation.match import finished_before
 from flipq.rl.records.files import load_games
 
 
@@ -61,6 +60,13 @@ def test_the_games_before_a_failure_are_saved_and_scored(flipq):
     assert not whole.partial
 
 
+def test_a_tournament_that_is_cut_short_shows_its_matches(flipq):
+    ran = flipq("tournament", "naive", "greedy", "perfect", "--games", 4, "--save", "a.pgn")
+    assert ran.refused("empty squares")
+    assert ran.out.startswith("Before the tournament stopped: naive against greedy")
+    assert (len(ran.out.splitlines()), len(read_games("a.pgn"))) == (1, 4)
+
+
 def test_games_that_finished_out_of_order_keep_their_colours():
     class Tiring(Player):
         def choose(self, turn):
@@ -68,9 +74,10 @@ def test_games_that_finished_out_of_order_keep_their_colours():
                 raise KeyboardInterrupt
             return turn.legal.argmax(axis=1)
 
-    with pytest.raises(KeyboardInterrupt) as raised:
-        match(Tiring(), "random", board=4, games=60)
-    (result,) = finished_before(raised.value)
+    played = []
+    with pytest.raises(KeyboardInterrupt):
+        match(Tiring(), "random", board=4, games=60, played=played)
+    (result,) = played
     entries = list(result.entries())
     assert 0 < result.games < 60
     assert result.as_black.games == sum(entry.black == "Tiring" for entry in entries)

@@ -12,7 +12,6 @@ from helpers import FLIPQ, QUIET, posix_only, student, wait_until
 
 from flipq.rl import FlipqError, Player, make_game, match, tournament, train
 from flipq.rl.evaluation import referee
-from flipq.rl.evaluation import tournament as entrants
 from flipq.rl.evaluation.statistics import bradley_terry, effective_games
 from flipq.rl.evaluation.tournament import _names
 from flipq.rl.records.transcript import parse_game
@@ -170,7 +169,7 @@ def test_files_of_the_same_name_are_told_apart():
 
 def test_snapshots_are_rated_against_training_time(flipq, monkeypatch):
     train("run", agent="tabular", board=4, games=4000, keep_every=500, **QUIET)
-    monkeypatch.setattr(entrants, "MAX_SNAPSHOTS", 3)
+    monkeypatch.setattr("flipq.rl.evaluation.tournament.MAX_SNAPSHOTS", 3)
     (result,) = flipq(
         "tournament", "random", "--snapshots", "run", "--json", "--plot", "a.svg"
     ).lines

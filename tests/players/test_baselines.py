@@ -13,7 +13,6 @@ from helpers import positions_after, positions_throughout, posix_only
 from flipq.rl import Turn, load_player, make_game, match
 from flipq.rl.games import tree
 from flipq.rl.players import minimax
-from flipq.rl.players.advice import advise
 from flipq.rl.search.compiling import compiled_weights
 
 
@@ -109,7 +108,7 @@ def test_each_level_beats_the_one_below(board, games, top):
 def test_a_level_errs_by_grabbing_discs_and_seldom_by_much():
     game, rng = make_game(), np.random.default_rng(0)
     positions = positions_after(game, 24, 400)
-    discs = np.array([advice.discs for advice in advise(load_player("pretrained"), positions)])
+    discs = np.array([advice.discs for advice in load_player("pretrained").advice_on(positions)])
     flips, rows, best = game.flip_counts(positions), np.arange(len(discs)), discs.argmax(axis=1)
 
     def errors(name):

@@ -15,7 +15,8 @@ from helpers import FORCED_PASS, ROOT, positions_after, posix_only, wait_until
 
 from flipq.rl import FlipqError, Turn, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
-from flipq.rl.players.outside import answer_limit, detached_process_options
+from flipq.rl.players.engines import answer_limit
+from flipq.rl.players.outside import detached_process_options
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.roster import absolute_name
 
@@ -105,15 +106,15 @@ def test_a_broken_engine_is_reported_with_its_last_words(flipq, fake, protocol, 
 @pytest.mark.parametrize("protocol", ["gtp", "nboard"])
 def test_an_engine_that_hangs_is_given_up(fake, protocol):
     with load_player(fake(protocol, "hangs")) as player:
-        player.limit = 0.2, ""  # only now, as a busy machine may be slow to start it
+        player.limit = 0.2  # only now, as a busy machine may be slow to start it
         with pytest.raises(FlipqError, match=r"did not answer .* in 0\.2 s"):
             match("random", player)
 
 
-@pytest.mark.parametrize("variable", ["FLIPQ_ENGINE_TIMEOUT", "FLIPQ_GTP_TIMEOUT"])
-def test_the_environment_sets_the_limit(monkeypatch, variable):
+def test_the_environment_sets_the_limit(monkeypatch):
+    variable = "FLIPQ_ENGINE_TIMEOUT"
     monkeypatch.setenv(variable, "2.5")
-    assert answer_limit()[0] == 2.5
+    assert answer_limit() == 2.5
     monkeypatch.setenv(variable, "soon")
     with pytest.raises(FlipqError, match=variable):
         answer_limit()

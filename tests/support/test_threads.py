@@ -1,4 +1,4 @@
-"""Cancellable tasks, pools of workers, and how idle threads wait."""
+"""Cancellable tasks, lending, and how idle threads wait."""
 
 import itertools
 import os
@@ -33,33 +33,47 @@ def test_the_first_failure_stops_the_other_threads():
         for_each([1, 0], lambda item: 1 / item and until_cancelled(), threads=2)
 
 
-def test_a_pool_makes_a_worker_only_when_all_are_busy():
-    pool = Lender(itertools.count().__next__)
-    with pool.borrow() as first, pool.borrow() as second:
+@pytest.mark.parametrize("threads", [1, 2])
+def test_results_come_in_the_items_order(threads):
+    second_is_done = threading.Event()
+
+    def work(item):
+        if item == 2:
+            second_is_done.set()
+        elif item == 0 and threads > 1:
+            second_is_done.wait(60)
+        return -item
+
+    assert for_each(range(3), work, threads) == [0, -1, -2]
+
+
+def test_a_lender_makes_an_item_only_when_all_are_out():
+    lender = Lender(itertools.count().__next__)
+    with lender.borrow() as first, lender.borrow() as second:
         assert (first, second) == (0, 1)
-    with pool.borrow() as again:
-        assert (again, pool.workers) == (0, [0, 1])
+    with lender.borrow() as again:
+        assert (again, lender.items) == (0, [0, 1])
 
 
 @pytest.mark.parametrize(
     "full", [{"limit": 1}, {"copy": lambda first: None}], ids=["limit", "no copy"]
 )
-def test_threads_wait_for_a_full_pool_in_turn_and_can_be_cancelled(full):
-    pool, order, tasks = Lender(threading.Lock, **full), [], []
+def test_threads_wait_for_an_item_in_turn_and_can_be_cancelled(full):
+    lender, order, tasks = Lender(threading.Lock, **full), [], []
 
     def use(number):
-        with pool.borrow():
+        with lender.borrow():
             order.append(number)
 
-    with pool.borrow():
+    with lender.borrow():
         for number in range(4):
             tasks.append(Task(lambda number=number: use(number)))
-            wait_until(lambda: len(pool._line) == len(tasks))
+            wait_until(lambda: len(lender._line) == len(tasks))
         tasks[1].cancel()
         tasks[1].wait()
     for task in tasks:
         task.wait()
-    assert (order, len(pool.workers)) == ([0, 2, 3], 1)
+    assert (order, len(lender.items)) == ([0, 2, 3], 1)
 
 
 @pytest.mark.slow

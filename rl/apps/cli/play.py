@@ -1,15 +1,17 @@
 """`flipq play`, `serve`, `gtp` and `nboard`."""
 
 import sys
-from contextlib import closing, redirect_stdout, suppress
+from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from ...support.display import SEARCH_NOTE
-from ...support.errors import FlipqError, PersonLeftError, require_range
+from ...support.errors import FlipqError, require_range
 from .options import board_option, game_option, seed_option, subcommand
+
+LOOPBACK = "127.0.0.1"
 
 
 @subcommand
@@ -39,7 +41,7 @@ def play_command(
 ) -> None:
     """Play in the terminal, against a level or any other player (pretrained)."""
     from ...games.boards import BLACK, WHITE
-    from ...records.files import check_destination, save_games
+    from ...records.files import check_destination
     from ...roster import common_game, make_player
     from ..terminal_game import TerminalGame
 
@@ -56,24 +58,9 @@ def play_command(
         print(
             "Type a square marked *, or hint, values, undo or quit. The last move is in brackets."
         )
-        terminal_game = TerminalGame(
-            chosen, player, BLACK if colour == "black" else WHITE, values, seed
-        )
-        try:
-            with suppress(PersonLeftError):
-                terminal_game.play()
-        finally:  # save before printing, since the terminal may have closed
-            try:
-                if save and terminal_game.record.moves:
-                    save_games(save, [terminal_game.entry()], append=True)
-                    print(f"\nSaved in {save}. To go over it: flipq review {save}", end="")
-            finally:
-                print(f"\nTranscript: {terminal_game.record.transcript()}")
+        TerminalGame(chosen, player, BLACK if colour == "black" else WHITE, values, seed).play(save)
         if player.uses_search:
             print(SEARCH_NOTE)
-
-
-LOOPBACK = "127.0.0.1"
 
 
 @subcommand
@@ -102,21 +89,9 @@ def serve_command(
     if "human" in names:
         raise FlipqError("You are the human in the browser. Name a player to play against.")
 
-    from ...roster import common_game, opened
-    from ..web.server import allowed_hosts, create_app, listen, serve
-    from ..web.views import Views
+    from ..web.server import serve_players
 
-    rules = common_game(names, game, board)
-    with (
-        opened(names, rules) as players,
-        closing(Views(rules, players, seed)) as views,
-        listen(host, port) as listener,
-    ):
-        views.positions("")  # compile now, not during the first request
-        app = create_app(views, allowed_hosts(host, listener))
-        name = f"[{host}]" if ":" in host else host
-        print(f"Open http://{name}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
-        serve(app, listener)
+    serve_players(names, game, board, host, port, seed)
 
 
 @subcommand
@@ -125,16 +100,11 @@ def serve_command(
 @seed_option
 def gtp_command(player: str, board: int | None, seed: int) -> None:
     """Be a GTP version 2 engine on standard input and output. PLAYER defaults to pretrained."""
-    from ...roster import make_player, playable_games
     from ..gtp_server import GtpServer
 
-    if player == "human":
-        raise FlipqError("human cannot be an engine: standard input carries the protocol.")
     protocol = sys.stdout
     with redirect_stdout(sys.stderr):  # a user's player must not print into the protocol
-        games = playable_games(player, "othello", board)
-        server = GtpServer(games, lambda game: make_player(player, game), seed)
-        server.serve(sys.stdin, protocol)
+        GtpServer(player, board, seed).serve(sys.stdin, protocol)
 
 
 @subcommand
@@ -147,25 +117,9 @@ def nboard_command(name: str | None, search: bool, board: int | None, seed: int)
 
     With no PLAYER, it searches the pretrained values to the depth that the board program sets.
     """
-    from ...games import Game
-    from ...players.base import Player
-    from ...players.learned import Learned, Search
-    from ...roster import make_player, playable_games
-    from ..nboard_server import USUAL_DEPTH, NBoardServer
-
-    if name == "human":
-        raise FlipqError("human cannot be an engine: standard input carries the protocol.")
-    deepens, named = search or name is None, name or "pretrained"
-
-    def open_player(game: Game) -> Player:
-        player = make_player(named, game)
-        if not deepens:
-            return player
-        if not isinstance(player, Learned):
-            raise FlipqError("--search needs learned values: pretrained, or a run or export.")
-        return Search(player.q, USUAL_DEPTH, selective=True)
+    from ..nboard_server import NBoardServer
 
     protocol = sys.stdout
     with redirect_stdout(sys.stderr):  # a user's player must not print into the protocol
-        server = NBoardServer(playable_games(named, "othello", board), open_player, deepens, seed)
+        server = NBoardServer(name or "pretrained", board, seed, deepens=search or name is None)
         server.serve(sys.stdin, protocol)

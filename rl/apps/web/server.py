@@ -7,7 +7,7 @@ import mimetypes
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,11 +26,91 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...records.textfile import MAX_BYTES
+from ...roster import common_game, opened
 from ...support.errors import FlipqError
 from ...support.threads import Task
-from .views import ForPlayer, Json, Numbered, Question, Reviewing, Saving, Views, games_in, saved
+from .views import ForPlayer, Json, Question, Reviewing, Saving, Views, games_in, saved
 
+Q = TypeVar("Q", bound=Question)
+
+STATIC = Path(__file__).with_name("static")
+MAX_BODY_BYTES = 4096
+SECONDS_TO_HOLD = 0.4  # after which a request with a ticket is told to ask again
 SECONDS_TO_RETURN = 5  # a task is cancelled if its page does not poll again within this time
+SWITCH_SECONDS = 0.0005
+HUNG_UP = 499
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",  # or a browser could mix the modules of two versions
+}
+# Python reads these from the Windows registry, where other programs may have stored wrong types.
+# Browsers refuse to run a script with the wrong type.
+TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
+
+def serve_players(
+    names: Sequence[str], game: str | None, board: int | None, host: str, port: int, seed: int
+) -> None:
+    """Serve the page until Ctrl-C."""
+    rules = common_game(names, game, board)
+    with (
+        opened(names, rules) as players,
+        closing(Views(rules, players, seed)) as views,
+        listen(host, port) as listener,
+    ):
+        views.positions("")  # compile now, not during the first request
+        app = create_app(views, allowed_hosts(host, listener))
+        name = f"[{host}]" if ":" in host else host
+        print(f"Open http://{name}:{listener.getsockname()[1]}/ to play. Ctrl-C stops.", flush=True)
+        # At the default interval, a player in plain Python would hold the GIL and delay other
+        # requests by 5 ms at each of their kernel calls.
+        sys.setswitchinterval(SWITCH_SECONDS)
+        Server(app).run([listener])
+
+
+def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
+    """`hosts` are the host names that requests may use, which blocks DNS rebinding attacks."""
+    for ending, media_type in TYPES.items():
+        mimetypes.add_type(media_type, ending)
+
+    async def page(request: Request) -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    async def setup(request: Request) -> Response:
+        return JSONResponse(views.setup)
+
+    async def games(request: Request) -> Response:
+        if refusal := _unless_sent_as(request, "application/octet-stream"):
+            return refusal
+        batches = await run_in_threadpool(games_in, await request.body(), views.game)
+        lines = (json.dumps(batch) + "\n" for batch in batches)
+        return StreamingResponse(lines, media_type="application/x-ndjson")
+
+    return Starlette(
+        routes=[
+            Route("/", page),
+            Route("/api/setup", setup),
+            _route("positions", Question, lambda asked: views.positions(asked.transcript)),
+            _route("move", ForPlayer, lambda asked: views.move(asked.transcript, asked.name)),
+            _route("advice", ForPlayer, lambda asked: views.advice(asked.transcript, asked.name)),
+            _route(
+                "review", Reviewing, lambda asked: views.review(asked.transcript, asked.opening)
+            ),
+            _route("save", Saving, lambda asked: saved(views.read(asked.transcript), asked)),
+            Route("/api/games", games, methods=["POST"], max_body_size=MAX_BYTES),
+            Mount("/static", StaticFiles(directory=STATIC)),
+        ],
+        middleware=[
+            Middleware(TrustedHostMiddleware, allowed_hosts=hosts),
+            Middleware(_with_headers, HEADERS | {"Flipq-Launch": views.setup["launch"]}),
+        ],
+        exception_handlers={
+            FlipqError: lambda request, error: JSONResponse({"error": str(error)}, 400),
+            ClientDisconnect: lambda request, error: Response(status_code=HUNG_UP),
+        },
+        lifespan=_lifespan,
+        max_body_size=MAX_BODY_BYTES,
+    )
 
 
 class PendingAnswers:
@@ -58,68 +138,6 @@ class PendingAnswers:
     def _cancel(self, ticket: str) -> None:
         if task := self.claim(ticket):
             task.cancel()
-
-
-Q = TypeVar("Q", bound=Question)
-
-STATIC = Path(__file__).with_name("static")
-MAX_BODY_BYTES = 4096
-SECONDS_TO_HOLD = 0.4  # after which a request with a ticket is told to ask again
-HUNG_UP = 499
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "Cache-Control": "no-cache",  # or a browser could mix the modules of two versions
-}
-# Python reads these from the Windows registry, where other programs may have stored wrong types.
-# Browsers refuse to run a script with the wrong type.
-TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-
-
-def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
-    """`hosts` are the host names that requests may use, which blocks DNS rebinding attacks."""
-    for ending, media_type in TYPES.items():
-        mimetypes.add_type(media_type, ending)
-
-    async def page(request: Request) -> Response:
-        return FileResponse(STATIC / "index.html")
-
-    async def setup(request: Request) -> Response:
-        return JSONResponse(views.setup)
-
-    async def games(request: Request) -> Response:
-        if refusal := _unless_sent_as(request, "application/octet-stream"):
-            return refusal
-        batches = await run_in_threadpool(games_in, await request.body(), views.game)
-        lines = (json.dumps(batch) + "\n" for batch in batches)
-        return StreamingResponse(lines, media_type="application/x-ndjson")
-
-    return Starlette(
-        routes=[
-            Route("/", page),
-            Route("/api/setup", setup),
-            _route("line", Numbered, lambda asked: views.line(asked.transcript)),
-            _route("reply", Numbered, lambda asked: views.reply(asked.transcript, asked.player)),
-            _route("positions", Question, lambda asked: views.positions(asked.transcript)),
-            _route("move", ForPlayer, lambda asked: views.move(asked.transcript, asked.name)),
-            _route("advice", ForPlayer, lambda asked: views.advice(asked.transcript, asked.name)),
-            _route(
-                "review", Reviewing, lambda asked: views.review(asked.transcript, asked.opening)
-            ),
-            _route("save", Saving, lambda asked: saved(views.read(asked.transcript), asked)),
-            Route("/api/games", games, methods=["POST"], max_body_size=MAX_BYTES),
-            Mount("/static", StaticFiles(directory=STATIC)),
-        ],
-        middleware=[
-            Middleware(TrustedHostMiddleware, allowed_hosts=hosts),
-            Middleware(_with_headers, HEADERS | {"Flipq-Launch": views.setup["launch"]}),
-        ],
-        exception_handlers={
-            FlipqError: lambda request, error: JSONResponse({"error": str(error)}, 400),
-            ClientDisconnect: lambda request, error: Response(status_code=HUNG_UP),
-        },
-        lifespan=_lifespan,
-        max_body_size=MAX_BODY_BYTES,
-    )
 
 
 @asynccontextmanager
@@ -187,9 +205,6 @@ def _with_headers(app: ASGIApp, headers: dict[str, str]) -> ASGIApp:
     return wrapped
 
 
-SWITCH_SECONDS = 0.0005
-
-
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -209,13 +224,6 @@ def allowed_hosts(host: str, listener: socket.socket) -> list[str]:
     if not ipaddress.ip_address(address).is_loopback:
         return ["*"]
     return [host, address, f"[{address}]", "127.0.0.1", "localhost"]
-
-
-def serve(app: Starlette, listener: socket.socket) -> None:
-    # At the default interval, a player in plain Python would hold the GIL and delay other requests
-    # by 5 ms at each of their kernel calls.
-    sys.setswitchinterval(SWITCH_SECONDS)
-    Server(app).run([listener])
 
 
 class Server(uvicorn.Server):

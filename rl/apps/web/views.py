@@ -1,4 +1,7 @@
-"""The request bodies. A request chooses among the server's players, and can never create one."""
+"""What a request may ask, and the answers.
+
+A request chooses among the server's players, and can never create one.
+"""
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
@@ -12,9 +15,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 from ...games import Game
 from ...games.boards import RESIGN
 from ...games.othello import has_compiled_rules
-from ...players.advice import Advice, advise
-from ...players.base import Player, ValuePlayer, next_move
-from ...players.learned import Learned
+from ...players.base import Advice, Player, next_move
 from ...players.levels import LEVEL_NAMES, pretrained_title
 from ...records.files import GameFile, games_text, parse_games
 from ...records.notation import colours, square_name, values_by_square
@@ -25,7 +26,12 @@ from ...roster import make_player
 from ...storage.loading import PRETRAINED
 from ...support.errors import FlipqError
 from ...support.threads import Lender
-from ..review import MoveReview, Review, Reviewer
+from ..review import MoveReview, Review, confirmed_advice, review_moves, usual_reviewer
+
+Json = dict[str, Any]
+REMEMBERED_POSITIONS = 4096
+MOST_TWINS = 8  # copies of one player, each answering a different request
+GAMES_A_BATCH = 200
 
 
 class Question(BaseModel):
@@ -33,12 +39,6 @@ class Question(BaseModel):
     usage: ClassVar[str] = "Send a transcript."
 
     transcript: str
-
-
-class Numbered(Question):
-    usage = "Send a transcript, and a player's number."
-
-    player: int = 0  # an index into the players named at start-up
 
 
 class ForPlayer(Question):
@@ -64,11 +64,6 @@ class Saving(Reviewing):
     date: str = ""
 
 
-Json = dict[str, Any]
-REMEMBERED_POSITIONS = 4096
-MOST_TWINS = 8  # copies of one player, each answering a different request
-
-
 class Views:
     """Keeps no game: every request brings its own transcript, so tabs cannot disturb each other."""
 
@@ -79,18 +74,18 @@ class Views:
         self.rng = np.random.default_rng(seed)
         self.setup = _setup(game, players)
         levels = [level["name"] for level in self.setup["levels"]]
-        self._pools = {name: _pool(partial(make_player, name, game)) for name in levels}
-        self._pools |= {player.name: _pool_of(player) for player in players}
-        self._reviewers = Lender(partial(Reviewer, game), Reviewer.twin, MOST_TWINS)
+        self._lenders = {name: _lender(partial(make_player, name, game)) for name in levels}
+        self._lenders |= {player.name: _lender_of(player) for player in players}
+        self._reviewers = _lender(partial(usual_reviewer, game))
         self._values = lru_cache(REMEMBERED_POSITIONS)(self._compute_values)
         self._move_review = lru_cache(REMEMBERED_POSITIONS)(self._compute_move_review)
 
     def close(self) -> None:
         """Close the players that were made here."""
-        for pool in self._pools.values():
-            for worker in pool.workers:
-                if not any(worker is player for player in self.players):
-                    worker.close()
+        for lender in self._lenders.values():
+            for copy in lender.items:
+                if not any(copy is player for player in self.players):
+                    copy.close()
 
     def read(self, transcript: str) -> Record:
         # A pasted game is often wrapped over lines, and the page shows one game at a time.
@@ -100,29 +95,22 @@ class Views:
         """Every position of a game. No player is asked for this, so it is always quick."""
         return _describe(self.read(transcript))
 
-    def line(self, transcript: str) -> Json:
-        """Every position of a game, with each player's values there."""
-        return self._with_values(self.read(transcript))
-
-    def reply(self, transcript: str, player: int) -> Json:
-        """The line after one more move by this player."""
-        if not 0 <= player < len(self.players):
-            raise FlipqError("There is no such player.")
-        record = self._unfinished(transcript)
-        record.play(self._choose(record, self.players[player].name))
-        return self._with_values(record)
-
     def move(self, transcript: str, name: str | None) -> Json:
-        return {"move": square_name(self.game, self._choose(self._unfinished(transcript), name))}
+        record = self._unfinished(transcript)
+        with self._borrow(name) as player:
+            move = next_move(player, record, self.rng)
+        if move == RESIGN:
+            raise FlipqError(f"{name} resigns.")
+        return {"move": square_name(self.game, move)}
 
     def advice(self, transcript: str, name: str | None) -> Json:
         """A player's values for each move in the last position. With no name, the reviewer's."""
         record = self._unfinished(transcript)
         if name is None:
             with self._reviewers.borrow() as reviewer:
-                return self._advice(reviewer.advice(record))
+                return self._advice(confirmed_advice(reviewer, record))
         with self._borrow(name) as player:
-            advice = advise(player, record.positions[-1])
+            advice = player.advice_on(record.positions[-1])
         if advice is None:
             return {"values": self._values(name, *record.positions[-1][0].tolist()), "discs": None}
         return self._advice(advice[0])
@@ -141,16 +129,9 @@ class Views:
         return record
 
     def _borrow(self, name: str | None) -> AbstractContextManager[Player]:
-        if name is None or name not in self._pools:
+        if name is None or name not in self._lenders:
             raise FlipqError("There is no such player.")
-        return self._pools[name].borrow()
-
-    def _choose(self, record: Record, name: str | None) -> int:
-        with self._borrow(name) as player:
-            move = next_move(player, record, self.rng)
-        if move == RESIGN:
-            raise FlipqError(f"{name} resigns.")
-        return move
+        return self._lenders[name].borrow()
 
     def _advice(self, advice: Advice | None) -> Json:
         if advice is None:
@@ -163,18 +144,9 @@ class Views:
             "line": [square_name(self.game, move) for move in advice.line],
         }
 
-    def _with_values(self, record: Record) -> Json:
-        line = _describe(record)
-        for ply, position in zip(line["plies"], record.positions, strict=True):
-            ply["values"] = [
-                self._values(player.name, *position[0].tolist()) if ply["turn"] else None
-                for player in self.players
-            ]
-        return line
-
     def _compute_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
         with self._borrow(name) as player:
-            if not isinstance(player, ValuePlayer):
+            if not player.has_values:
                 return None
             try:
                 values = player.values(np.array([[mover, opponent]], np.uint64))
@@ -186,15 +158,15 @@ class Views:
         """Review the last move of this game."""
         record = self.read(transcript)
         with self._reviewers.borrow() as reviewer:
-            return reviewer.review_move(record, len(record.moves) - 1, opening)
+            return review_moves(reviewer, record, [len(record.moves) - 1], opening, self.rng)[0]
 
 
-def _pool(make: Callable[[], Player]) -> Lender[Player]:
+def _lender(make: Callable[[], Player]) -> Lender[Player]:
     return Lender(make, lambda player: player.twin(), MOST_TWINS)
 
 
-def _pool_of(player: Player) -> Lender[Player]:
-    return _pool(lambda: player)
+def _lender_of(player: Player) -> Lender[Player]:
+    return _lender(lambda: player)
 
 
 def _setup(game: Game, players: Sequence[Player]) -> Json:
@@ -210,9 +182,9 @@ def _setup(game: Game, players: Sequence[Player]) -> Json:
             {
                 "name": player.name,
                 "title": pretrained_title(game) if othello and player.name == PRETRAINED else "",
-                "hasValues": isinstance(player, ValuePlayer),
-                "hasDiscs": advise(player, game.start(0)) is not None,
-                "learned": isinstance(player, Learned) or player.uses_search,
+                "hasValues": player.has_values,
+                "hasDiscs": player.advice_on(game.start(0)) is not None,
+                "learned": player.learned_q is not None or player.uses_search,
                 "usesSearch": player.uses_search,
             }
             for player in players
@@ -241,9 +213,6 @@ def _describe(record: Record) -> Json:
         return line | {"result": None, "scored": None, "margin": None}
     ending = {"result": record.result(), "scored": record.scored_result()}
     return line | ending | {"margin": record.margin()}
-
-
-GAMES_A_BATCH = 200
 
 
 def games_in(content: bytes, game: Game) -> Iterator[Json]:

@@ -13,8 +13,6 @@ from helpers import FLIPQ, FORCED_PASS, PERFECT_4, WIPE_OUT, posix_only, wait_un
 from serving import Served, Slow
 from starlette.testclient import TestClient
 
-from flipq.rl.apps.web import server as answers
-
 client = httpx.Client(trust_env=False, timeout=240)
 
 
@@ -41,37 +39,37 @@ def ask_raw(port, name):
     return send_raw(port, body, len(body))
 
 
-def test_the_first_release_s_routes_answer_as_they_did(server):
+def test_the_routes_describe_the_players_the_positions_and_their_values(server):
     setup = client.get(f"{server.address}api/setup").json()
     assert (setup["game"], setup["size"]) == ("othello", 8)
     naive = {"name": "naive", "hasValues": False, "learned": False, "usesSearch": False}
     assert setup["players"][0].items() >= naive.items()
 
-    line = post(server, "line", transcript=FORCED_PASS.upper().replace(" B3", "\nB3")).json()
+    line = post(server, "positions", transcript=FORCED_PASS.upper().replace(" B3", "\nB3")).json()
     assert (line["moves"], line["result"]) == (FORCED_PASS.split(), None)
     first, last = line["plies"][0], line["plies"][-1]
     assert first["cells"][27:29] == [-1, 1]
     assert (first["turn"], first["passed"], last["turn"], last["passed"]) == (1, False, -1, True)
-    assert first["values"][0] is None
-    assert list(first["values"][1]) == first["legal"] == ["d3", "c4", "f5", "e6"]
+    naive, learned = (
+        post(server, "advice", transcript="", name=name).json() for name in ("naive", "pretrained")
+    )
+    assert naive == {"values": None, "discs": None}
+    assert list(learned["values"]) == first["legal"] == ["d3", "c4", "f5", "e6"]
 
-    reply = post(server, "reply", transcript="d3").json()
-    assert reply == post(server, "line", transcript="d3 c3").json()
-    over = post(server, "line", transcript=WIPE_OUT).json()
+    assert post(server, "move", transcript="d3", name="naive").json() == {"move": "c3"}
+    over = post(server, "positions", transcript=WIPE_OUT).json()
     assert over["result"] == "Black wins: Black 13, White 0."
-    assert over["plies"][-1]["values"] == [None, None]
 
 
 @pytest.mark.parametrize(
     ("route", "body", "status"),
     [
-        ("reply", {"transcript": "f5", "player": 1}, 200),
-        ("reply", {"transcript": "f5", "player": 2}, 400),
-        ("reply", {"transcript": "f5", "player": -1}, 400),
-        ("reply", {"transcript": "f5", "player": "greedy"}, 400),
-        ("reply", {"transcript": PERFECT_4}, 400),
-        ("reply", [], 400),
-        ("reply", {"transcript": " " * 5000}, 413),
+        ("move", {"transcript": "f5", "name": "pretrained"}, 200),
+        ("move", {"transcript": "f5", "name": 1}, 400),
+        ("move", {"transcript": PERFECT_4, "name": "naive"}, 400),
+        ("move", [], 400),
+        ("move", {"transcript": " " * 5000, "name": "naive"}, 413),
+        ("advice", {"transcript": WIPE_OUT, "name": "pretrained"}, 400),
         ("move", {"transcript": "f5", "name": "level:1"}, 200),
         ("move", {"transcript": "f5", "name": "greedy"}, 400),
         ("move", {"transcript": "f5"}, 400),
@@ -90,9 +88,13 @@ def test_a_review_gives_exact_losses_and_the_move_that_turned_the_result():
     with Served("perfect", board=4) as served:
         moves = ["b1", "c1", "d2", "a1"]
         review = post(served, "review", transcript=" ".join(moves)).json()
-        plies = post(served, "line", transcript=" ".join(moves)).json()["plies"]
-    values = [ply["values"][0] for ply in plies]
-    losses = [max(own.values()) - own[move] for own, move in zip(values, moves, strict=False)]
+        values = [
+            post(served, "advice", transcript=" ".join(moves[:ply]), name="perfect").json()[
+                "values"
+            ]
+            for ply in range(len(moves))
+        ]
+    losses = [max(own.values()) - own[move] for own, move in zip(values, moves, strict=True)]
     assert [remark["discs_lost"] for remark in review["moves"]] == losses
     assert review["discs_lost"] == {"black": sum(losses[::2]), "white": sum(losses[1::2])}
     assert losses[review["turning_ply"] - 1] > 0
@@ -100,7 +102,7 @@ def test_a_review_gives_exact_losses_and_the_move_that_turned_the_result():
 
 def test_requests_made_for_other_sites_are_refused(server):
     assert client.get(server.address, headers={"Host": "other.example"}).status_code == 400
-    for route in ("line", "games"):
+    for route in ("positions", "games"):
         assert client.post(f"{server.address}api/{route}", content="f5").status_code == 415
 
 
@@ -108,12 +110,13 @@ def test_requests_made_for_other_sites_are_refused(server):
 def test_every_name_for_loopback_keeps_the_check_of_the_host(flipq, host, monkeypatch):
     statuses = []
 
-    def ask(app, listener):
-        with TestClient(app) as browser:
+    def ask(server, listeners):
+        with TestClient(server.config.app) as browser:
             for name in ("other.example", "localhost", "127.0.0.1"):
                 statuses.append(browser.get("/", headers={"Host": name}).status_code)
 
-    monkeypatch.setattr("flipq.rl.apps.web.server.serve", ask)
+    monkeypatch.setattr("flipq.rl.apps.web.server.Server.run", ask)
+    monkeypatch.setattr("sys.setswitchinterval", lambda seconds: None)
     assert flipq("serve", "naive", "--host", host, "--port", 0).status == 0
     assert statuses == [400, 200, 200]
 
@@ -144,7 +147,7 @@ def test_files_have_their_types_whatever_the_registry_says():
 
 
 def test_a_search_ends_when_its_browser_hangs_up_or_does_not_come_back(monkeypatch):
-    monkeypatch.setattr(answers, "SECONDS_TO_RETURN", 0.2)
+    monkeypatch.setattr("flipq.rl.apps.web.server.SECONDS_TO_RETURN", 0.2)
     slow = Slow()
     with Served(slow) as served:
         with ask_raw(served.port, "slow"):
@@ -156,7 +159,7 @@ def test_a_search_ends_when_its_browser_hangs_up_or_does_not_come_back(monkeypat
 
 
 def test_a_ticket_returns_to_the_same_search(monkeypatch):
-    monkeypatch.setattr(answers, "SECONDS_TO_RETURN", 600)
+    monkeypatch.setattr("flipq.rl.apps.web.server.SECONDS_TO_RETURN", 600)
     slow = Slow()
     with Served(slow) as served:
 
