@@ -191,10 +191,6 @@ def hold(
     )
 
 
-def grade_player(game: Game, player: Player) -> Grade:
-    return grade(player, game=game)
-
-
 def _checked_sample(game: Game, positions: int, empties: int, source: str) -> tuple[int, int]:
     if source not in SOURCES:
         raise FlipqError(f"--source must be {' or '.join(SOURCES)}, not {source!r}.")

@@ -52,6 +52,14 @@ def test_a_position_on_the_wrong_board_is_refused_before_any_work(flipq, trained
     assert not ran.out
 
 
+def test_a_minimax_that_sees_the_end_is_exact(flipq):
+    def analysis(player):
+        return flipq("analyze", player, "-", "--game", "tictactoe", "--json", stdin="b2").lines[0]
+
+    assert analysis("minimax:9") == analysis("perfect")
+    assert "exact" not in analysis("minimax:2")
+
+
 def test_a_position_may_be_moves_or_a_diagram(flipq):
     assert flipq("solve", "-", "--json", stdin=PERFECT_8[:92]).lines[0]["score"] == 0
     diagram = "----\n-OX-\n-XO-\n----\nX to move\n"

@@ -16,7 +16,7 @@ from ...support.errors import FlipqError
 from .options import F, board_option, game_option, json_option, seed_option, subcommand
 
 if TYPE_CHECKING:
-    from ...evaluation.match import MatchResult, Tally
+    from ...evaluation.match import MatchResult
 
 
 def match_options(games: int) -> Callable[[F], F]:
@@ -227,11 +227,3 @@ def perft_command(board: int | None, game: str | None, depth: int, distinct: boo
         print(f"{chosen}, positions after {depth} moves: {count_positions(chosen, depth)}")
     else:
         print(f"{chosen}, leaves at depth {depth}: {perft(chosen, depth)}")
-
-
-def counts_text(tally: "Tally") -> str:
-    return tally.counts_text()
-
-
-def score_text(result: "MatchResult") -> str:
-    return result.score_text()
