@@ -46,13 +46,12 @@ def speed(options):
 
 
 def discs(options):
-    from flipq.rl.players.advice import advise
 
     player = load_player(options.player, board=options.board)
     guide, perfect = (load_player(name, board=options.board) for name in ("pretrained", "perfect"))
     for empties in options.empties:
         positions = positions_of_play(player.game, guide, empties, options.positions)
-        estimates = np.array([advice.discs.max() for advice in advise(player, positions)])
+        estimates = np.array([advice.discs.max() for advice in player.advice_on(positions)])
         errors = estimates - perfect.scores(positions)
         print(
             f"{empties} empties, {len(errors)} positions: off by {np.abs(errors).mean():.1f} discs "

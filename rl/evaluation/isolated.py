@@ -19,7 +19,6 @@ from ..support import usercode
 from ..support.arrays import Ints, Positions
 from ..support.errors import FlipqError
 from ..support.hosting import decode_reply, encode_request, host_command
-from ..support.hosting import describe_fault as describe_fault
 
 SECONDS_TO_LOAD = 30
 TRAITS = ("deterministic", "one_at_a_time", "uses_search")

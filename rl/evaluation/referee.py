@@ -13,8 +13,8 @@ from ..players.base import Player, Turn, ask
 from ..records.record import Record
 from ..support.arrays import Ints
 from ..support.errors import FlipqError
+from ..support.hosting import describe_fault
 from ..support.threads import Task, cancel_and_wait
-from .isolated import describe_fault
 
 T = TypeVar("T")
 MAX_REASONS = 3  # kept for each player

@@ -72,6 +72,7 @@ class PlainMinimax(ValuePlayer):
     ) -> None:
         super().__init__(game)
         self.depth, self.evaluate = depth, evaluate
+        self.values_are_exact = depth >= game.squares and not evaluate
 
     def values(self, positions: Positions) -> Floats:
         return self._values(self.game.checked(positions), self.depth)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..evaluation.grade import grade_player
+from ..evaluation.grade import grade
 from ..evaluation.match import MatchResult, play_match
 from ..games.boards import BLACK
 from ..games.othello import Othello, has_compiled_rules
@@ -85,7 +85,7 @@ class Evaluate:
             values[f"score/{label}"] = result.score
         # Endgames are solved quickly only by the compiled solver, which knows only Othello.
         if game.is_small or (game.name == Othello.name and has_compiled_rules(game)):
-            graded = grade_player(game, learner)
+            graded = grade(learner, game=game)
             values |= {"grade/accuracy": graded.accuracy, "grade/discs_lost": graded.discs_lost}
             for colour, worst in [
                 ("black", graded.worst_as_black),

@@ -11,7 +11,6 @@ from helpers import QUIET, positions_after, positions_throughout
 from flipq.models.lines import shapes
 from flipq.models.pattern import PatternNetwork
 from flipq.rl import Turn, jobs, load_player, make_game, match, train
-from flipq.rl.players.advice import advise
 from flipq.rl.players.learned import Search
 from flipq.rl.search.clock import SearchClock
 from flipq.rl.search.discs import in_discs
@@ -129,7 +128,7 @@ def test_search_hands_over_to_the_solver_and_says_that_it_searches():
 
 def test_the_line_leads_to_the_value(shipped):
     game, positions = shipped.game, positions_after(shipped.game, 24, 8)
-    for position, advice in zip(positions, advise(Search(shipped, 5), positions), strict=True):
+    for position, advice in zip(positions, Search(shipped, 5).advice_on(positions), strict=True):
         sign, position = 1, position[None]
         for move in advice.line[:-1]:
             step = game.step(position, np.array([move]))
@@ -143,7 +142,7 @@ def test_the_line_leads_to_the_value(shipped):
 def test_asking_about_one_move_gives_what_asking_about_all_does(shipped, plies):
     search, positions = Search(shipped, 4), positions_after(shipped.game, plies, 10)
     also = shipped.game.legal(positions).argmax(axis=1)
-    both = zip(advise(search, positions), advise(search, positions, also), also, strict=True)
+    both = zip(search.advice_on(positions), search.advice_on(positions, also), also, strict=True)
     for every, some, move in both:
         assert (some.discs[move], some.discs.max()) == (every.discs[move], every.discs.max())
 
@@ -153,7 +152,7 @@ def test_cuts_save_most_nodes_and_cost_little(shipped):
     exact, selective = Search(shipped, 7), Search(shipped, 7, selective=True)
     nodes, moves = {}, {}
     for search in (exact, selective):
-        with search.workers.borrow() as worker:
+        with search.searchers.borrow() as worker:
             before = worker.clock.nodes
         moves[search], nodes[search] = choices(search, positions), worker.clock.nodes - before
     values, rows = exact.values(positions), np.arange(len(positions))
@@ -182,11 +181,11 @@ def test_more_time_looks_deeper_and_solves_earlier_but_is_never_overrun(shipped)
     middle, ending = positions_after(game, 24, 1), positions_after(game, 43, 1)
     found = []
     for search.seconds in (0.002, 0.5):
-        with search.workers.borrow() as worker:
+        with search.searchers.borrow() as worker:
             started = worker.clock.now()
         choices(search, middle)
         assert 0.5 < (worker.clock.now() - started) / search.seconds < 1.05
-        found.append((advise(search, middle)[0], advise(search, ending)[0]))
+        found.append((search.advice_on(middle)[0], search.advice_on(ending)[0]))
     (brief, unsolved), (long, solved) = found
     assert long.depth >= brief.depth + 4
     assert (unsolved.exact, solved.exact) == (False, True)
@@ -205,7 +204,7 @@ def test_a_timed_search_of_a_table_plays_4x4_perfectly(trained):
     search = load_player(f"search:600s:{trained['tabular']}")
     search.solve_from = 0
     positions = positions_after(search.game, 2, 6)
-    assert all(advice.exact for advice in advise(search, positions))
+    assert all(advice.exact for advice in search.advice_on(positions))
     truth = load_player("perfect", board=4).values(positions)
     assert (truth[np.arange(6), choices(search, positions)] == truth.max(axis=1)).all()
 

@@ -7,7 +7,6 @@ from helpers import PERFECT_6, ROOT, positions_after, positions_throughout
 
 from flipq.rl import FlipqError, Turn, load_player, make_game, match
 from flipq.rl.games.base import swap
-from flipq.rl.players.advice import advise
 from flipq.rl.players.perfect import Solver, perfect
 from flipq.rl.records.files import read_game, read_positions
 from flipq.rl.search.compiling import compiled_weights
@@ -97,7 +96,7 @@ def test_the_solver_gives_the_published_score_of_every_move():
 def test_the_best_line_ends_with_the_score():
     game, solver = make_game(), guided(8)
     positions = positions_after(game, 45, 6)
-    for position, advice in zip(positions, advise(solver, positions), strict=True):
+    for position, advice in zip(positions, solver.advice_on(positions), strict=True):
         sign, position = 1, position[None]
         for move in advice.line:
             step = game.step(position, np.array([move]))

@@ -20,7 +20,6 @@ from ...learning.settings import flag
 from ...support import usercode
 from ...support.display import text_table
 from ...support.errors import FlipqError
-from .measure import counts_text, score_text
 from .options import SettingsCommand, given_settings, subcommand
 from .terminal import say
 
@@ -110,7 +109,7 @@ def _finished(outcome: "Outcome") -> Iterator[str]:
     if results := outcome.results:
         plies = next(iter(results.values())).opening_plies
         yield f"\nScores with no search, from {plies}-ply openings:"
-        yield text_table([[f"  {n}", score_text(r), counts_text(r)] for n, r in results.items()])
+        yield text_table([[f"  {n}", r.score_text(), r.counts_text()] for n, r in results.items()])
     else:
         yield "A larger --games or --minutes with --resume trains it further."
     file, own = folder / "player.safetensors", _code(settings.game, settings.model)
