@@ -18,6 +18,8 @@ from ..support.compiled import kernel
 NONE, ONE = np.uint64(0), np.uint64(1)
 MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 BITS_OF_BYTE = np.arange(256)[:, None] >> np.arange(8) & 1 == 1
+# NTH_BIT[byte, n] is the place of the byte's n-th set bit.
+NTH_BIT = np.argsort(~BITS_OF_BYTE, kind="stable").astype(np.int8)
 
 
 def _instruction(name: str, *flags: bool) -> Callable[[Bits], int]:
@@ -56,9 +58,8 @@ def scramble(mover: Bits, opponent: Bits) -> Bits:
     return mixed
 
 
-def unpack(bitboards: Bitboards, columns: int, rows: int | None = None) -> Mask:
+def unpack(bitboards: Bitboards, columns: int, rows: int) -> Mask:
     """(...) sets of squares as (..., squares) booleans in reading order."""
-    rows = rows or columns
     lines = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :rows]
     cells: Mask = BITS_OF_BYTE[:, :columns].take(lines, axis=0)
     return cells.reshape(*bitboards.shape, rows * columns)
@@ -78,10 +79,6 @@ def list_moves(bitboards: Bitboards, size: int) -> tuple[Ints, Ints]:
             filled += 1
             bits &= bits - ONE
     return owners, moves
-
-
-# NTH_BIT[byte, n] is the place of the byte's n-th set bit.
-NTH_BIT = np.argsort(~BITS_OF_BYTE, kind="stable").astype(np.int8)
 
 
 @kernel()

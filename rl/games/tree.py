@@ -1,22 +1,59 @@
-"""Whole game trees: counting their leaves, and listing every position of a small game."""
+"""Walking game trees: minimax, counting leaves, and listing every position of a small game."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from .. import jobs
 from ..support.arrays import Floats, Ints, Positions
 from ..support.errors import FlipqError, require_range
 from ..support.progress import Job, working
 from .base import Game, Step, distinct
+from .bitboard import MIX
 from .boards import NO_MOVE
 from .othello import Othello
 
 MAX_DEPTH = 100
 MAX_OTHELLO_DEPTH = {6: 13, 8: 12}  # about a minute; 4x4's whole tree takes no time
 MAX_LISTED = 30_000_000  # moves from one ply's positions, which take 32 bytes each
-BATCH = 8192
-HASH = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
+BATCH = 8192  # positions expanded at once, which bounds the memory at any depth
+
+
+@dataclass(frozen=True)
+class Negamax:
+    """Minimax for any game, a batch at a time. It prunes nothing, and a pass uses no depth.
+
+    Every value is from the view of the mover, so it changes sign whenever the mover changes.
+    """
+
+    game: Game
+    rewards: Callable[[Ints], Floats]  # the values of finished games, from their final margins
+    evaluate: Callable[[Positions], Floats | Ints]  # the values of the leaves
+    gamma: float = 1  # the discount for each ply
+
+    def values(self, positions: Positions, depth: int) -> Floats:
+        """(batch, squares): each move's value with the leaves `depth` plies ahead, or -inf."""
+        if len(positions) > BATCH:
+            return np.vstack([self.values(batch, depth) for batch in _batches(positions)])
+        jobs.check()
+        parents, moves, step = self.game.expand(positions)
+        return self.game.by_move(len(positions), parents, moves, self.back_up(step, depth))
+
+    def back_up(self, step: Step, depth: int) -> Floats:
+        """The values of the moves that made this step, which is the first of the `depth` plies."""
+        values, going = self.rewards(step.margins), step.signs != 0
+        if not going.any():
+            return values
+        children = step.positions[going]
+        if depth == 1:
+            later = np.concatenate([self.evaluate(batch) for batch in _batches(children)])
+        else:
+            first, inverse = distinct(children)  # moves in another order often reach one position
+            later = self.values(children[first], depth - 1).max(axis=1)[inverse]
+        values[going] = self.gamma * step.signs[going] * later
+        return values
 
 
 def perft(game: Game, depth: int) -> int:
@@ -60,12 +97,12 @@ def count_positions(game: Game, moves: int) -> int:
 
 
 def _batches(positions: Positions) -> list[Positions]:
-    return np.split(positions, range(BATCH, len(positions), BATCH))
+    return [positions[first : first + BATCH] for first in range(0, len(positions) or 1, BATCH)]
 
 
 def _unique(positions: Positions) -> Positions:
     """The distinct ones. It sorts 256 buckets, as Ctrl-C could not stop one sort of millions."""
-    buckets = (positions @ HASH >> 56).astype(np.uint8)
+    buckets = (positions @ MIX >> 56).astype(np.uint8)
     parts = (positions[buckets == bucket] for bucket in range(256))
     return np.vstack([part[distinct(part)[0]] for part in parts])
 

@@ -1,16 +1,18 @@
 """The yardsticks: fixed-depth minimax with simple evaluation functions."""
 
 from collections.abc import Callable
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
+from numba import int64, uint64
 
-from .. import jobs
 from ..games import Game, Othello
-from ..games.base import distinct, swap
+from ..games.base import swap
 from ..games.bitboard import BITS_OF_BYTE, ONE, count, lowest_bit, move_at
 from ..games.othello import check_rules, has_compiled_rules
 from ..games.othello_kernels import final_margin, legal_moves, play
+from ..games.tree import Negamax
+from ..kernels.simd import INNER, Reference, refer, reference_type
 from ..search.clock import SearchClock, count_node
 from ..support.arrays import Bitboards, Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
@@ -19,7 +21,6 @@ from .base import Player, Turn, ValuePlayer
 
 MAX_DEPTH = 12
 QUICK_DEPTH = 4  # up to here a search is too quick to gain from more threads
-PLAIN_BATCH = 8192  # positions expanded at once, which bounds the memory at any depth
 WIN = 10_000  # a finished game outranks every evaluation
 INFINITY = 2 * WIN
 QUARTER = np.array([[100, -25, 10, 5], [-25, -25, 1, 1], [10, 1, 5, 2], [5, 1, 2, 1]])
@@ -74,24 +75,33 @@ class PlainMinimax(ValuePlayer):
         self.depth, self.evaluate = depth, evaluate
 
     def values(self, positions: Positions) -> Floats:
-        return self._values(self.game.checked(positions), self.depth)
+        evaluate = self.evaluate or (lambda leaves: np.zeros(len(leaves), np.int64))
+        search = Negamax(self.game, self._rewards, evaluate)
+        return search.values(self.game.checked(positions), self.depth)
 
-    def _values(self, positions: Positions, depth: int) -> Floats:
-        if len(positions) > PLAIN_BATCH:
-            halves = np.array_split(positions, 2)
-            return np.vstack([self._values(half, depth) for half in halves])
-        jobs.check()
-        parents, moves, step = self.game.expand(positions)
-        values, going = step.margins.astype(np.float32), np.flatnonzero(step.signs)
-        if self.evaluate:
-            values += WIN * np.sign(values)
-        if depth > 1 and len(going):
-            first, inverse = distinct(step.positions[going])
-            later = self._values(step.positions[going[first]], depth - 1).max(axis=1)
-            values[going] = step.signs[going] * later[inverse]
-        elif self.evaluate and len(going):
-            values[going] = step.signs[going] * self.evaluate(step.positions[going])
-        return self.game.by_move(len(positions), parents, moves, values)
+    def _rewards(self, margins: Ints) -> Floats:
+        values = margins.astype(np.float32)
+        return values + WIN * np.sign(values) if self.evaluate else values
+
+
+class AlphaBetaState(NamedTuple):
+    """What stays the same throughout a compiled search."""
+
+    board: Bits
+    weights: Ints  # (row, its discs as a byte): the sum of their squares' weights
+    mobility: int  # the weight of a legal move
+    order: Bitboards  # sets of squares, in the order in which their moves are tried
+    node_counter: Ints
+
+
+ALPHA_BETA_STATE = reference_type(
+    AlphaBetaState,
+    board=uint64,
+    weights=int64[:, ::1],
+    mobility=int64,
+    order=uint64[::1],
+    node_counter=int64[::1],
+)
 
 
 class AlphaBeta(ValuePlayer):
@@ -101,7 +111,7 @@ class AlphaBeta(ValuePlayer):
         super().__init__(game)
         self.depth, self.mobility = depth, mobility
         occupied = BITS_OF_BYTE.T[: game.size]
-        self.row_weights = np.ascontiguousarray(weights @ occupied, np.int64)  # (row, its byte)
+        self.row_weights = np.ascontiguousarray(weights @ occupied, np.int64)
         # Trying heavy squares first prunes more, and changes no value.
         ranks = np.digitize(weights.ravel(), [0, weights.max()])
         self.order = np.array([game.bits[ranks == rank].sum() for rank in (2, 1, 0)], np.uint64)
@@ -118,30 +128,22 @@ class AlphaBeta(ValuePlayer):
     def _search(self, positions: Positions, exact: bool) -> Floats:
         rules = self.game.mask, self.row_weights, self.mobility, self.order
         clock = SearchClock()  # through which Ctrl-C stops the kernel
-        return _move_values(positions, self.depth, exact, *rules, clock.node_counter)
+        return _move_values(
+            positions, self.depth, exact, AlphaBetaState(*rules, clock.node_counter)
+        )
 
 
-@kernel("i8(u8, u8, i8, i8, i8, u8, i8[:, ::1], i8, u8[::1], i8[::1])")
-def _negamax(
-    mover: Bits,
-    opponent: Bits,
-    depth: int,
-    alpha: int,
-    beta: int,
-    board: Bits,
-    weights: Ints,
-    mobility: int,
-    order: Bitboards,
-    node_counter: Ints,
+@kernel(int64(uint64, uint64, int64, int64, int64, ALPHA_BETA_STATE), **INNER)
+def _alpha_beta(
+    mover: Bits, opponent: Bits, depth: int, alpha: int, beta: int, state: Reference[AlphaBetaState]
 ) -> int:
+    board, weights, mobility, order, node_counter = state[0]
     moves = legal_moves(mover, opponent, board)
     if not moves:
         if not legal_moves(opponent, mover, board):
             margin = final_margin(mover, opponent, board)
             return margin + WIN * ((margin > 0) - (margin < 0))
-        return -_negamax(
-            opponent, mover, depth, -beta, -alpha, board, weights, mobility, order, node_counter
-        )
+        return -_alpha_beta(opponent, mover, depth, -beta, -alpha, state)
     if depth == 0:
         score = 0
         if mobility:
@@ -155,18 +157,7 @@ def _negamax(
         left = moves & order[rank]
         while left:
             child = play(mover, opponent, lowest_bit(left))
-            value = -_negamax(
-                child[0],
-                child[1],
-                depth - 1,
-                -beta,
-                -alpha,
-                board,
-                weights,
-                mobility,
-                order,
-                node_counter,
-            )
+            value = -_alpha_beta(child[0], child[1], depth - 1, -beta, -alpha, state)
             alpha = max(alpha, value)
             if alpha >= beta:
                 return alpha
@@ -175,18 +166,9 @@ def _negamax(
 
 
 @kernel()
-def _move_values(
-    positions: Positions,
-    depth: int,
-    exact: bool,
-    board: Bits,
-    weights: Ints,
-    mobility: int,
-    order: Bitboards,
-    node_counter: Ints,
-) -> Floats:
+def _move_values(positions: Positions, depth: int, exact: bool, own: AlphaBetaState) -> Floats:
     """Unless `exact`, a move that is no better than an earlier one gets only an upper bound."""
-    size = len(weights)
+    size, board, state = len(own.weights), own.board, refer(own)
     values = np.full((len(positions), size * size), -np.inf, np.float32)
     for index in range(len(positions)):
         mover, opponent = positions[index, 0], positions[index, 1]
@@ -194,18 +176,7 @@ def _move_values(
         while moves:
             bit = lowest_bit(moves)
             child = play(mover, opponent, bit)
-            value = -_negamax(
-                child[0],
-                child[1],
-                depth - 1,
-                -INFINITY,
-                -alpha,
-                board,
-                weights,
-                mobility,
-                order,
-                node_counter,
-            )
+            value = -_alpha_beta(child[0], child[1], depth - 1, -INFINITY, -alpha, state)
             values[index, move_at(bit, size)] = value
             if not exact:
                 alpha = max(alpha, value)

@@ -69,6 +69,7 @@ class PlainSearch:
 
     def __init__(self, q: QFunction) -> None:
         self.q, self.game, self.clock = q, q.game, SearchClock()
+        self.negamax = q.negamax()
 
     def score_all(self, root: RootMoves, depth: int) -> None:
         """Score every move, at depth 1 or 2."""
@@ -91,10 +92,7 @@ class PlainSearch:
     def _two_plies(self, step: Step) -> Floats:
         """The values at depth 2 of the moves that made this step, from one batch."""
         self.clock()
-        going, values = step.signs != 0, self.q.rewards(step.margins)
-        later = self.q.values(step.positions[going]).max(axis=1)
-        values[going] = self.q.gamma * step.signs[going] * later
-        return values
+        return self.negamax.back_up(step, 1)
 
     def _move_value(self, step: Step, index: int, depth: int, alpha: float, beta: float) -> float:
         """One move's value if it lies between `alpha` and `beta`, else a bound on it."""

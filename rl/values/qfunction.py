@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from ..games import Game
+from ..games.tree import Negamax
 from ..support.arrays import Floats, Ints, Positions, State
 from ..support.errors import require_range
 from .spec import ValuesSpec
 
 MAX_LOOK_AHEAD = 8  # plies
-POSITIONS_AT_ONCE = 8192  # which bounds a look-ahead's memory at any depth
 
 
 class QFunction(ABC):
@@ -36,15 +36,13 @@ class QFunction(ABC):
         """
         require_range("depth", depth, 1, MAX_LOOK_AHEAD)
         positions = self.game.checked(positions)
-        if depth == 1:
-            return self.values(positions)
-        parents, moves, step = self.game.expand(positions)
-        values, going = self.rewards(step.margins), np.flatnonzero(step.signs)
-        for first in range(0, len(going), POSITIONS_AT_ONCE):
-            rows = going[first : first + POSITIONS_AT_ONCE]
-            later = self.look_ahead(step.positions[rows], depth - 1).max(axis=1)
-            values[rows] = self.gamma * step.signs[rows] * later
-        return self.game.by_move(len(positions), parents, moves, values)
+        return self.values(positions) if depth == 1 else self.negamax().values(positions, depth - 1)
+
+    def negamax(self) -> Negamax:
+        """A search in which a leaf is worth its best Q-value."""
+        return Negamax(
+            self.game, self.rewards, lambda leaves: self.values(leaves).max(axis=1), self.gamma
+        )
 
     def frozen(self, games: int) -> AbstractContextManager[None]:
         """A promise not to learn while so many games are played, which allows a faster path."""
