@@ -20,6 +20,7 @@ from .textfile import FORMATS_READ, as_text, content_lines, naming, read_file, r
 log = logging.getLogger(__name__)
 
 NO_NAMES = wthor.Names()
+NOT_FOR_GAMES = (".safetensors", ".onnx", ".wtb", ".py")
 
 
 class GameFile:
@@ -85,6 +86,31 @@ def load_games(path: Path, boards: Sequence[Game]) -> GameFile:
         return parse_games(content, boards, wthor.names_beside(path) if archive else NO_NAMES)
 
 
+def read_games(
+    file: str | Path,
+    *,
+    game: GameName | None = None,
+    board: int | None = None,
+    skip_bad: bool = False,
+) -> list[Entry]:
+    """The games or positions in a file of any format that flipq reads.
+
+    A game that cannot be played through raises, or with `skip_bad` is left out with a warning.
+    """
+    boards, path = make_games(game or USUAL_GAME, board), Path(file).expanduser()
+    if not path.is_file():
+        raise FlipqError(f"There is no file {file}.")
+    entries = []
+    for entry in load_games(path, boards):
+        if not isinstance(entry, BadGame):
+            entries.append(entry)
+        elif skip_bad:
+            log.warning(f"Left out {file}, {entry}")
+        else:
+            raise FlipqError(f"{file}, {entry}")
+    return entries
+
+
 def read_game(content: bytes | str, boards: Sequence[Game]) -> Entry:
     """The only game in a text."""
     games = parse_games(content, boards)
@@ -142,9 +168,6 @@ def _why_no_opening(entry: Entry, plies: int | None) -> str:
     return ""
 
 
-NOT_FOR_GAMES = (".safetensors", ".onnx", ".wtb", ".py")
-
-
 def check_destination(path: Path, source: Path | None = None, append: bool = False) -> None:
     """Check the path before any game is played. `source` is a file that the command reads."""
     if path.suffix.lower() in NOT_FOR_GAMES or path.is_dir() or not path.parent.is_dir():
@@ -183,28 +206,3 @@ def _line(entry: Entry) -> str:
     if record.moves or not entry.title:
         return record.text()
     return f"{record.board_line()}; {entry.title}"
-
-
-def read_games(
-    file: str | Path,
-    *,
-    game: GameName | None = None,
-    board: int | None = None,
-    skip_bad: bool = False,
-) -> list[Entry]:
-    """The games or positions in a file of any format that flipq reads.
-
-    A game that cannot be played through raises, or with `skip_bad` is left out with a warning.
-    """
-    boards, path = make_games(game or USUAL_GAME, board), Path(file).expanduser()
-    if not path.is_file():
-        raise FlipqError(f"There is no file {file}.")
-    entries = []
-    for entry in load_games(path, boards):
-        if not isinstance(entry, BadGame):
-            entries.append(entry)
-        elif skip_bad:
-            log.warning(f"Left out {file}, {entry}")
-        else:
-            raise FlipqError(f"{file}, {entry}")
-    return entries

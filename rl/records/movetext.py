@@ -43,6 +43,22 @@ CUT = re.compile(
     r"|(?<![a-z0-9])[0-9]\n[0-9]\.|(?<![a-z])[0-9]\n\."
     r"|\s(?:[0-9]\n[0-9]-|[0-9]{1,2}(?:\n-|-\n|-[0-9]\n))[0-9]{1,2}$"
 )
+
+# Results.
+DRAW = 0
+POINTS = {BLACK: "1-0", WHITE: "0-1", DRAW: "1/2-1/2"}
+IN_WORDS = {BLACK: "Black won", WHITE: "White won", DRAW: "a draw"}
+SCORE = r"(?:1/2|½|0\.5|[0-9]{1,2})"
+AT_THE_END = re.compile(
+    r"(?:(?<=[a-h][1-8])|(?<![^\s,;\"]))"
+    rf"[(\[]?(?P<result>{SCORE}\s*[-:\u2013\u2014]\s*{SCORE}|\*|(?<!\S)[+-][0-9]{{1,2}}"
+    r"|(?:black |white )?(?:resigns|resigned|resign)|(?:black|white) (?:wins|won)|draw)"
+    r"[)\]]?[\s.,;\"]*$",
+    re.IGNORECASE,
+)
+# Black's margin, and a number that says how the game was made.
+LOGISTELLO = re.compile(r"(?<=[a-hA-H][1-8]):\s*(?P<result>[+-][0-9]{1,2})(?:\s+[0-9]+)?\s*$")
+
 log = logging.getLogger(__name__)
 
 
@@ -148,21 +164,6 @@ def legal_length(record: Record, text: str) -> int:
     with suppress(FlipqError):
         play_moves(record, text)
     return len(record.moves)
-
-
-DRAW = 0
-POINTS = {BLACK: "1-0", WHITE: "0-1", DRAW: "1/2-1/2"}
-IN_WORDS = {BLACK: "Black won", WHITE: "White won", DRAW: "a draw"}
-SCORE = r"(?:1/2|½|0\.5|[0-9]{1,2})"
-AT_THE_END = re.compile(
-    r"(?:(?<=[a-h][1-8])|(?<![^\s,;\"]))"
-    rf"[(\[]?(?P<result>{SCORE}\s*[-:\u2013\u2014]\s*{SCORE}|\*|(?<!\S)[+-][0-9]{{1,2}}"
-    r"|(?:black |white )?(?:resigns|resigned|resign)|(?:black|white) (?:wins|won)|draw)"
-    r"[)\]]?[\s.,;\"]*$",
-    re.IGNORECASE,
-)
-# Black's margin, and a number that says how the game was made.
-LOGISTELLO = re.compile(r"(?<=[a-hA-H][1-8]):\s*(?P<result>[+-][0-9]{1,2})(?:\s+[0-9]+)?\s*$")
 
 
 class Result(NamedTuple):

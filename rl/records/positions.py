@@ -13,11 +13,26 @@ from ..support.errors import FlipqError
 from .textfile import Line
 
 CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)
+
+# On one line.
 AFTER_BOARD = re.compile(
     r";|(?:[0-9]{1,2}[.):]++\s*+)?(?:[a-h][1-8]|(?<=\s)(?:pa|ps|--\s++[a-h][1-8]))"
     r"|(?<=[\s,])(?P<score>\(?[+-]?[0-9]{1,2}(?:[.:-][0-9]{1,2})?\)?\s*+)(?=;|$)"
 )
 SHORTEST = 10  # a line of fewer letters may be a row of a diagram
+
+# In a diagram.
+SIDE = r"(?<![^\s(;:,])(black|white|[xobw*●○⚫⚪])"
+TO_MOVE = re.compile(
+    rf"{SIDE}(?: \(.\))?(?:'s| is)? (?:to move|to play|turn|move$|moves$)"
+    rf"|(?:to move|to play|turn|side|next)\s*[:=]\s*{SIDE}(?!\w)|^{SIDE}$"
+)
+# The lookahead skips a letter that begins a word, and the star in a note such as `*: discs`.
+CELL = r"(?:[xobw*](?![ac-npqs-vyz:r])|[-._·●○⚫⚪])"
+ROW = re.compile(rf"(?:[1-8]:?)?[\s|]*((?:{CELL}[\s|,]*)+)")
+LABEL = re.compile(r"(?<=\s)([+-][0-9]+(\.[0-9]+)?|[?!])(?=\s|$)")  # flipq's labels on moves
+FRAME = re.compile(r"[\s|]*a[\s|]*b[\s|]*c(\b|[\s|]*d).*|[-=\s]*\+[-+=\s]*")
+FEWEST_ROWS, MOST_ROWS = 3, 12
 
 
 class Problem(NamedTuple):
@@ -74,19 +89,6 @@ def _split(text: str) -> tuple[str, str]:
 def _letters(board: str) -> str:
     letters = re.sub(r'[\s,"/|]', "", board).removesuffix("tomove").removesuffix("toplay")
     return re.sub("black$", "b", re.sub("white$", "w", letters))
-
-
-SIDE = r"(?<![^\s(;:,])(black|white|[xobw*●○⚫⚪])"
-TO_MOVE = re.compile(
-    rf"{SIDE}(?: \(.\))?(?:'s| is)? (?:to move|to play|turn|move$|moves$)"
-    rf"|(?:to move|to play|turn|side|next)\s*[:=]\s*{SIDE}(?!\w)|^{SIDE}$"
-)
-# The lookahead skips a letter that begins a word, and the star in a note such as `*: discs`.
-CELL = r"(?:[xobw*](?![ac-npqs-vyz:r])|[-._·●○⚫⚪])"
-ROW = re.compile(rf"(?:[1-8]:?)?[\s|]*((?:{CELL}[\s|,]*)+)")
-LABEL = re.compile(r"(?<=\s)([+-][0-9]+(\.[0-9]+)?|[?!])(?=\s|$)")  # flipq's labels on moves
-FRAME = re.compile(r"[\s|]*a[\s|]*b[\s|]*c(\b|[\s|]*d).*|[-=\s]*\+[-+=\s]*")
-FEWEST_ROWS, MOST_ROWS = 3, 12
 
 
 def is_frame(text: str) -> bool:

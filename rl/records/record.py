@@ -1,4 +1,4 @@
-"""One game, move by move, with undo."""
+"""One game, move by move, with undo; and a game in a file, with its details or its fault."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -181,6 +181,8 @@ def _after_any_pass(game: Game, start: Start) -> tuple[Positions, int]:
 
 @dataclass(frozen=True)
 class Entry:
+    """A game, and what its file says about it."""
+
     record: Record
     black: str = ""  # the players' names
     white: str = ""
@@ -195,6 +197,8 @@ class Entry:
 
 
 class BadGame(NamedTuple):
+    """A game in a file that cannot be played through."""
+
     number: int
     line: int
     cause: str

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from helpers import BOARDS, FORCED_PASS, PERFECT_4, PERFECT_8, ROOT, WIPE_OUT, games_in
 
-from flipq.rl import FlipqError, make_game
+from flipq.rl import FlipqError, make_game, read_games
 from flipq.rl.games.boards import random_games
 from flipq.rl.records import ggf
 from flipq.rl.records.files import (
@@ -385,7 +385,7 @@ def test_the_real_samples_read_alike_however_they_are_saved(path, caplog):
 def test_the_public_reader(tmp_path, caplog):
     (file := tmp_path / "games.txt").write_text(f"Black: Ann\n{PERFECT_4}\n\nb1 d4 c1\n")
     with pytest.raises(FlipqError, match="game 2, line 4"):
-        parse_games(file)
-    (entry,) = parse_games(file, skip_bad=True)
+        read_games(file)
+    (entry,) = read_games(file, skip_bad=True)
     assert (entry.black, entry.record.game.size, entry.record.margin()) == ("Ann", 4, -10)
     assert "game 2" in caplog.text
