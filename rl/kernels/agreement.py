@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,42 +12,91 @@ from torch import Tensor
 from ...models.pattern import CORNERS, COUNTS, PatternNetwork
 from ..games import Game, Othello
 from ..games.boards import random_positions
-from ..games.othello import check_rules
+from ..games.othello import check_rules, has_compiled_rules
+from ..support.arrays import Floats, Positions
 from . import evaluator
-from .batches import FEWEST_TO_COPY, CompiledPattern
+from .compiled_pattern import FEWEST_TO_COPY, CompiledPattern, in_16_bits, step_sizes, weights_of
+from .evaluator import Weights
 from .simd import LANES, aligned
 
 TOLERANCE = 1e-4  # of the largest number compared
-ROUNDED_TOLERANCE = 5e-3  # the same, for a table in 16 bits
+ROUNDED_TOLERANCE = 5e-3  # the same, where only the kernels' table is rounded to 16 bits
+TRIAL_GAMES = 4
+
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
 def compile_checked(game: Game, network: PatternNetwork, learning: bool) -> CompiledPattern | None:
-    """The kernels for this network, or None, with a line that says why."""
-    why = _why_unsupported(game, network)
-    if not why and isinstance(game, Othello):
-        try:
-            compiled = CompiledPattern(game, network)
-        except ValueError as reason:  # the kernels cannot read its lines
-            why = str(reason)
-        else:
-            if not (why := _disagreement(compiled, learning)):
-                return compiled
-    log.warning(f"The pattern network takes the slower path through plain torch, as {why}.")
-    return None
+    """The kernels that act and learn for this network, or None."""
+
+    def trial(game: Othello, positions: Positions, planes: Tensor) -> CompiledPattern:
+        _require_usual_layers(game, network)
+        compiled = CompiledPattern(game, network)
+        _require_values(compiled.values(positions), network(planes))
+        with _with_large_weights(network):
+            expected = network(planes)
+            _require_values(compiled.values(positions), expected)
+            if learning:
+                with compiled.frozen(FEWEST_TO_COPY):
+                    if not _close(compiled.values(positions), expected, ROUNDED_TOLERANCE):
+                        raise ValueError("its 16-bit copy gives other values than its `forward`")
+                fast = _gradients(network, lambda: compiled.forward(positions))
+                if not all(map(_close, fast, _gradients(network, lambda: network(planes)))):
+                    raise ValueError("its kernels give other gradients than its `forward`")
+        return compiled
+
+    return _decide(game, network, trial, "takes the slower path through plain torch")
 
 
-def _why_unsupported(game: Game, network: PatternNetwork) -> str:
-    """Why the kernels cannot run this network at all, or nothing if they can."""
-    if not (isinstance(game, Othello) and check_rules(game).same_moves):
-        return "its kernels know only Othello's moves"
-    if network.outputs != 1:
-        return "its kernels value only afterstates"
+def copy_checked(
+    game: Game, network: PatternNetwork, evaluate: Callable[[Weights, Positions], Floats]
+) -> Weights | None:
+    """The 16-bit copy for a search, or None. `evaluate` gives that search's static values.
+
+    A copy is padded and brought to the CPU, so any width and any device will do.
+    """
+
+    def trial(game: Othello, positions: Positions, planes: Tensor) -> Weights:
+        if not has_compiled_rules(game):
+            raise ValueError(f"{game.name} has other rules than Othello")
+        exact = weights_of(network, game.size)
+        steps, table = step_sizes(exact), network.table
+        weights = in_16_bits(exact, steps)
+        rounded = table.new_tensor((weights.table * steps)[:, : table.shape[1]])
+        expected = torch.func.functional_call(network, {"table": rounded}, planes.to(table))
+        _require_values(evaluate(weights, positions), expected)
+        return weights
+
+    return _decide(game, network, trial, "is searched on the general, slower path")
+
+
+def _decide(
+    game: Game,
+    network: PatternNetwork,
+    trial: Callable[[Othello, Positions, Tensor], T],
+    fallback: str,
+) -> T | None:
+    """What `trial` builds and checks on random positions. If it raises: None, and a line on why."""
+    try:
+        if not (isinstance(game, Othello) and check_rules(game).same_moves):
+            raise ValueError("its kernels know only Othello's moves")
+        if network.outputs != 1:
+            raise ValueError("its kernels value only afterstates")
+        positions = random_positions(game, TRIAL_GAMES)
+        with torch.no_grad():
+            return trial(game, positions, torch.from_numpy(game.planes(positions)))
+    except (ValueError, KeyError, AttributeError) as reason:  # a subclass may lack a layer
+        log.warning(f"The pattern network {fallback}, as {reason}.")
+        return None
+
+
+def _require_usual_layers(game: Game, network: PatternNetwork) -> None:
     shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
     width, phases = shapes.get("table", (0,))[-1], network.phases
     hidden = shapes.get("hidden.bias", (0,))[0]
     if width % LANES:
-        return f"its width is not a multiple of {LANES}"
+        raise ValueError(f"its width is not a multiple of {LANES}")
     usual = {
         "table": (network.layout.rows + (game.squares + 1) * COUNTS, width),
         "hidden.weight": (hidden, width),
@@ -56,31 +106,12 @@ def _why_unsupported(game: Game, network: PatternNetwork) -> str:
         "skip.weight": (phases, width),
     }
     if shapes != usual or (CORNERS, COUNTS) != (evaluator.CORNERS, evaluator.COUNTS):
-        return "its layers are not those that the kernels were written for"
-    return ""
+        raise ValueError("its layers are not those that the kernels were written for")
 
 
-def _disagreement(compiled: CompiledPattern, learning: bool) -> str:
-    network, positions = compiled.network, random_positions(compiled.game, games=2)
-    planes = torch.from_numpy(compiled.game.planes(positions))
-
-    def same_values(tolerance: float = TOLERANCE) -> bool:
-        with torch.no_grad():
-            return _close(torch.from_numpy(compiled.values(positions)), network(planes), tolerance)
-
-    if not same_values():
-        return "its kernels give other values than its `forward`"
-    with _with_large_weights(network):
-        if not same_values():
-            return "its kernels give other values than its `forward`"
-        if learning:
-            with compiled.frozen(FEWEST_TO_COPY):
-                if not same_values(ROUNDED_TOLERANCE):
-                    return "its 16-bit copy gives other values than its `forward`"
-            fast = _gradients(network, lambda: compiled.forward(positions))
-            if not all(map(_close, fast, _gradients(network, lambda: network(planes)))):
-                return "its kernels give other gradients than its `forward`"
-    return ""
+def _require_values(fast: Floats, plain: Tensor) -> None:
+    if not _close(fast, plain):
+        raise ValueError("its kernels give other values than its `forward`")
 
 
 @contextmanager
@@ -104,8 +135,8 @@ def _gradients(network: PatternNetwork, forward: Callable[[], Tensor]) -> list[T
     return gradients
 
 
-def _close(fast: Tensor, plain: Tensor, tolerance: float = TOLERANCE) -> bool:
-    if fast.numel() != plain.numel():
+def _close(fast: Floats | Tensor, plain: Tensor, tolerance: float = TOLERANCE) -> bool:
+    fast, plain = torch.as_tensor(fast).flatten(), plain.cpu().flatten()
+    if len(fast) != len(plain):
         return False
-    error = (fast.flatten() - plain.flatten()).abs().max()
-    return bool(error <= tolerance * plain.abs().max() + 1e-6)
+    return bool((fast - plain).abs().max() <= tolerance * plain.abs().max() + 1e-6)

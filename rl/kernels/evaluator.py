@@ -8,7 +8,7 @@ It works straight from the bitboards, in three steps:
 
 Positions come in runs that differ in a few squares, such as the moves from one position. So the
 lines' codes are not worked out afresh: each square that has changed adds one vector to the codes of
-the position before. The table is either the module's own, or a 16-bit copy from `weights.py`.
+the position before. The table is either the module's own, or a 16-bit copy of it.
 """
 
 from typing import Any, NamedTuple

@@ -1,7 +1,8 @@
-"""The gradient of the pattern network's table: the chain rule for `evaluator.sum_rows`.
+"""Learning the pattern network's table: its gradient, and RMSprop's step on the rows that have one.
 
-A batch reads few of the table's rows. An optimiser that asks for it gets a sparse gradient, which
-lists only those, as `nn.Embedding(sparse=True)` gives. Any other gets the usual dense one.
+The gradient is the chain rule for `evaluator.sum_rows`. A batch reads few of the table's rows. An
+optimiser that asks for it gets a sparse gradient, which lists only those, as
+`nn.Embedding(sparse=True)` gives. Any other gets the usual dense one.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from torch import Tensor
 
 from ..games.bitboard import ONE, count, lowest_bit
 from ..support.arrays import Bitboards, Floats, Ints
-from ..support.compiled import kernel, prange
+from ..support.compiled import kernel, prange, share_threads
 from .evaluator import CORNERS, COUNTS, Rows, Weights
 from .simd import (
     CACHE_LINE,
@@ -32,7 +33,9 @@ from .simd import (
     store,
     zeros_like,
 )
-from .threads import share_threads
+
+EPSILON = 2e-7  # RMSprop adds this to the root that it divides by
+AHEAD = 8  # rows that are being fetched while one is updated
 
 _sparse = ContextVar("sparse", default=False)
 
@@ -172,10 +175,6 @@ def _add_to_rows(table: Floats, rows: Ints, amounts: Floats) -> None:
         for column in range(0, width, LANES):
             start = rows[index] * width + column
             store(table, start, add(load(table, start), load(amounts, index * width + column)))
-
-
-EPSILON = 2e-7
-AHEAD = 8  # rows that are being fetched while one is updated
 
 
 @kernel(parallel=True, fastmath=True)

@@ -1,9 +1,11 @@
-"""Vector registers for kernels: `load` 32 numbers at once, work on them, `store` them.
+"""What fast kernels are written with: vector registers, and references to tuples of arrays.
 
-Numba would keep a running sum of 32 numbers in memory, which is three times slower.
-LLVM turns these 32-lane operations into whatever the processor has. Nothing checks bounds.
+`load` 32 numbers at once, work on them, and `store` them. Numba would keep a running sum of 32
+numbers in memory, which is three times slower. LLVM turns these 32-lane operations into whatever
+the processor has. Nothing checks bounds.
 
-Numba copies seven machine words for each array at every call, which is too slow for a search.
+Numba copies seven machine words for each array at every call, which is too slow for a search. So
+kernels pass each other a `Reference`, which is one word for a whole tuple of arrays.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,14 @@ WIDE_LANES = 128  # of 16 bits each, which still fit in the registers
 CACHE_LINE = 64  # bytes
 INTEGERS = ir.VectorType(cgutils.int32_t, LANES)
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+T_co = TypeVar("T_co", covariant=True)
+
+# Options for `kernel`. A BORROWING kernel allocates no arrays, so it needs no reference counts.
+# An INNER one is also called only by other kernels, and an INLINED one is compiled into them.
+BORROWING = {"_nrt": False, "no_cfunc_wrapper": True}
+INNER = BORROWING | {"no_cpython_wrapper": True}
+INLINED = INNER | {"forceinline": True}
 
 operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -225,15 +235,6 @@ def dot(typing: Any, left: Any, right: Any) -> Any:
         return call_llvm(builder, name, number, number(0), products, fastmath=["reassoc"])
 
     return types.float32(left, right), emit
-
-
-T_co = TypeVar("T_co", covariant=True)
-
-# Options for `kernel`. A BORROWING kernel allocates no arrays, so it needs no reference counts.
-# An INNER one is also called only by other kernels, and an INLINED one is compiled into them.
-BORROWING = {"_nrt": False, "no_cfunc_wrapper": True}
-INNER = BORROWING | {"no_cpython_wrapper": True}
-INLINED = INNER | {"forceinline": True}
 
 
 class Reference(Protocol[T_co]):

@@ -1,4 +1,4 @@
-"""Discs that can never be flipped, which put a ceiling on the other side's score.
+"""The exact solver's null-window search, compiled. `_search` is the recursion: read it first.
 
 A search asks only whether the mover's final margin is at least `beta`. It returns a lower bound of
 `beta` or more if so, and an upper bound below `beta` if not. Learned values may guide the order of
@@ -18,13 +18,54 @@ from ..support.arrays import Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
 from .alphabeta import INFINITY, UNIT
 from .clock import count_node
-from .directions import legal_moves, play
-from .last_squares import LAST_SQUARES, odd_quadrants, search_last_squares
+from .directions import flips, legal_moves, play
 from .midgame import SEARCH_STATE, SearchState, search
 from .tables import NO_BIT, insert_move, probe_table, store_entry
 
+LAST_SQUARES = 6  # empties; from here on, `search_last_squares` takes over
+SMALL_TABLE_EMPTIES = 9  # up to here, positions go in a table that fits the processor's cache
+
+# These only order moves. They were tuned by counting nodes on endings of both boards.
+GUIDED_EMPTIES = 13  # with fewer, a learned value costs more than it saves
+SORT_DEPTH_FROM, EMPTIES_A_PLY = 14, 3  # the guide searches a ply deeper for every 3 empties more
+SAFE_LEAD = 6  # discs above `beta`; a larger lead hardly makes a cutoff more likely
+DISC_WEIGHT, SPARE_DISC_WEIGHT, MOBILITY_WEIGHT = 16, 4, 6
+
 ALL = ~NONE
 NOT_FIRST_COLUMN, NOT_LAST_COLUMN = np.uint64(0xFEFEFEFEFEFEFEFE), np.uint64(0x7F7F7F7F7F7F7F7F)
+
+
+def _quadrant(bit: int, half: int) -> int:
+    corner = 8 * half * (bit // 8 >= half) + half * (bit % 8 >= half)
+    return sum(((1 << half) - 1) << (8 * row + corner) for row in range(half))
+
+
+# QUADRANTS[size // 2, bit] is the quarter of the board that the bit lies in.
+QUADRANTS = np.array([[_quadrant(bit, half) for bit in range(64)] for half in range(5)], np.uint64)
+
+
+class SolverState(NamedTuple):
+    """One thread's working memory."""
+
+    board: Bits
+    corners: Bits
+    table: Ints  # the transposition table
+    small_table: Ints
+    move_lists: Ints
+    discs: Floats  # (empties, values from -1 to 1): the margin for a guide's value; empty if none
+    node_counter: Ints
+
+
+SOLVER_STATE = reference_type(
+    SolverState,
+    **dict.fromkeys(["board", "corners"], uint64),
+    **dict.fromkeys(["table", "small_table", "move_lists"], int64[:, ::1]),
+    discs=float64[:, ::1],
+    node_counter=int64[::1],
+)
+
+
+# Stable discs can never be flipped, so they put a ceiling on the other side's score.
 
 
 @kernel(**INLINED)
@@ -68,34 +109,77 @@ def score_ceiling(mover: Bits, opponent: Bits, board: Bits, beta: int) -> int:
     return squares - 2 * count(stable_discs(opponent, mover, board))
 
 
-SMALL_TABLE_EMPTIES = 9  # up to here, positions go in a table that fits the processor's cache
-
-# These only order moves. They were tuned by counting nodes on endings of both boards.
-GUIDED_EMPTIES = 13  # with fewer, a learned value costs more than it saves
-SORT_DEPTH_FROM, EMPTIES_A_PLY = 14, 3  # the guide searches a ply deeper for every 3 empties more
-SAFE_LEAD = 6  # discs above `beta`; a larger lead hardly makes a cutoff more likely
-DISC_WEIGHT, SPARE_DISC_WEIGHT, MOBILITY_WEIGHT = 16, 4, 6
+# In the last few squares, a transposition table and sorting would cost more than they save. Moves
+# are ordered only by parity: those in a quadrant with an odd number of empty squares come first.
 
 
-class SolverState(NamedTuple):
-    """One thread's working memory."""
+@kernel(**INLINED)
+def _last_square(mover: Bits, opponent: Bits, board: Bits, bit: int, beta: int) -> int:
+    margin = 2 * count(mover) - count(board)  # if the opponent gets the square and flips nothing
+    flipped = count(flips(mover, opponent, bit))
+    if flipped:
+        return margin + 2 + 2 * flipped
+    unplayed = margin + 2 if margin >= 0 else margin
+    if unplayed < beta:
+        return unplayed
+    flipped = count(flips(opponent, mover, bit))
+    return margin - 2 * flipped if flipped else unplayed
 
-    board: Bits
-    corners: Bits
-    table: Ints  # the transposition table
-    small_table: Ints
-    move_lists: Ints
-    discs: Floats  # (empties, values from -1 to 1): the margin for a guide's value; empty if none
-    node_counter: Ints
+
+@kernel(**INLINED)
+def _last_two(mover: Bits, opponent: Bits, board: Bits, beta: int) -> int:
+    empty = board & ~(mover | opponent)
+    here, there, sign = lowest_bit(empty), lowest_bit(empty & (empty - ONE)), 1
+    for _ in range(2):  # the mover, and after a pass the opponent
+        best = -INFINITY
+        for _ in range(2):
+            flipped = flips(mover, opponent, here)
+            if flipped:
+                played = mover | flipped | (ONE << here)
+                best = max(best, -_last_square(opponent ^ flipped, played, board, there, 1 - beta))
+                if best >= beta:
+                    break
+            here, there = there, here
+        if best > -INFINITY:
+            return sign * best
+        mover, opponent, beta, sign = opponent, mover, 1 - beta, -sign
+    return final_margin(mover, opponent, board)
 
 
-SOLVER_STATE = reference_type(
-    SolverState,
-    **dict.fromkeys(["board", "corners"], uint64),
-    **dict.fromkeys(["table", "small_table", "move_lists"], int64[:, ::1]),
-    discs=float64[:, ::1],
-    node_counter=int64[::1],
-)
+@kernel(int64(uint64, uint64, uint64, uint64, int64), **INNER)
+def search_last_squares(mover: Bits, opponent: Bits, board: Bits, odd: Bits, beta: int) -> int:
+    """`odd` is `odd_quadrants`: there, the mover may hope to get the last move."""
+    moves = legal_moves(mover, opponent, board)
+    if not moves:
+        if legal_moves(opponent, mover, board):
+            return -search_last_squares(opponent, mover, board, odd, 1 - beta)
+        return final_margin(mover, opponent, board)
+    empties, half = count(board & ~(mover | opponent)), np.uint64(count(board & np.uint64(0x55)))
+    best = -INFINITY
+    while moves and best < beta:
+        bit = lowest_bit(moves & odd if moves & odd else moves)
+        child = play(mover, opponent, bit)
+        if empties == 3:
+            score = -_last_two(child[0], child[1], board, 1 - beta)
+        else:
+            score = -search_last_squares(
+                child[0], child[1], board, odd ^ QUADRANTS[half, bit & 63], 1 - beta
+            )
+        best = max(best, score)
+        moves ^= ONE << bit
+    return best
+
+
+@kernel(**INLINED)
+def odd_quadrants(empty: Bits, board: Bits) -> Bits:
+    """The quarters of the board that have an odd number of empty squares."""
+    half, odd = np.uint64(count(board & np.uint64(0x55))), NONE
+    for corner in (0, 7, 56, 63):
+        odd |= QUADRANTS[half, corner] * np.uint64(count(empty & QUADRANTS[half, corner]) & 1)
+    return odd
+
+
+# The rest is the search itself, and how it orders its moves.
 
 
 @kernel(**INLINED)

@@ -1,9 +1,8 @@
-"""What a compiled search remembers: the transposition table, and moves in order.
+"""What a compiled search remembers: the transposition table, and its lists of ordered moves.
 
-An entry's *draft* is the depth of the search that it came from. Its bounds hold only for searches
-that are no deeper. A position may go in either of two slots, and replaces the shallower entry.
-
-No two positions on a path have as many empty squares, so that number picks a position's list.
+A table entry's *draft* is the depth of the search that it came from. Its bounds hold only for
+searches that are no deeper. A position may go in either of two slots, and replaces the shallower
+entry.
 """
 
 import numpy as np
@@ -69,7 +68,10 @@ def store_entry(
 
 
 def new_move_lists() -> Ints:
-    """(empties, moves). An entry is 64 × the move's rank + its bit."""
+    """(empties, moves). An entry is 64 × the move's rank + its bit.
+
+    No two positions on a path have as many empty squares, so that number picks a position's list.
+    """
     return np.zeros((65, 64), np.int64)
 
 

@@ -1,4 +1,4 @@
-"""Numba, with type signatures kept and compiled code cached on disk.
+"""Numba, with type signatures kept, threads shared with torch, and compiled code cached on disk.
 
 A compiled kernel includes the constants and kernels that it imports, but Numba checks only the
 kernel's own file for changes. So each module's cache folder is named after a hash of every flipq
@@ -32,6 +32,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 prange: Callable[[int], range] = numba.prange
 log = logging.getLogger(__name__)
 _first_process, _workqueue = os.getpid(), threading.Lock()
+_latest = threading.local()  # each thread has its own count in Numba, and setting it is slow
 
 
 def kernel(signature: object = None, **options: object) -> Callable[[F], F]:
@@ -54,6 +55,21 @@ def kernel(signature: object = None, **options: object) -> Callable[[F], F]:
 def is_forked() -> bool:
     """A process that was forked has none of its parent's threads, though OpenMP thinks it has."""
     return os.getpid() != _first_process
+
+
+def share_threads(most: int | None = None) -> None:
+    """Give the next kernel as many threads as torch has, which a run lowers on a busy machine."""
+    import torch
+
+    if is_forked():  # its kernels use one thread
+        return
+    threads = torch.get_num_threads()
+    wanted = min(most or threads, threads, numba.config.NUMBA_NUM_THREADS)
+    if getattr(_latest, "count", 0) != wanted:
+        numba.set_num_threads(wanted)
+        _latest.count = wanted
+    if torch.get_num_threads() != threads:  # starting Numba's pool resets the count that they share
+        torch.set_num_threads(threads)
 
 
 def _dispatcher(function: Any, signature: object, folder: Path | None, options: Any) -> Any:
