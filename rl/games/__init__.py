@@ -5,7 +5,7 @@ othello.py          Othello, and whether the compiled rules apply to a variant o
 tictactoe.py        a second game, in plain NumPy
 boards.py           many games in progress, with their colours and results
 symmetry.py         turning and mirroring positions and moves
-tree.py             the whole tree of a small game, and perft
+tree.py             walking the game tree: minimax, perft, and every position of a small game
 bitboard.py         sets of squares as bits
 othello_kernels.py  Othello's rules, compiled
 """

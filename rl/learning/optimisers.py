@@ -16,8 +16,8 @@ from torch.optim.adamw import adamw
 
 from ..kernels.gradients import EPSILON, descend, sparse_gradients
 from ..kernels.simd import LANES, aligned
-from ..kernels.threads import share_threads
 from ..support.arrays import Floats, State, nest, unnest
+from ..support.compiled import share_threads
 
 FADE, FADE_ROWS = 0.99, 4096  # what is left of a squared gradient after learning from so many moves
 SMALLEST_LEVEL = 1e-8  # past this, every row catches up, and the levels start again from 1

@@ -87,7 +87,7 @@ def test_plain_minimax_gives_the_same_values_in_small_batches(monkeypatch):
     game = make_game("tictactoe")
     player, positions = minimax.minimax(game, 4), tree.levels(game)[3].positions
     whole = player.values(positions)
-    monkeypatch.setattr(minimax, "PLAIN_BATCH", 100)
+    monkeypatch.setattr(tree, "BATCH", 100)
     assert np.array_equal(player.values(positions), whole)
 
 
