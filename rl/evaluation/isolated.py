@@ -1,8 +1,6 @@
 """A user's player in a process of its own, so that its faults cannot end a tournament."""
 
-import math
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from operator import attrgetter, methodcaller
@@ -18,7 +16,7 @@ from ..roster import make_player
 from ..support import usercode
 from ..support.arrays import Ints, Positions
 from ..support.errors import FlipqError
-from ..support.hosting import decode_reply, encode_request, host_command
+from ..support.hosting import host_command, request
 
 SECONDS_TO_LOAD = 30
 TRAITS = ("deterministic", "one_at_a_time", "uses_search")
@@ -51,20 +49,20 @@ class IsolatedPlayer(OutsidePlayer):
     def game_ended(self, record: Record) -> None:
         if self.engine.running:
             with self._awaiting_an_answer():
-                self._request(methodcaller("game_ended", record.moves), "the end of a game")
+                request(self.engine, methodcaller("game_ended", record.moves), "the end of a game")
 
     def _initialise(self) -> None:
-        self._request(self._build_guest, "the call to load", SECONDS_TO_LOAD)
-        vars(self).update(self._request(attrgetter("traits"), "the call to load", SECONDS_TO_LOAD))
+        request(self.engine, self._build_guest, "the call to load", SECONDS_TO_LOAD)
+        vars(self).update(
+            request(self.engine, attrgetter("traits"), "the call to load", SECONDS_TO_LOAD)
+        )
 
     def _choose(self, turn: Turn) -> Ints:
         seed = int(turn.rng.integers(2**63))
-        moves = self._request(methodcaller("choose", turn.positions, turn.history, seed), "a turn")
+        moves = request(
+            self.engine, methodcaller("choose", turn.positions, turn.history, seed), "a turn"
+        )
         return np.array(moves, np.int64)
-
-    def _request(self, request: Callable[..., object], what: str, seconds: float = math.inf) -> Any:
-        self.engine.tell(encode_request(request))
-        return decode_reply(next(self.engine.lines(what, seconds)))
 
 
 class _HostedPlayer:

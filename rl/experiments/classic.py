@@ -4,6 +4,8 @@ Each is measured twice: as its author did, by counting results while the table l
 the table frozen, in a standard match. They use the same training loop as every other run.
 """
 
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +21,20 @@ from ..players.learned import Learned
 from ..roster import make_player
 from ..runs.configure import configure
 from ..support.arrays import State
+from ..support.display import text_table
+from ..support.errors import require_range
+from ..support.progress import working
 from ..values.qtable import Table
 
 FROZEN_GAMES = 600
 TABLE_ENTRIES = 150_000  # more than 4x4 Othello needs
+NOTES = """
+Counts are wins / losses / draws, and ours are means over the seeds; a score's range is theirs too.
+"Learning" counts the games that the table learns from, as the published figures do. "Frozen" is
+that table afterwards, greedy, from paired 2-ply openings: 24 games against a deterministic player
+and 600 against random. The opponents are fixed, and the table has trained against them.
+Published by the author of harada4atsushi/reversi. What still differs here: one table plays both
+sides in self-play, updates wait for the end of each game, and minimax handles passes."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,48 @@ class ClassicResult:
     learning: Tally  # the games that it learned from
     frozen: Tally | None  # afterwards, greedy and not learning, from paired 2-ply openings
     distinct_games: int  # among those that it learned from
+
+
+def report(seeds: int, scale: float) -> str:
+    """Our results beside the published ones."""
+    require_range("--seeds", seeds, 1, 100)
+    require_range("--scale", scale, 0.001, 100)
+    reruns = []
+    with working("Rerunning the experiments", seeds) as job:
+        for seed in range(seeds):
+            reruns.append(rerun(seed, scale))
+            job.done += 1
+    rows = [
+        ["experiment", "published", "score", "learning", "score", "distinct games", "frozen score"]
+    ]
+    for experiment in EXPERIMENTS:
+        outcomes = [outcome[experiment] for outcome in reruns]
+        learning = [outcome.learning for outcome in outcomes]
+        frozen = [outcome.frozen.score for outcome in outcomes if outcome.frozen]
+        rows.append(
+            [
+                experiment.title,
+                _mean_counts([experiment.published]),
+                f"{experiment.published.score:.2f}",
+                _mean_counts(learning),
+                _spread([tally.score for tally in learning], ".2f"),
+                f"{statistics.mean(outcome.distinct_games for outcome in outcomes):,.0f}",
+                _spread(frozen, ".2f"),
+            ]
+        )
+    return f"{text_table(rows)}\n{NOTES}"
+
+
+def _mean_counts(tallies: Sequence[Tally]) -> str:
+    columns = zip(*((tally.wins, tally.losses, tally.draws) for tally in tallies), strict=True)
+    return " / ".join(f"{statistics.mean(column):,.0f}" for column in columns)
+
+
+def _spread(values: Sequence[float], style: str) -> str:
+    """The mean, with the lowest and the highest."""
+    if not values:
+        return "-"
+    return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
 def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, ClassicResult]:

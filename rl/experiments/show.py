@@ -26,14 +26,6 @@ class Picture:
     values: list[dict[int, str]]  # for each, the labels of its legal moves
     note: str
 
-    @property
-    def record(self) -> Record:
-        return self.records[0]
-
-    @property
-    def labels(self) -> dict[int, str]:
-        return self.values[0]
-
     def save(self, file: str | Path) -> None:
         """Write it as PNG, PDF or SVG, whichever the name ends in."""
         from ..support.figures import CaptionedBoard, boards_plot

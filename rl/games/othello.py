@@ -29,7 +29,6 @@ class RuleCheck(NamedTuple):
     same_moves: bool  # the board and the legal moves are Othello's
     same_rules: bool  # and so is all the rest
     disc_sign: int  # +1 if more discs win, -1 if fewer do, and 0 if something else decides
-    step_converts_margins: bool  # its `step` turns the usual margins into its own
 
 
 class Othello(Game):
@@ -59,8 +58,7 @@ class Othello(Game):
         positions, moves = as_batch(positions), np.array(moves, copy=None, ndmin=1)
         if len(moves) != len(positions):
             raise ValueError("step takes one move for each position")
-        rules = check_rules(self)
-        if rules.same_rules:  # then one kernel does all that follows
+        if check_rules(self).same_rules:  # then one kernel does all that follows
             return Step(*kernels.step(positions, moves, self.bits, self.mask))
 
         after = kernels.play_moves(positions, moves, self.bits)
@@ -71,9 +69,7 @@ class Othello(Game):
             goes_on = self.legal_bits(swap(after[stuck])) != 0
             passed, ended = stuck[goes_on], stuck[~goes_on]
             after[passed], signs[passed], signs[ended] = swap(after[passed]), 1, 0
-            if rules.step_converts_margins:
-                margins[ended] = -kernels.final_margins(after[ended], self.mask)
-            elif len(ended):
+            if len(ended):
                 margins[ended] = -np.asarray(self.final_margins(after[ended]))
         return Step(after, signs, margins)
 
@@ -130,16 +126,11 @@ def check_rules(game: Othello) -> RuleCheck:
 
 def _compare_with_kernels(game: Othello) -> RuleCheck:
     """An override counts as a change. Trial games also show an edit to `Othello` itself."""
-    # A subclass may change the margins in `final_margins`, or in `step`, or alike in both. In the
-    # last case `Othello.step` must give it the usual margins, or the change would be made twice.
-    for converts in (False, True):
-        game._rule_check = RuleCheck(False, False, 0, converts)  # the trial takes the general path
-        positions = random_positions(game, TRIAL_GAMES)
-        parents, moves, step = game.expand(positions)
-        ends, margins = step.positions[step.signs == 0], step.margins[step.signs == 0]
-        if np.array_equal(margins, -np.asarray(game.final_margins(ends))):
-            break
-    else:
+    game._rule_check = RuleCheck(False, False, 0)  # the trial takes the general path
+    positions = random_positions(game, TRIAL_GAMES)
+    parents, moves, step = game.expand(positions)
+    ends, margins = step.positions[step.signs == 0], step.margins[step.signs == 0]
+    if not np.array_equal(margins, -np.asarray(game.final_margins(ends))):
         log.warning(
             f"{game.name}'s step() and final_margins() give different margins. Training and "
             "matches follow step(). To change who wins, override only final_margins()."
@@ -161,7 +152,7 @@ def _compare_with_kernels(game: Othello) -> RuleCheck:
     )
     usual = -np.sign(kernels.final_margins(ends, game.mask))
     disc_sign = next((s for s in (1, -1) if np.array_equal(np.sign(margins), s * usual)), 0)
-    return RuleCheck(bool(same_moves), bool(same_rules), disc_sign, converts)
+    return RuleCheck(bool(same_moves), bool(same_rules), disc_sign)
 
 
 def _overrides(game: Othello, method: str) -> bool:

@@ -1,7 +1,7 @@
 """Playing by learned values: alone, or with a search on top."""
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -32,11 +32,6 @@ class Learned(ValuePlayer):
     def __init__(self, q: QFunction) -> None:
         super().__init__(q.game)
         self.q = self.learned_q = q
-
-    @property
-    def network(self) -> Any:
-        """The `torch.nn.Module` behind the values, or None for a table."""
-        return getattr(self.q, "network", None)
 
     def values(self, positions: Positions) -> Floats:
         return self.q.values(positions)

@@ -1,6 +1,7 @@
 """Players that run in another process: starting it, exchanging lines of text, and ending it."""
 
 import copy
+import io
 import os
 import queue
 import shlex
@@ -101,14 +102,14 @@ class OutsidePlayer(Player):
 class EngineProcess:
     """Starts a command, without a shell. It ends with `close`, or when this process does."""
 
-    def __init__(self, name: str, command: Sequence[str]) -> None:
+    def __init__(self, name: str, command: Sequence[str], show_errors: bool = False) -> None:
         self.name = name
         try:
             self.process = psutil.Popen(
                 list(command),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=None if show_errors else subprocess.PIPE,
                 cwd=_working_folder(Path(command[0])),
                 **detached_process_options(os.name),
             )
@@ -119,7 +120,7 @@ class EngineProcess:
         self._lines: queue.Queue[str | None] = queue.Queue(MAX_UNREAD_LINES)
         self._error_lines: deque[str | None] = deque(maxlen=SHOWN_LINES + 1)
         _listen(self.process.stdout, self._lines.put)
-        self._listener = _listen(self.process.stderr, self._error_lines.append)
+        self._listener = _listen(self.process.stderr or io.BytesIO(), self._error_lines.append)
 
     @property
     def running(self) -> bool:

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import joblib
 import psutil
 
 from ..learning.loop import Report, Training
 from ..learning.processes import ProcessGroup
 from ..learning.settings import Flags, Settings
 from ..support.errors import FlipqError
+from ..support.threads import allotted_cores, env_number
 from ..support.usercode import Component
 
 MAX_DEFAULT_THREADS = 8  # a round's batches are too small to keep more busy
@@ -67,17 +67,8 @@ def accelerator(settings: Settings, model: Component) -> str:
 
 
 def allotted_threads(devices: int) -> int:
-    """This process's share of the cores that affinity, cgroups and the launcher allow."""
-    cores: int = joblib.cpu_count(only_physical_cores=True)
-    if per_task := env_number("SLURM_CPUS_PER_TASK"):
-        cores = min(cores, per_task)
-    share = cores if per_task and srun_tasks() > 1 else cores // devices
-    return max(1, min(share, env_number("OMP_NUM_THREADS") or share, MAX_DEFAULT_THREADS))
-
-
-def env_number(name: str) -> int | None:
-    text = os.environ.get(name, "")
-    return int(text) if text.isdecimal() else None
+    own_cores = env_number("SLURM_CPUS_PER_TASK") and srun_tasks() > 1  # srun has shared them out
+    return min(allotted_cores(1 if own_cores else devices), MAX_DEFAULT_THREADS)
 
 
 def process_rank() -> int:

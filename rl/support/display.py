@@ -1,6 +1,5 @@
 """Results as text, HTML and SVG. HTML and SVG escape all text, as a name may hold anything."""
 
-import statistics
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
@@ -20,13 +19,6 @@ def visible(text: str) -> str:
         ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cf", "Cs") else letter
         for letter in text
     )
-
-
-def spread(values: Sequence[float], style: str) -> str:
-    """The mean, with the lowest and the highest."""
-    if not values:
-        return "-"
-    return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
 def text_table(rows: Sequence[Sequence[object]], markdown: bool = False) -> str:

@@ -14,7 +14,6 @@ import os
 import pickle
 import queue
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -27,7 +26,6 @@ from typing import Any, TextIO
 import psutil
 
 from .errors import FlipqError
-from .threads import Task
 
 USUAL_MEMORY_MB = 2000
 POLL_SECONDS = 0.1
@@ -41,61 +39,16 @@ def host_command(name: str, memory_mb: int = USUAL_MEMORY_MB) -> list[str]:
     return [sys.executable, "-P", "-m", __name__, name, str(memory_mb)]
 
 
-def encode_request(request: Callable[..., object]) -> str:
-    """The first request takes no argument and returns the guest. The others take the guest."""
-    return base64.b64encode(pickle.dumps(request)).decode()
+def request(process: Any, call: Callable[..., object], what: str, seconds: float = math.inf) -> Any:
+    """The answer from the `EngineProcess` of `host_command`. A fault is raised as a `FlipqError`.
 
-
-def decode_reply(line: str) -> Any:
-    """The answer. A fault is raised as a `FlipqError`."""
-    reply = json.loads(line)
+    The first call takes no argument and returns the guest. The others take the guest.
+    """
+    process.tell(base64.b64encode(pickle.dumps(call)).decode())
+    reply = json.loads(next(process.lines(what, seconds)))
     if "fault" in reply:
         raise FlipqError(reply["fault"])
     return reply["answer"]
-
-
-class Host:
-    """A process for a guest whose prints are shown. It starts when needed, also after a crash."""
-
-    def __init__(self, name: str, build_guest: Callable[[], object]) -> None:
-        self._command, self._build_guest = host_command(name), build_guest
-        self._process: subprocess.Popen[str] | None = None
-
-    def ask(self, request: Callable[[Any], object], seconds: float) -> Any:
-        """Raises `FlipqError` for a fault, `TimeoutError` for a hang and `EOFError` for a crash.
-
-        The time to start the process does not count against `seconds`.
-        """
-        try:
-            if self._process is None:
-                pipe = subprocess.PIPE
-                self._process = subprocess.Popen(
-                    self._command, stdin=pipe, stdout=pipe, text=True, start_new_session=True
-                )
-                decode_reply(self._exchange(self._build_guest, math.inf))
-            reply = self._exchange(request, seconds)
-        except BaseException:
-            self.close()
-            raise
-        return decode_reply(reply)
-
-    def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:  # which closes its pipes, and waits for it
-                process.kill()
-
-    def _exchange(self, request: Callable[..., object], seconds: float) -> str:
-        assert self._process
-        assert self._process.stdout
-        with suppress(OSError):  # a dead process is noticed below, when its output ends
-            print(encode_request(request), file=self._process.stdin, flush=True)
-        reading = Task[str](self._process.stdout.readline)
-        if not reading.wait(seconds):
-            raise TimeoutError
-        if not reading.result():
-            raise EOFError
-        return reading.result()
 
 
 def describe_fault(name: str, error: BaseException) -> str:
@@ -133,11 +86,11 @@ def _serve(name: str, memory_mb: str) -> None:
     guest = None
     while True:
         try:
-            request = pickle.loads(base64.b64decode(requests.get()))
+            call = pickle.loads(base64.b64decode(requests.get()))
             if guest is None:
-                guest, answer = request(), None
+                guest, answer = call(), None
             else:
-                answer = request(guest)
+                answer = call(guest)
             reply = json.dumps({"answer": answer})
         except BaseException as error:  # `sys.exit` too
             reply = json.dumps({"fault": describe_fault(name, error)})

@@ -22,11 +22,16 @@ POLL_SECONDS = 0.05  # Windows cannot interrupt a wait, so every wait is made of
 SECONDS_TO_STOP = 0.4  # that a cancelled thread is waited for
 
 
-def allotted_cores() -> int:
-    """The physical cores that affinity, cgroups, SLURM and OMP_NUM_THREADS allow."""
-    stated = (os.environ.get(name, "") for name in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"))
-    limits = [int(number) for number in stated if number.isdecimal()]
-    return max(1, min([joblib.cpu_count(only_physical_cores=True), *limits]))
+def allotted_cores(processes: int = 1) -> int:
+    """Each process's share of the physical cores that affinity, cgroups and SLURM allow."""
+    cores: int = joblib.cpu_count(only_physical_cores=True)
+    share = min(cores, env_number("SLURM_CPUS_PER_TASK") or cores) // processes
+    return max(1, min(share, env_number("OMP_NUM_THREADS") or share))
+
+
+def env_number(name: str) -> int | None:
+    text = os.environ.get(name, "")
+    return int(text) if text.isdecimal() else None
 
 
 class Task(Generic[T]):

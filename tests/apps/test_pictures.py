@@ -16,8 +16,11 @@ def test_show_takes_moves_a_board_line_a_diagram_and_an_array():
     diagram = re.sub("[()]", " ", repr(show("c2 b4", board=6)))
     for given in (record.board_line(), diagram, record.positions[-1], record.positions[-1][0]):
         picture = show(given, "minimax:1")
-        assert (picture.record.cells(), picture.record.turn) == (record.cells(), record.turn)
-        assert list(picture.labels) == record.legal()
+        assert (picture.records[0].cells(), picture.records[0].turn) == (
+            record.cells(),
+            record.turn,
+        )
+        assert list(picture.values[0]) == record.legal()
 
 
 def test_show_saves_a_batch_and_says_where_it_stops(tmp_path):
@@ -47,7 +50,7 @@ def test_a_position_is_drawn_with_its_discs_in_place():
     black, white = "#111", "#f8f8f8"
     after_b1 = {(2, 1): black, (2, 2): black, (2, 3): black, (3, 2): black, (3, 3): white}
     assert discs(show("b1", board=4)._repr_html_()) == after_b1
-    assert "Black wins" in show(WIPE_OUT).record._repr_html_()
+    assert "Black wins" in show(WIPE_OUT).records[0]._repr_html_()
     assert discs(show("g6", game=CONNECT_FOUR)._repr_html_()) == {(7, 6): black}
     game = make_game("othello", 4)
     assert "the first 8 of 20" in Turn(game, game.start(20), None)._repr_html_()

@@ -19,14 +19,6 @@ class Misere(Othello):
         return -super().final_margins(positions)
 
 
-class NegatedTwice(Misere):
-    """What a program had to write while `step` ignored `final_margins`."""
-
-    def step(self, positions, moves):
-        step = super().step(positions, moves)
-        return step._replace(margins=-step.margins)
-
-
 class Rescored(Misere):
     def step(self, positions, moves):
         after, signs, _ = super().step(positions, moves)
@@ -74,7 +66,7 @@ class VariedStart(Othello):
         return self.step(positions, self.random_moves(positions, self.rng)).positions
 
 
-MISERES = [Misere, NegatedTwice, Rescored, WatchedMisere]
+MISERES = [Misere, Rescored, WatchedMisere]
 VARIANTS = [Misere, NoCorners, NoA1, Wide, Odd, Parallel]
 
 
@@ -103,7 +95,7 @@ def test_in_misere_the_fewer_discs_win(kind, caplog):
     assert not caplog.messages
 
 
-@by_name([Misere, NegatedTwice])
+@by_name([Misere, Rescored])
 @pytest.mark.parametrize("name", ["minimax:3", "positional:2"])
 def test_the_yardsticks_play_to_win_misere(kind, name):
     assert match(name, "random", game=kind, board=6, games=200).ci95[0] > 0.55

@@ -20,7 +20,7 @@ def test_a_new_network_has_the_shipped_players_lines(board):
     def squares(lines):
         return sorted((sorted(line), list(digits)) for line, digits in lines)
 
-    shipped = load_player("pretrained", board=board).network.architecture["lines"]
+    shipped = load_player("pretrained", board=board).q.network.architecture["lines"]
     assert squares(lines.shapes(board)) == squares(shipped)
 
 
@@ -74,7 +74,7 @@ def test_an_own_network_learns_repeats_and_loads_only_with_its_class(tmp_path, f
     with pytest.raises(FlipqError, match=r"custom network.* 'Own'"):
         load_player(file)
     player = load_player(file, network=Own)
-    assert isinstance(player.network, Own)
+    assert isinstance(player.q.network, Own)
     assert grade(player).accuracy > 0.7
     assert checkpoint(train(first, resume=True, network=Own, games=4100))[0].progress.games == 4100
 
@@ -101,7 +101,7 @@ def test_two_classes_of_one_name_are_not_mixed_up(tmp_path):
         train(tmp_path / str(last), board=4, games=1, network=ending_in(last), **QUIET)
         for last in (nn.Tanh(), nn.Sigmoid())
     ]
-    assert [type(load_player(run).network[1]) for run in runs] == [nn.Tanh, nn.Sigmoid]
+    assert [type(load_player(run).q.network[1]) for run in runs] == [nn.Tanh, nn.Sigmoid]
 
 
 class Viewing(nn.Module):
@@ -155,7 +155,7 @@ def test_values_that_are_nan_get_no_score_and_no_grade():
             return np.where(self.game.legal(positions), np.nan, -np.inf)
 
     learned = load_player("pretrained", board=6)
-    learned.network.output.bias.data[:] = torch.nan
+    learned.q.network.output.bias.data[:] = torch.nan
     for player in (learned, Blank(make_game("othello", 6))):
         for measure in (lambda player: match(player, "random"), lambda p: grade(p, positions=5)):
             with pytest.raises(FlipqError, match="NaN"):

@@ -192,4 +192,4 @@ def test_a_loss_that_turns_nan_does_not_overwrite_good_weights(tmp_path):
         train(tmp_path, board=4, games=5000, network=Explodes, checkpoint_seconds=0, **QUIET)
     assert stopped.value.exit_status == 1
     assert 0 < games_saved(tmp_path) < 5000
-    assert load_player(tmp_path, network=Explodes).network.weight.isfinite().all()
+    assert load_player(tmp_path, network=Explodes).q.network.weight.isfinite().all()

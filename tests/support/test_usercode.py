@@ -65,7 +65,7 @@ def test_a_stored_file_names_its_code_and_never_runs_it(flipq, forget):
     assert Path("ran").exists()
     assert flipq("train", "--resume", "--out", "run", "--games", 70).status == 0
     forget()
-    assert type(load_player("run", code="moved/evil.py").network).__name__ == "Net"
+    assert type(load_player("run", code="moved/evil.py").q.network).__name__ == "Net"
 
 
 def test_a_stored_opponent_is_not_run_either(flipq, forget):

@@ -3,32 +3,19 @@
 import json
 import logging
 import re
-import statistics
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
-from ...learning.settings import Flags
-from ...support.display import spread, text_table, visible
-from ...support.errors import FlipqError, TrainingError, require_range
-from ...support.progress import working
+from ...learning.settings import Flags, Settings
+from ...support.display import visible
+from ...support.errors import FlipqError, TrainingError
 from .options import given_settings, json_option, parse_settings, setting_options, subcommand
-
-if TYPE_CHECKING:
-    from ...evaluation.match import Tally
 
 IN_THE_HELP = ("game", "board", "games", "minutes", "eval_opponent", "eval_games", "eval_points")
 NOT_OFFERED = ("seed", "devices", "nodes")
-NOTES = """
-Counts are wins / losses / draws, and ours are means over the seeds; a score's range is theirs too.
-"Learning" counts the games that the table learns from, as the published figures do. "Frozen" is
-that table afterwards, greedy, from paired 2-ply openings: 24 games against a deterministic player
-and 600 against random. The opponents are fixed, and the table has trained against them.
-Published by the author of harada4atsushi/reversi. What still differs here: one table plays both
-sides in self-play, updates wait for the end of each game, and minimax handles passes."""
 
 
 @subcommand
@@ -52,17 +39,7 @@ sides in self-play, updates wait for the end of each game, and minimax handles p
 @click.option("--jobs", type=int, metavar="N", help="runs at once (one a core)")
 @click.option("--out", type=Path, metavar="DIR", help="(checkpoints/compare-NxN)")
 @click.option("--seconds", type=float, metavar="X", help="train each run for this long (30)")
-def compare_command(
-    arms: tuple[str, ...],
-    grids: tuple[str, ...],
-    seeds: int,
-    first_seed: int,
-    match_games: int,
-    jobs: int | None,
-    out: Path | None,
-    seconds: float | None,
-    **settings: Any,
-) -> int:
+def compare_command(arms: tuple[str, ...], grids: tuple[str, ...], **options: Any) -> int:
     """Train several arms under one budget, and end in a figure and a table.
 
     With no --arm or --grid, the arms are the table, the textbook DQN and flipq's DQN. Any other
@@ -73,17 +50,9 @@ def compare_command(
 
     log.setLevel(logging.INFO)  # a line for each run that finishes
     click.get_current_context().call_on_close(lambda: log.setLevel(logging.NOTSET))
-    result = compare(
-        _named_arms(arms),
-        out,
-        grid=list(map(_grid, grids)),
-        seeds=seeds,
-        first_seed=first_seed,
-        match_games=match_games,
-        seconds=seconds,
-        jobs=jobs,
-        **given_settings(settings),
-    )
+    settings = {name: options.pop(name) for name in Settings.model_fields if name in options}
+    grid = list(map(_grid, grids))
+    result = compare(_named_arms(arms), grid=grid, **options, **given_settings(settings))
     print(result.markdown)
     print(f"These tables: {result.folder / 'results.md'}")
     print(f"Each seed, with intervals: {result.folder / 'results.csv'}")
@@ -105,7 +74,7 @@ def _named_arms(texts: tuple[str, ...]) -> dict[str, Flags]:
     return arms
 
 
-def _grid(text: str) -> tuple[str, list[str]]:
+def _grid(text: str) -> tuple[str, Any]:
     name, _, listed = text.partition("=")
     name, values = name.strip(" -"), [value.strip() for value in listed.split(",")]
     if not (name and all(values)):
@@ -163,40 +132,9 @@ def plot_command(
 @click.option("--scale", default=1.0, metavar="X", help="times the published games (1)")
 def classic_command(seeds: int, scale: float) -> None:
     """Rerun the classic 4x4 table experiments, and print our results beside the published ones."""
-    from ...experiments.classic import EXPERIMENTS, rerun
+    from ...experiments.classic import report
 
-    require_range("--seeds", seeds, 1, 100)
-    require_range("--scale", scale, 0.001, 100)
-    reruns = []
-    with working("Rerunning the experiments", seeds) as job:
-        for seed in range(seeds):
-            reruns.append(rerun(seed, scale))
-            job.done += 1
-    rows = [
-        ["experiment", "published", "score", "learning", "score", "distinct games", "frozen score"]
-    ]
-    for experiment in EXPERIMENTS:
-        outcomes = [outcome[experiment] for outcome in reruns]
-        learning = [outcome.learning for outcome in outcomes]
-        frozen = [outcome.frozen.score for outcome in outcomes if outcome.frozen]
-        rows.append(
-            [
-                experiment.title,
-                _mean_counts([experiment.published]),
-                f"{experiment.published.score:.2f}",
-                _mean_counts(learning),
-                spread([tally.score for tally in learning], ".2f"),
-                f"{statistics.mean(outcome.distinct_games for outcome in outcomes):,.0f}",
-                spread(frozen, ".2f"),
-            ]
-        )
-    print(text_table(rows))
-    print(NOTES)
-
-
-def _mean_counts(tallies: Sequence["Tally"]) -> str:
-    columns = zip(*((tally.wins, tally.losses, tally.draws) for tally in tallies), strict=True)
-    return " / ".join(f"{statistics.mean(column):,.0f}" for column in columns)
+    print(report(seeds, scale))
 
 
 @subcommand

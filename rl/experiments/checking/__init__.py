@@ -13,8 +13,9 @@ players.py   the contract of a player
 
 import logging
 import sys
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from operator import methodcaller
@@ -23,9 +24,10 @@ from typing import Any
 
 from ...games import USUAL_GAME, make_game
 from ...games.base import MAX_SIDE
+from ...players.outside import EngineProcess
 from ...support import usercode
 from ...support.errors import FlipqError
-from ...support.hosting import Host
+from ...support.hosting import host_command, request
 from .verdict import Failure, Verdict
 
 SECONDS_A_FILE = 30  # to load it, and again for each class in it
@@ -42,26 +44,35 @@ def check_files(
         make_game(game or USUAL_GAME, board)  # refuses a bad --game or --board
 
     # The files share one process, as loading torch takes longer than a check does.
-    with closing(Host("It", partial(_Checker, game, board, usercode.supplied_files()))) as host:
+    process, checker = None, partial(_Checker, game, board, usercode.supplied_files())
+    with ExitStack() as stack:
         for reference in references:
-            yield from _check_file(host, reference)
+            if not (process and process.running):
+                process = EngineProcess("It", host_command("It"), show_errors=True)
+                stack.callback(process.close, at_once=True)
+                request(process, checker, "the call to start")
+            yield from _check_file(process, reference)
 
 
-def _check_file(host: Host, reference: str) -> Iterator[Verdict]:
-    def failed(check: str, slip: str) -> Verdict:
-        return Verdict(reference, None, [check], [Failure(check, slip)])
+def _check_file(process: EngineProcess, reference: str) -> Iterator[Verdict]:
+    asked_at = 0.0
+
+    def ask(method: str, name: str) -> Any:
+        nonlocal asked_at
+        asked_at = time.monotonic()
+        return request(process, methodcaller(method, name), name, SECONDS_A_FILE)
 
     try:
-        for name in host.ask(methodcaller("names_in", reference), SECONDS_A_FILE):
-            fields = host.ask(methodcaller("check", name), SECONDS_A_FILE)
+        for name in ask("names_in", reference):
+            fields = ask("check", name)
             yield Verdict(**fields | {"failures": [Failure(**each) for each in fields["failures"]]})
     except FlipqError as fault:
-        yield failed("loading", str(fault))
-    except TimeoutError:
-        slip = f"it was stopped after {SECONDS_A_FILE} s. Is there an endless loop?"
-        yield failed("running", slip)
-    except EOFError:
-        yield failed("running", "its process crashed, or ran out of memory.")
+        check, slip = "running", "its process crashed, or ran out of memory."
+        if process.running:
+            check, slip = "loading", str(fault)
+        elif time.monotonic() - asked_at >= SECONDS_A_FILE:
+            slip = f"it was stopped after {SECONDS_A_FILE} s. Is there an endless loop?"
+        yield Verdict(reference, None, [check], [Failure(check, slip)])
 
 
 class _Checker:
