@@ -17,7 +17,7 @@ from .players.base import Turn as Turn
 from .players.base import ValuePlayer as ValuePlayer
 from .records.files import read_games as read_games
 from .roster import load_player as load_player
-from .runs.callbacks import Run as Run
 from .runs.train import train as train
+from .runs.watching import Run as Run
 from .storage.exports import export as export
 from .support.errors import FlipqError as FlipqError

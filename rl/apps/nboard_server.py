@@ -1,7 +1,6 @@
 """Any player as an engine for NBoard."""
 
 import copy
-import logging
 import math
 import re
 import threading
@@ -22,12 +21,11 @@ from ..records.files import read_game
 from ..records.ggf import MOVERS, PAIR, PASSES
 from ..records.notation import square_name
 from ..records.record import Record
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, log
 from ..support.threads import POLL_SECONDS, Task, cancel_and_wait
 from .gtp_server import EngineServer, bounded_lines
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 USUAL_DEPTH = 8
 MAX_SECONDS = 30  # for a search to the depth that NBoard sets, unless the clock allows less

@@ -6,8 +6,7 @@ playing.py     playing a match's games to the end, on several cores, and countin
 statistics.py  a score's interval, Elo ratings, and significance over seeds
 
 tournament.py  a round robin of matches, among players and a run's snapshots
-referee.py     time limits and forfeits
-isolated.py    a user's player in its own process
+referee.py     time limits, forfeits, and a user's player in its own process
 
 grade.py       a player against the exact solver: move by move, or playing openings out
 truth.py       positions with their exact values, for grading

@@ -1,6 +1,5 @@
 """Openings that differ from each other: random ones, or those in a file."""
 
-import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,10 +10,9 @@ from ..games.base import distinct
 from ..games.boards import NO_MOVE, Boards
 from ..records.files import load_openings
 from ..support.arrays import Floats, Ints
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, log
 
 MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are wanted
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)

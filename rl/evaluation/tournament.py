@@ -1,7 +1,6 @@
 """A round robin of matches, and the ratings that it gives."""
 
 import itertools
-import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,19 +20,17 @@ from ..storage.run_folder import RunFolder
 from ..storage.tensorfile import describe
 from ..support import usercode
 from ..support.display import SEARCH_NOTE, captioned, html_table, text_table, visible
-from ..support.errors import FlipqError, require_range
+from ..support.errors import FlipqError, log, require_range
 from ..support.hosting import USUAL_MEMORY_MB
 from ..support.progress import working
-from .isolated import IsolatedPlayer, name_for_another_process
 from .match import MatchResult, checked_number, checked_options, play_match
 from .playing import progress_job
-from .referee import Referee
+from .referee import IsolatedPlayer, Referee, name_for_another_process
 from .statistics import bradley_terry
 
 MAX_PLAYERS = 64
 MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
 MAX_CROSSTABLE = 10  # players; a wider table would not fit a terminal
-log = logging.getLogger(__name__)
 
 RatedSnapshot = tuple[float, float, float, float]  # seconds of training, Elo, and its interval
 

@@ -2,8 +2,7 @@
 
 compare.py  `compare`: training several arms on several seeds, in parallel
 plan.py     a comparison's arms, seeds and budget, and its `comparison.json`
-results.py  grades and matches for the finished runs, and `results.csv`
-summary.py  the Markdown tables, and which differences are significant
+results.py  grades and matches for the finished runs, as `results.csv` and `results.md`
 curves.py   finding runs, grouping their seeds, and averaging their learning curves
 figure.py   `plot`: drawing those curves, and a tournament's ratings
 show.py     `show`: positions with a player's values

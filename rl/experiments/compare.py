@@ -32,10 +32,10 @@ from ..support.errors import FlipqError, TrainingError, require_range, whole
 from ..support.hosting import describe_fault
 from ..support.progress import Job, working
 from ..support.threads import allotted_cores
-from . import figure, results, summary
+from . import figure, results
 from .curves import Axis, Groups, RunLog, differing
 from .plan import Comparison, Grid, make_plan, save_plan
-from .results import ForEachRun
+from .results import ForEachRun, markdown
 
 MAX_NAME, MAX_JOBS = 80, 256
 SHARED_BY_ALL_ARMS = ("game", "board", "games", "minutes", "seed", "devices", "nodes")
@@ -107,7 +107,7 @@ def compare(
             measured = results.measure_all(plan, groups, for_each_run)
         rows = results.as_rows(plan, measured)
         write_atomically(plan.folder / "results.csv", results.as_csv(rows))
-        text = summary.markdown(plan, groups, measured, failed.values())
+        text = markdown(plan, groups, measured, failed.values())
         write_atomically(plan.folder / "results.md", text.encode())
     return ComparisonResult(plan.folder, text, rows, failed)
 

@@ -1,6 +1,5 @@
 """Learning curves: finding runs, grouping those that differ only in their seed, and averaging."""
 
-import logging
 import os
 import re
 from collections import defaultdict
@@ -17,7 +16,7 @@ from ..runs.metrics import Row, read_rows
 from ..storage.run_folder import Config, RunFolder
 from ..support import usercode
 from ..support.arrays import Floats
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, log
 from .plan import arm_of
 
 Axis = Literal["games", "seconds"]
@@ -26,7 +25,6 @@ INCIDENTAL = {"seed", "threads", *EvaluationSettings.model_fields}
 OPTION = "option "  # before the name of an agent's option, among the settings
 EASY = ("random", "greedy")
 WARN_BELOW_SHARE = 0.8  # warn when a curve is cut to less than this share of its longest run
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import logging
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +13,7 @@ from ..learning.flags import merged, parsed
 from ..learning.settings import MAX_SEED, Flags, Settings, flag
 from ..support import usercode
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError, as_damage, require_range
+from ..support.errors import FlipqError, as_damage, log, require_range
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1
@@ -28,7 +27,6 @@ MAX_ARMS, MAX_SEEDS = 32, 100
 SWITCH_VALUES = ("true", "on", "false", "off")
 
 Grid = tuple[str, Iterable[Any]]  # a setting or an option, and its values
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,10 @@ def make_plan(
     match_games: int,
     seconds: float | None,
 ) -> Comparison:
-    from ..games import USUAL_GAME, make_game  # here, as `plot` reads plans and needs no Numba
+    from ..games import (
+        USUAL_GAME,
+        make_game,  # here, as `plot` reads plans and needs no Numba
+    )
 
     require_range("--seeds", seeds, 1, MAX_SEEDS)
     require_range("--first-seed", first_seed, 0, MAX_SEED)

@@ -4,13 +4,13 @@ To make a variant, subclass `Othello` and override a rule. The compiled code has
 built in, so a variant is played through its own methods instead, which is slower.
 """
 
-import logging
 import threading
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
+from ..support.errors import log
 from . import othello_kernels as kernels
 from .base import Game, Step, Symmetry, as_batch, swap
 from .bitboard import square_bits
@@ -19,7 +19,6 @@ from .boards import random_positions
 FEW_DISCS = 6  # a mover who has more is hardly ever wiped out by the reply
 TRIAL_GAMES = 8  # in which a game's methods are compared with the kernels
 
-log = logging.getLogger(__name__)
 _comparing = threading.RLock()
 
 

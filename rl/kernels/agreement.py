@@ -1,6 +1,5 @@
 """The torch module is the truth: the kernels are used only where they are seen to agree with it."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -14,6 +13,7 @@ from ..games import Game, Othello
 from ..games.boards import random_positions
 from ..games.othello import check_rules, has_compiled_rules
 from ..support.arrays import Floats, Positions
+from ..support.errors import log
 from . import evaluator
 from .compiled_pattern import FEWEST_TO_COPY, CompiledPattern, in_16_bits, step_sizes, weights_of
 from .evaluator import Weights
@@ -24,7 +24,6 @@ ROUNDED_TOLERANCE = 5e-3  # the same, where only the kernels' table is rounded t
 TRIAL_GAMES = 4
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 
 def compile_checked(game: Game, network: PatternNetwork, learning: bool) -> CompiledPattern | None:

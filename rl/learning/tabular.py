@@ -1,17 +1,14 @@
 """Q-learning with a table. Read `agent.py` next."""
 
-import logging
-
 import numpy as np
 
 from ..games.tree import levels
 from ..support.arrays import Floats
+from ..support.errors import log
 from ..values.qtable import Table
 from .agent import Agent
 from .replay import Transitions
 from .targets import backup
-
-log = logging.getLogger(__name__)
 
 
 class TabularAgent(Agent):

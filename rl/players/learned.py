@@ -7,8 +7,7 @@ import numpy as np
 
 from ..games.othello import has_compiled_rules
 from ..search.alphabeta import EVERY_MOVE
-from ..search.compiling import compiled_weights
-from ..search.deepening import IterativeDeepening, SearchResult
+from ..search.deepening import IterativeDeepening, SearchResult, compiled_weights
 from ..search.discs import in_discs
 from ..support.arrays import Floats, Ints, Mask, Positions
 from ..support.errors import require_range

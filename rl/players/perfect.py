@@ -9,7 +9,7 @@ import numpy as np
 from ..games import Game, Othello
 from ..games.base import swap
 from ..games.othello import has_compiled_rules
-from ..search.compiling import compiled_weights, new_search, new_solver
+from ..search.deepening import compiled_weights, new_search, new_solver
 from ..support.arrays import Floats, Ints, Positions
 from ..support.errors import FlipqError
 from ..support.progress import working

@@ -1,6 +1,5 @@
 """Reading games and positions from a file of any format, and saving games."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -9,15 +8,13 @@ from pathlib import Path
 from ..games import USUAL_GAME, GameName, make_games
 from ..games.base import Game
 from ..support.atomic import write_atomically, writing
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, log
 from . import ggf, pgn, spreadsheet, transcript, wthor
 from .movetext import squares_in
 from .parsed_game import ParsedGame, likeliest_board, replay
 from .positions import Problem
 from .record import BadGame, Entry
 from .textfile import FORMATS_READ, as_text, content_lines, naming, read_file, require_small
-
-log = logging.getLogger(__name__)
 
 NO_NAMES = wthor.Names()
 NOT_FOR_GAMES = (".safetensors", ".onnx", ".wtb", ".py")

@@ -1,6 +1,5 @@
 """Parsing lists of moves, and results such as 47-17."""
 
-import logging
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..games.boards import BLACK, OVER, WHITE
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, log
 from .record import Record
 from .textfile import Line
 
@@ -58,8 +57,6 @@ AT_THE_END = re.compile(
 )
 # Black's margin, and a number that says how the game was made.
 LOGISTELLO = re.compile(r"(?<=[a-hA-H][1-8]):\s*(?P<result>[+-][0-9]{1,2})(?:\s+[0-9]+)?\s*$")
-
-log = logging.getLogger(__name__)
 
 
 def _plain(text: str) -> str:

@@ -3,13 +3,11 @@
 train.py      `train`: starting or resuming a run, and what each of its processes does
 configure.py  a run's settings, from its recipe, its game, the user's classes and the flags
 checks.py     errors in the settings, and notes about them for the user
-state.py      building a `Training`, new or from a checkpoint
+state.py      building a `Training`, new or from a checkpoint, and saving it
 hardware.py   the device, threads and processes that a run trains on
 cluster.py    several processes that train one network
 
-watching.py   evaluation matches, the training games' metrics, and the progress line
+watching.py   evaluation matches, the training games' metrics, the progress line, and callbacks
 metrics.py    writing and reading a run's metrics, for TensorBoard and as CSV
-saving.py     checkpoints and snapshots
-callbacks.py  `Run`, which a user's callback receives
 signals.py    stopping after the current round on Ctrl-C or SIGTERM
 """

@@ -1,6 +1,5 @@
 """What is wrong with a run's settings, and what the user should be told about them."""
 
-import logging
 from collections.abc import Iterator
 
 from ..games import Game, Symmetry
@@ -8,7 +7,7 @@ from ..games.symmetry import false_symmetry
 from ..learning.guards import overridden_in
 from ..learning.loop import Training
 from ..learning.settings import ExplorationSettings, Flags, Settings, flag, refuse_conflicts
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, log
 from ..support.usercode import Component
 from ..values.spec import NETWORK_SHAPE
 
@@ -36,7 +35,6 @@ ACTS_IN = {
     "errors": ("atoms",),
     "learn": ("surprise", "huber", "atoms"),
 }
-log = logging.getLogger(__name__)
 
 
 def usual_model(game: Game) -> str:

@@ -20,15 +20,21 @@ from ..support.arrays import nest
 from ..support.errors import FlipqError, NotFiniteError
 from ..support.progress import working
 from ..support.usercode import Files, supply_all
-from .callbacks import Callback, Run, notebook_progress
 from .checks import warn_of_an_unused_target_network
 from .configure import Setup, configure, reconfigure
 from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
 from .metrics import Metrics
-from .saving import Save, diverged
 from .signals import StopRequest, leave
-from .state import Origin, assemble, first_origin, saved_origin
-from .watching import Evaluate, LogTraining, ShowProgress, check_opponents
+from .state import Origin, Save, assemble, diverged, first_origin, saved_origin
+from .watching import (
+    Callback,
+    Evaluate,
+    LogTraining,
+    Run,
+    ShowProgress,
+    check_opponents,
+    notebook_progress,
+)
 
 log = logging.getLogger(__name__)
 

@@ -20,5 +20,4 @@ They use:
     probcut.py     fits the margins of a selective search
     discs.py       turns learned values into final margins
     clock.py       counts nodes, and stops a search at its deadline or on Ctrl-C
-    compiling.py   loads the kernels when they are first needed
 """

@@ -1,4 +1,7 @@
-"""Iterative deepening and time management: what to search next, when to solve, and when to stop."""
+"""Iterative deepening and time management: what to search next, when to solve, and when to stop.
+
+Importing a kernel's module compiles it or loads it from the cache, so that waits until needed.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,15 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..games import Game
 from ..games.othello import has_compiled_rules
 from ..support.arrays import Floats, Positions
+from ..support.progress import working
 from ..values.qfunction import QFunction
 from .alphabeta import EVERY_MOVE, TIE_BREAK, UNIT, PlainSearch, RootMoves
-from .compiling import new_search, new_solver
+from .clock import SearchClock
 
 if TYPE_CHECKING:
     from ..kernels.evaluator import Weights
-    from .midgame import ProbCutMargins
+    from .midgame import CompiledSearch, ProbCutMargins
     from .solver import EndgameSolver
 
 # Shares of the time for a move.
@@ -28,6 +33,7 @@ NODES_TO_SOLVE, AT_EMPTIES, BRANCHING = 3500, 14, {4: 1.5, 6: 1.9, 8: 2.3}
 UNGUIDED_FACTOR = 8  # without compiled values to order the moves, it takes this many times more
 USUAL_SPEED = 2.5e6  # nodes a second
 WIDENING = 1.4  # of ProbCut's margins, each time that a search reaches the end of the game
+COMPILING = "Compiling the search, this once"
 
 
 class SearchResult(NamedTuple):
@@ -152,3 +158,35 @@ class IterativeDeepening:
 
 def _result(root: RootMoves, depth: int) -> SearchResult:
     return SearchResult(root.best, root.scores() / UNIT, depth)
+
+
+def compiled_weights(q: QFunction) -> "Weights | None":
+    """The 16-bit copy of a pattern network, if it gives the module's values. Else None."""
+    network = getattr(q, "network", None)
+    if network is None:
+        return None
+    from ...models.pattern import PatternNetwork
+    from ..kernels.agreement import copy_checked
+
+    if not isinstance(network, PatternNetwork):
+        return None
+    return copy_checked(
+        q.game, network, lambda weights, positions: new_search(q, weights).state_values(positions)
+    )
+
+
+def new_search(q: QFunction, weights: "Weights") -> "CompiledSearch":
+    with working(COMPILING):
+        from .midgame import CompiledSearch
+
+    return CompiledSearch(q, weights)
+
+
+def new_solver(
+    game: Game, guide: "CompiledSearch | None" = None, clock: SearchClock | None = None
+) -> "EndgameSolver":
+    """It counts its nodes on its guide's clock, or else on this one."""
+    with working(COMPILING):
+        from .solver import EndgameSolver
+
+    return EndgameSolver(game, guide.clock if guide else clock or SearchClock(), guide)

@@ -1,6 +1,5 @@
 """Finding learned values in a run, an export or the package, and building their Q-function."""
 
-import logging
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
@@ -10,7 +9,7 @@ from ...models import MODELS
 from ..games import GAMES, Game, make_game
 from ..support import usercode
 from ..support.arrays import State, unnest
-from ..support.errors import DamagedFileError, FlipqError, MisfitError, as_damage
+from ..support.errors import DamagedFileError, FlipqError, MisfitError, as_damage, log
 from ..support.usercode import Component
 from ..values.qfunction import QFunction
 from ..values.qtable import Table
@@ -41,9 +40,6 @@ def read_stored(path: Path, reader: Callable[[Path], T]) -> T:
     if found is None:
         raise FlipqError(f"{path} holds no checkpoint.")
     return found
-
-
-log = logging.getLogger(__name__)
 
 
 def load_values(path: Path, game: Game, network: object = None) -> QFunction:

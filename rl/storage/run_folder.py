@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,12 +15,11 @@ from pydantic import BaseModel, ConfigDict
 from ..learning.flags import as_text
 from ..learning.settings import Settings, flag
 from ..support.atomic import latest, write_with_fallback
-from ..support.errors import DamagedFileError, FlipqError, as_damage
+from ..support.errors import DamagedFileError, FlipqError, as_damage, log
 from .migrations import FORMAT_VERSION, completed, migrations_from
 
 SELF_PLAY, PLANNING = "self-play", "planning"
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 
 class Config(BaseModel):

@@ -1,16 +1,14 @@
 """Writing a file so that a crash leaves the old one or the new one, never a part."""
 
-import logging
 import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .errors import FlipqError
+from .errors import FlipqError, log
 
 RETRY_PAUSES = (0.05, 0.25)  # seconds; virus scanners and indexers hold files briefly
-log = logging.getLogger(__name__)
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:

@@ -7,7 +7,6 @@ file that the module imports, directly or indirectly.
 
 import ast
 import hashlib
-import logging
 import os
 import platform
 import shutil
@@ -25,12 +24,11 @@ import numba
 import platformdirs
 from numba.core import caching, typeinfer
 
-from .errors import FlipqError
+from .errors import FlipqError, log
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 prange: Callable[[int], range] = numba.prange
-log = logging.getLogger(__name__)
 _first_process, _workqueue = os.getpid(), threading.Lock()
 _latest = threading.local()  # each thread has its own count in Numba, and setting it is slow
 

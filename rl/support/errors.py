@@ -1,11 +1,14 @@
-"""The errors that a user should see as one line, not as a traceback."""
+"""The errors and warnings that a user should see as one line, not as a traceback."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
+
+log = logging.getLogger("flipq")
 
 
 class FlipqError(Exception):

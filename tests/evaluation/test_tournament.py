@@ -14,6 +14,7 @@ from flipq.rl import FlipqError, Player, make_game, match, tournament, train
 from flipq.rl.evaluation import referee
 from flipq.rl.evaluation.statistics import bradley_terry, effective_games
 from flipq.rl.evaluation.tournament import _names
+from flipq.rl.players.base import Turn
 from flipq.rl.records.transcript import parse_game
 
 STUDENT = """\
@@ -144,7 +145,7 @@ def test_a_player_that_always_stalls_is_not_waited_for_in_every_game():
 
     stuck, judge = Stuck(), referee.Referee(move_seconds=0.02)
     game = make_game()
-    moves = judge.ask(stuck, referee.Turn(game, game.start(100), np.random.default_rng(0)))
+    moves = judge.ask(stuck, Turn(game, game.start(100), np.random.default_rng(0)))
     assert (moves == -2).all()
     assert (judge.forfeits, judge.reasons) == (100, ["Stuck took more than 0.02 s for a move."])
     assert stuck.calls <= 1 + referee.MAX_STALLS

@@ -16,10 +16,10 @@ from helpers import FLIPQ, ROOT, games_saved, posix_only, svg_words, wait_until
 from flipq.rl import FlipqError, TabularAgent, compare, load_player, plot
 from flipq.rl.evaluation.statistics import critical_t, difference, estimate, significant
 from flipq.rl.experiments import compare as comparing
-from flipq.rl.experiments import figure, summary
+from flipq.rl.experiments import figure
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
 from flipq.rl.experiments.plan import Comparison, folder_name
-from flipq.rl.experiments.results import RunResult, Score
+from flipq.rl.experiments.results import RunResult, Score, markdown
 from flipq.rl.learning.flags import checked
 from flipq.rl.runs.metrics import Row
 from flipq.rl.storage.run_folder import Config
@@ -88,7 +88,7 @@ def verdicts(scores):
         for arm in scores
         for seed, score in enumerate(scores[arm])
     }
-    text = summary.markdown(plan, {arm: [run([])] for arm in scores}, measured)
+    text = markdown(plan, {arm: [run([])] for arm in scores}, measured)
     return dict(re.findall(r"^\| (\w+) .*\| ([a-z ]+?) +\|$", text.split("\n\n")[2], re.M)[1:])
 
 

@@ -13,7 +13,7 @@ from helpers import positions_after, positions_throughout, posix_only
 from flipq.rl import Turn, load_player, make_game, match
 from flipq.rl.games import tree
 from flipq.rl.players import minimax
-from flipq.rl.search.compiling import compiled_weights
+from flipq.rl.search.deepening import compiled_weights
 
 
 def choices(player, game, positions):

@@ -9,7 +9,7 @@ from flipq.rl import FlipqError, Turn, load_player, make_game, match
 from flipq.rl.games.base import swap
 from flipq.rl.players.perfect import Solver, perfect
 from flipq.rl.records.files import read_game, read_positions
-from flipq.rl.search.compiling import compiled_weights
+from flipq.rl.search.deepening import compiled_weights
 
 FFORUM = ROOT.parent / "shared" / "positions"
 

@@ -7,7 +7,6 @@ options.py     options that several commands share, and a flag for each setting
 terminal.py    the progress line, and standard streams that are closed or full
 train.py       train, export
 measure.py     match, tournament, grade, perft
-play.py        play, serve, gtp, nboard
-study.py       review, analyze, solve
+play.py        play, serve, review, analyze, solve, gtp, nboard
 experiment.py  compare, plot, classic, check
 """

@@ -11,7 +11,8 @@ from ...runs.signals import leave, requests_to_end
 from ...support.errors import FlipqError, PersonLeftError
 from ...support.progress import interruptions_unwrapped
 from ...support.usercode import raised_in_own_code
-from . import experiment, measure, play, study, train
+from . import experiment, measure, play, train
+from .play import analyze_command, review_command, solve_command
 from .terminal import discard, prepare_streams, say, shown
 
 BROKEN_PIPE = 141
@@ -29,7 +30,7 @@ class Commands(click.Group):
         *(train.train_command, train.export_command),
         *(measure.match_command, measure.tournament_command),
         *(measure.grade_command, measure.perft_command),
-        *(study.review_command, study.analyze_command, study.solve_command),
+        *(review_command, analyze_command, solve_command),
         *(play.play_command, play.serve_command, play.gtp_command, play.nboard_command),
         *(experiment.compare_command, experiment.plot_command),
         *(experiment.classic_command, experiment.check_command),

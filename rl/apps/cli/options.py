@@ -3,7 +3,6 @@
 A setting's text goes to the settings as it is, to be checked there.
 """
 
-import logging
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -16,10 +15,9 @@ from ...learning.flags import parsed
 from ...learning.recipes import DEFAULTS
 from ...learning.settings import MAX_SEED, SECTIONS, Flags, Settings, flag
 from ...support import usercode
-from ...support.errors import FlipqError
+from ...support.errors import FlipqError, log
 
 F = TypeVar("F", bound=Callable[..., Any])
-log = logging.getLogger(__name__)
 
 PLAYER_HELP = (
     "PLAYER is a run folder, an export, pretrained, level:1 to level:10, random, naive, greedy, "

@@ -1,6 +1,5 @@
 """Finding what a user's file defines, and running the checks that suit each class."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from ...learning.agent import Agent
 from ...players.base import Player
 from ...roster import opened
 from ...support import usercode
-from ...support.errors import FlipqError
+from ...support.errors import FlipqError, log
 from .agents import check_agent
 from .games import check_game
 from .networks import check_network
@@ -20,7 +19,6 @@ from .players import check_player
 from .verdict import Failure, Verdict
 
 KINDS: dict[type, str] = {Agent: "agent", Game: "game", Player: "player", nn.Module: "network"}
-log = logging.getLogger(__name__)
 
 
 def names_in(reference: str) -> list[str]:
