@@ -51,9 +51,8 @@ def climb(arguments: argparse.Namespace) -> None:
     print(HEADING, "|---" * (HEADING.count("|") - 1) + "|", sep="\n")
     for depth in arguments.depths:
         protocol = "gtp" if arguments.gtp else f"nboard:{depth}"
-        with load_player(
-            f"{protocol}:{arguments.command.replace('{depth}', str(depth))}"
-        ) as engine:
+        command = arguments.command.replace("{depth}", str(depth))
+        with load_player(f"{protocol}:{command}") as engine:
             for player in players:
                 # Other openings, so that neither side remembers the games that count.
                 match(player, engine, games=2, seed=arguments.seed + 1)

@@ -46,7 +46,6 @@ def speed(options):
 
 
 def discs(options):
-
     player = load_player(options.player, board=options.board)
     guide, perfect = (load_player(name, board=options.board) for name in ("pretrained", "perfect"))
     for empties in options.empties:
@@ -79,9 +78,8 @@ def endings(options):
             player.choose(Turn(game, warm_up, None))
             start, moves = cpu_seconds(), []
             for problem in problems:
-                moves.append(
-                    square_name(game, player.choose(Turn(game, problem.position, None))[0])
-                )
+                move = player.choose(Turn(game, problem.position, None))[0]
+                moves.append(square_name(game, move))
             print(f"{name}: {' '.join(moves)} in {cpu_seconds() - start:.1f} CPU-seconds")
 
 

@@ -138,14 +138,11 @@ def grade(
             from .mistakes import draw_mistakes  # and with it matplotlib, which is slow to load
 
             later = () if chosen.is_small else range(empties - 1, 1, -1)
-            stages = [
-                graded,
-                *(_graded_moves(chosen, ready, count, n, seed, source) for n in later),
-            ]
+            stages = [_graded_moves(chosen, ready, count, n, seed, source) for n in later]
             which = f"up to {count:,} positions a stage from {SOURCES[source]}, seed {seed}"
             which = "every position" if chosen.is_small else which
             title = f"{ready.name} on {chosen} against the solver: {which}"
-            draw_mistakes(chosen, title, stages, result.mistakes).save(figure)
+            draw_mistakes(chosen, title, [graded, *stages], result.mistakes).save(figure)
     return result
 
 
@@ -240,14 +237,13 @@ def _summed_up(game: Game, graded: GradedMoves, worst: int) -> Grade:
     best, lowest = values.max(axis=1), np.where(values > -np.inf, values, np.inf).min(axis=1)
     decisive, right = np.sign(best) != np.sign(lowest), np.sign(best - losses) == np.sign(best)
     costliest = np.argsort(-losses, kind="stable")[: min(worst, np.count_nonzero(losses))]
-    cases = [_worst_case(game, graded.moves, c) if game.is_small else None for c in (BLACK, WHITE)]
     return Grade(
         positions=len(losses),
         decisive=int(decisive.sum()),
         accuracy=float(right[decisive].mean()) if decisive.any() else 1.0,
         discs_lost=float(losses.mean()),
-        worst_as_black=cases[0],
-        worst_as_white=cases[1],
+        worst_as_black=_worst_case(game, graded.moves, BLACK) if game.is_small else None,
+        worst_as_white=_worst_case(game, graded.moves, WHITE) if game.is_small else None,
         mistakes=tuple(_mistake(game, graded, row) for row in costliest),
     )
 

@@ -166,16 +166,13 @@ class IsolatedPlayer(OutsidePlayer):
 
     def _initialise(self) -> None:
         request(self.engine, self._build_guest, "the call to load", SECONDS_TO_LOAD)
-        vars(self).update(
-            request(self.engine, attrgetter("traits"), "the call to load", SECONDS_TO_LOAD)
-        )
+        traits = request(self.engine, attrgetter("traits"), "the call to load", SECONDS_TO_LOAD)
+        vars(self).update(traits)
 
     def _choose(self, turn: Turn) -> Ints:
         seed = int(turn.rng.integers(2**63))
-        moves = request(
-            self.engine, methodcaller("choose", turn.positions, turn.history, seed), "a turn"
-        )
-        return np.array(moves, np.int64)
+        call = methodcaller("choose", turn.positions, turn.history, seed)
+        return np.array(request(self.engine, call, "a turn"), np.int64)
 
 
 class _HostedPlayer:

@@ -31,9 +31,7 @@ def wilson(score: float, games: float) -> tuple[float, float]:
     """The 95% Wilson interval of a score."""
     shrinkage = Z95**2 / games
     centre = (score + shrinkage / 2) / (1 + shrinkage)
-    half_width = float(
-        np.sqrt(shrinkage * score * (1 - score) + shrinkage**2 / 4) / (1 + shrinkage)
-    )
+    half_width = math.sqrt(shrinkage * score * (1 - score) + shrinkage**2 / 4) / (1 + shrinkage)
     return max(0.0, min(score, centre - half_width)), min(1.0, max(score, centre + half_width))
 
 

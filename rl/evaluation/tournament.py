@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -266,8 +265,7 @@ def _names(entrants: Sequence[Entrant]) -> list[str]:
         if names_a_file(entrant):
             file, inner = usercode.split(str(entrant))
             names[index] = f"{file.stem}:{inner}".removesuffix(":")
-    uses = Counter(names)
-    unique = (name if uses[name] == 1 else str(entrants[i]) for i, name in enumerate(names))
+    unique = (name if names.count(name) == 1 else str(entrants[i]) for i, name in enumerate(names))
     return list(map(visible, unique))
 
 

@@ -44,9 +44,8 @@ class EnginePlayer(OutsidePlayer):
         self.get_ready()
 
     def _answers(self, request: str) -> Iterator[str]:
-        return self.engine.lines(
-            f"`{request}`", self.limit, f" ({TIMEOUT_VARIABLE} sets the limit)"
-        )
+        advice = f" ({TIMEOUT_VARIABLE} sets the limit)"
+        return self.engine.lines(f"`{request}`", self.limit, advice)
 
 
 class GtpPlayer(EnginePlayer):
@@ -119,17 +118,15 @@ class NBoardPlayer(EnginePlayer):
         return np.array(moves)
 
     def _set_game(self, moves: list[int]) -> None:
-        if (
-            self.engines_game is None
-            or moves[: len(self.engines_game.moves)] != self.engines_game.moves
-        ):
-            record = Record(self.game, moves)
-            self._set_position(record.positions[-1][0], record.turn)
-            self.engines_game = record
-        for move in moves[len(self.engines_game.moves) :]:
-            self.engines_game.play(move)
+        known = self.engines_game
+        if known is None or moves[: len(known.moves)] != known.moves:
+            known = Record(self.game, moves)
+            self._set_position(known.positions[-1][0], known.turn)
+            self.engines_game = known
+        for move in moves[len(known.moves) :]:
+            known.play(move)
             self.engine.tell(f"move {square_name(self.game, move).upper()}")
-            if self.engines_game.passed:
+            if known.passed:
                 self.engine.tell("move PA")
 
     def _set_position(self, position: Positions, mover: int) -> None:

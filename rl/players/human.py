@@ -46,10 +46,9 @@ class Human(Player):
 
 def board_text(record: Record, labels: dict[int, str], out: TextIO) -> str:
     """The board with its last move in brackets, and in colour if `out` should have that."""
-    last = record.last_move
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not out.isatty():
-        return diagram(record.game, record.cells(), labels, last)
-    return diagram(record.game, record.cells(), labels, last, _painted)
+        return diagram(record.game, record.cells(), labels, record.last_move)
+    return diagram(record.game, record.cells(), labels, record.last_move, _painted)
 
 
 def _painted(cell: int, text: str) -> str:
@@ -70,13 +69,9 @@ def show(record: Record, out: TextIO, values: Floats | None = None) -> None:
 def prompt(record: Record, commands: Collection[str], out: TextIO) -> str | None:
     """Ask until the answer is a legal move, which is played, or a command, which is returned."""
     side = f"{COLOUR_NAMES[record.turn]} ({DISCS[record.turn]})"
+    question = f"{side} to move [{square_names(record.game, record.legal())}]: "
     while True:
-        print(
-            f"{side} to move [{square_names(record.game, record.legal())}]: ",
-            end="",
-            file=out,
-            flush=True,
-        )
+        print(question, end="", file=out, flush=True)
         line = sys.stdin.readline()
         answer = "".join(line.lower().split()).lstrip("\ufeff")
         if not line or answer in QUIT:

@@ -1,7 +1,6 @@
 """Playing by learned values: alone, or with a search on top."""
 
 import copy
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +15,6 @@ from ..support.threads import Lender
 from ..values.qfunction import QFunction
 from .base import Advice, Turn, ValuePlayer
 from .perfect import PlainSolver, Solver, max_empties
-
-if TYPE_CHECKING:
-    from ..search.midgame import ProbCutMargins
 
 MAX_SEARCH_DEPTH = 14  # of a search without ProbCut: up to minutes a move
 MAX_SELECTIVE_DEPTH = 60
@@ -65,7 +61,7 @@ class Search(ValuePlayer):
     ) -> None:
         super().__init__(q.game)
         self.q = self.learned_q = q
-        self.seconds, self.selective = seconds, selective or seconds is not None
+        self.seconds = seconds
         self.depth = depth or (3 if seconds is None else MAX_SELECTIVE_DEPTH)
         require_range("depth", self.depth, 1, MAX_SELECTIVE_DEPTH)
         self.deterministic = seconds is None
@@ -73,7 +69,12 @@ class Search(ValuePlayer):
         weights = compiled_weights(q)
         self.is_compiled = weights is not None
         self.searchers = Lender(lambda: IterativeDeepening(q, weights))
-        self._probcut = self._fit_probcut() if self.selective else None
+        self._probcut = None
+        if selective or seconds is not None:
+            with self.searchers.borrow() as searcher:
+                if seconds is not None:
+                    _ = searcher.solver  # load it now, so that loading uses none of a move's time
+                self._probcut = searcher.fit_probcut()
         self.solver: ValuePlayer
         if has_compiled_rules(q.game):
             self.solver = Solver(q.game)
@@ -86,16 +87,6 @@ class Search(ValuePlayer):
             solve_from = min(2 * self.depth + 4, 18 if seconds is None else quickly_solved)
             solve_from = min(solve_from, max_empties(q.game))
         self.solve_from = solve_from
-
-    def _fit_probcut(self) -> "ProbCutMargins | None":
-        with self.searchers.borrow() as searcher:
-            if self.seconds is not None:
-                _ = searcher.solver  # load it now, so that loading does not use up a move's time
-            if not searcher.compiled:
-                return None
-            from ..search.probcut import fit_margins
-
-            return fit_margins(searcher.compiled)
 
     def twin(self) -> "Search | None":
         """A copy with limits of its own. The general path holds the GIL, so it offers none."""
@@ -117,9 +108,8 @@ class Search(ValuePlayer):
         values = np.full((len(positions), self.game.squares), -np.inf, np.float32)
         solved = self.is_solved(positions)
         if solved.any():
-            values[solved] = self.as_values(
-                positions[solved], self.solver.values(positions[solved])
-            )
+            margins = self.solver.values(positions[solved])
+            values[solved] = self.as_values(positions[solved], margins)
         with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
             for index in np.flatnonzero(~solved & (self.game.legal_bits(positions) != 0)):
                 result = self._search(searcher, positions[index], EVERY_MOVE)

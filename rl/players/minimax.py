@@ -129,9 +129,8 @@ class AlphaBeta(ValuePlayer):
     def _search(self, positions: Positions, exact: bool) -> Floats:
         rules = self.game.mask, self.row_weights, self.mobility, self.order
         clock = SearchClock()  # through which Ctrl-C stops the kernel
-        return _move_values(
-            positions, self.depth, exact, AlphaBetaState(*rules, clock.node_counter)
-        )
+        state = AlphaBetaState(*rules, clock.node_counter)
+        return _move_values(positions, self.depth, exact, state)
 
 
 @kernel(int64(uint64, uint64, int64, int64, int64, ALPHA_BETA_STATE), **INNER)

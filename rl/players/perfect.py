@@ -21,7 +21,7 @@ from .minimax import PlainMinimax
 if TYPE_CHECKING:
     from ..kernels.evaluator import Weights
 
-Guide = QFunction | Callable[[], QFunction]  # values to order moves by, or what loads them
+Guide = Callable[[], QFunction]  # loads the values to order moves by
 
 MAX_EMPTIES = 26  # up to minutes; each further empty square takes over twice as long
 ALL_OF_6X6 = 32
@@ -58,8 +58,6 @@ def require_solvable(game: Game, positions: Positions) -> None:
 
 class PlainSolver(PlainMinimax):
     """Minimax to the end of the game, through the game's own methods."""
-
-    values_are_exact = True
 
     def __init__(self, game: Game) -> None:
         super().__init__(game, depth=game.squares)
@@ -153,5 +151,5 @@ class Solver(ValuePlayer):
         with self._loading:
             self._unguided_work += np.sum(3.0**empties)
             if self._guide and self._unguided_work > LOAD_GUIDE_AFTER:
-                q = self._guide if isinstance(self._guide, QFunction) else self._guide()
+                q = self._guide()
                 self.guide_by(q, compiled_weights(q))

@@ -60,12 +60,21 @@ class IterativeDeepening:
             return None
         return new_solver(self.game, self.compiled, self.clock)
 
+    def fit_probcut(self) -> "ProbCutMargins | None":
+        if not self.compiled:
+            return None
+        from .probcut import fit_margins
+
+        return fit_margins(self.compiled)
+
     def to_depth(
         self, position: Positions, multi_pv: int, depth: int, probcut: "ProbCutMargins | None"
     ) -> SearchResult:
         """Deepens two plies at a time, so that the same side always moves last."""
         root = RootMoves(self.game, position, multi_pv)
-        self._begin(root, probcut, table_bits=3 * depth // 2 + 3 if probcut is None else depth + 4)
+        if self.compiled:
+            table_bits = 3 * depth // 2 + 3 if probcut is None else depth + 4
+            self.compiled.begin(root.empties, probcut, table_bits)
         self._sort_moves(root, min(depth, 2))
         for plies in range(4 - depth % 2, depth + 1, 2):
             self.search.deepen(root, plies)
@@ -81,7 +90,9 @@ class IterativeDeepening:
     ) -> SearchResult:
         """Always gets to depth 2. If there is only one legal move, it stops there."""
         started, root = self.clock.now(), RootMoves(self.game, position, multi_pv)
-        self._begin(root, probcut, table_bits=round(21 + math.log2(seconds)), remember=True)
+        if self.compiled:
+            table_bits = round(21 + math.log2(seconds))
+            self.compiled.begin(root.empties, probcut, table_bits, remember=True)
         self._sort_moves(root, min(deepest, 2))
         result = _result(root, min(deepest, 2))
         if len(root.rows) > 1 or multi_pv:
@@ -137,16 +148,6 @@ class IterativeDeepening:
                     self.search.deepen(root, depth)
                 line.append(root.best)
         return line
-
-    def _begin(
-        self,
-        root: RootMoves,
-        probcut: "ProbCutMargins | None",
-        table_bits: int,
-        remember: bool = False,
-    ) -> None:
-        if self.compiled:
-            self.compiled.begin(root.empties, probcut, table_bits, remember)
 
     def _sort_moves(self, root: RootMoves, depth: int) -> None:
         """Score and sort every move. Unless all scores are wanted, this order breaks later ties."""

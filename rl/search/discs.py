@@ -6,7 +6,6 @@ how much to each Q-function's own games. Inverting the smoothed curve turns a va
 """
 
 from itertools import product
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,18 +18,8 @@ from ..values.qfunction import QFunction
 
 GAMES = 192
 RANDOM_SHARE = 0.2  # of the squares: a game opens with up to so many random moves
-
-
-class Smoothing(NamedTuple):
-    """The step's width is `start` × the largest margin × the share of squares empty ** `power`."""
-
-    start: float
-    power: float
-
-
-CANDIDATES = [
-    Smoothing(*pair) for pair in product(np.geomspace(0.05, 1.2, 15), (0.15, 0.3, 0.5, 0.8))
-]
+# The (start, power) pairs of `_curves` that a fit chooses among.
+SMOOTHINGS = list(product(np.geomspace(0.05, 1.2, 15), (0.15, 0.3, 0.5, 0.8)))
 _fitted: WeakKeyDictionary[QFunction, Floats] = WeakKeyDictionary()
 
 
@@ -54,8 +43,7 @@ def disc_table(q: QFunction, values: Floats) -> Floats:
 def _undiscounted(q: QFunction, empties: Ints, values: Floats) -> Floats:
     """As if the game went on until the board is full."""
     discounts = np.maximum(q.gamma ** (empties[:, None] - 1).clip(0), np.finfo(np.float32).tiny)
-    undiscounted: Floats = values / discounts
-    return undiscounted
+    return np.asarray(values / discounts)
 
 
 def _invert(curves: Floats, stages: Ints, values: Floats) -> Floats:
@@ -66,14 +54,16 @@ def _invert(curves: Floats, stages: Ints, values: Floats) -> Floats:
     return discs
 
 
-def _curves(game: Game, margin_weight: float, smoothing: Smoothing) -> Floats:
-    """(empties after the move, margins from the lowest up): the expected reward for each margin."""
+def _curves(game: Game, margin_weight: float, start: float, power: float) -> Floats:
+    """(empties after the move, margins from the lowest up): the expected reward for each margin.
+
+    The step's width is `start` × the largest margin × the share of squares empty ** `power`.
+    """
     shares = np.linspace(-1, 1, 2 * game.max_margin + 1)
-    widths = smoothing.start * (np.arange(game.squares + 1) / game.squares) ** smoothing.power
+    widths = start * (np.arange(game.squares + 1) / game.squares) ** power
     # With no margin in the reward, a sharp step could not be inverted.
     steps = np.tanh(shares / np.maximum(widths, 1e-3 if margin_weight else 0.2)[:, None])
-    curves: Floats = margin_weight * shares + (1 - margin_weight) * steps / steps[:, -1:]
-    return curves
+    return np.asarray(margin_weight * shares + (1 - margin_weight) * steps / steps[:, -1:])
 
 
 def _curves_of(q: QFunction) -> Floats:
@@ -82,7 +72,7 @@ def _curves_of(q: QFunction) -> Floats:
         with working("Fitting values to discs"):
             empties, values, margins = _own_games(q)
         values = _undiscounted(q, empties, values[:, None])[:, 0]
-        tried = [_curves(q.game, q.spec.margin_weight, smoothing) for smoothing in CANDIDATES]
+        tried = [_curves(q.game, q.spec.margin_weight, *smoothing) for smoothing in SMOOTHINGS]
         errors = [np.sum((_invert(curves, empties - 1, values) - margins) ** 2) for curves in tried]
         _fitted[q] = tried[int(np.argmin(errors))]
     return _fitted[q]

@@ -56,9 +56,8 @@ def describe_fault(name: str, error: BaseException) -> str:
     if isinstance(error, FlipqError):
         text = str(error)
     else:
-        places = [
-            (step.filename, step.lineno) for step in traceback.extract_tb(error.__traceback__)
-        ]
+        steps = traceback.extract_tb(error.__traceback__)
+        places = [(step.filename, step.lineno) for step in steps]
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno))
         places = [place for place in places if _is_users_file(place[0])]
@@ -71,9 +70,8 @@ def describe_fault(name: str, error: BaseException) -> str:
 
 def _is_users_file(file: str) -> bool:
     """Neither flipq's nor a library's."""
-    return not file.startswith((PACKAGE, str(Path(os.__file__).parent), "<")) and (
-        "site-packages" not in file
-    )
+    standard_library = str(Path(os.__file__).parent)
+    return not file.startswith((PACKAGE, standard_library, "<")) and "site-packages" not in file
 
 
 def _serve(name: str, memory_mb: str) -> None:
