@@ -93,9 +93,9 @@ def report(seeds: int, scale: float) -> str:
                 _mean_counts([experiment.published]),
                 f"{experiment.published.score:.2f}",
                 _mean_counts(learning),
-                _spread([tally.score for tally in learning], ".2f"),
+                _spread([tally.score for tally in learning]),
                 f"{statistics.mean(outcome.distinct_games for outcome in outcomes):,.0f}",
-                _spread(frozen, ".2f"),
+                _spread(frozen),
             ]
         )
     return f"{text_table(rows)}\n{NOTES}"
@@ -106,11 +106,11 @@ def _mean_counts(tallies: Sequence[Tally]) -> str:
     return " / ".join(f"{statistics.mean(column):,.0f}" for column in columns)
 
 
-def _spread(values: Sequence[float], style: str) -> str:
+def _spread(values: Sequence[float]) -> str:
     """The mean, with the lowest and the highest."""
     if not values:
         return "-"
-    return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+    return f"{statistics.mean(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def rerun(seed: int, scale: float = 1.0) -> dict[Experiment, ClassicResult]:

@@ -35,7 +35,7 @@ from ..support.threads import allotted_cores
 from . import figure, results
 from .curves import Axis, Groups, RunLog, differing
 from .plan import Comparison, Grid, make_plan, save_plan
-from .results import ForEachRun, markdown
+from .results import ForEachRun
 
 MAX_NAME, MAX_JOBS = 80, 256
 SHARED_BY_ALL_ARMS = ("game", "board", "games", "minutes", "seed", "devices", "nodes")
@@ -105,9 +105,9 @@ def compare(
             for name in FIGURES:
                 curves.save(plan.folder / name)
             measured = results.measure_all(plan, groups, for_each_run)
-        rows = results.as_rows(plan, measured)
+        rows = [results.as_row(plan, a, s, measured[a, s]) for a in plan.arms for s in plan.seeds]
         write_atomically(plan.folder / "results.csv", results.as_csv(rows))
-        text = markdown(plan, groups, measured, failed.values())
+        text = results.markdown(plan, groups, measured, failed.values())
         write_atomically(plan.folder / "results.md", text.encode())
     return ComparisonResult(plan.folder, text, rows, failed)
 

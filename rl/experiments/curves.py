@@ -57,10 +57,6 @@ class RunLog:
         name, board = self.config.settings.game, self.config.settings.board
         return usercode.short(name) if usercode.is_own(name) else f"{board}x{board} {name}"
 
-    def label(self, opponent: str) -> str:
-        """The opponent's name as the user wrote it."""
-        return self.config.labels.get(opponent, opponent)
-
     def points(self, metric: str, axis: Axis) -> Floats:
         """(points, 2): where the metric was logged, and its value."""
         rows = [row for row in self.rows if row.metric == metric and np.isfinite(row.value)]

@@ -73,7 +73,8 @@ def save_plot(
 @matplotlib.rc_context(STYLE)
 def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> Plot:
     """A panel for each metric and board, and in it a curve for each group."""
-    logged = _logged_metrics(groups)
+    runs = itertools.chain.from_iterable(groups.values())
+    logged = list(dict.fromkeys(row.metric for run in runs for row in run.rows))
     metrics = list(dict.fromkeys(metrics)) or _default_metrics(logged)
     if not logged:
         raise FlipqError("These runs have logged nothing yet.")
@@ -131,11 +132,6 @@ def _page(
         text.set_text(label)  # afterwards, as matplotlib may hide a label that starts with _
     figure.suptitle(caption, fontsize="medium", wrap=True)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
-
-
-def _logged_metrics(groups: Groups) -> list[str]:
-    runs = itertools.chain.from_iterable(groups.values())
-    return list(dict.fromkeys(row.metric for run in runs for row in run.rows))
 
 
 def _default_metrics(logged: Sequence[str]) -> list[str]:

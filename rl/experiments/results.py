@@ -61,7 +61,7 @@ ForEachRun = Callable[[Comparison, Callable[[str, int], Any]], Iterator[Any]]
 
 def measure_all(plan: Comparison, groups: Groups, for_each_run: ForEachRun) -> Results:
     watched = {
-        run.label(name): name
+        run.config.labels.get(name, name): name
         for run, *_ in groups.values()
         for name in run.config.settings.eval_opponent
     }
@@ -105,10 +105,6 @@ def _measure(plan: Comparison, players: dict[str, str], arm: str, seed: int) -> 
     return result
 
 
-def as_rows(plan: Comparison, results: Results) -> list[dict[str, object]]:
-    return [_row(plan, arm, seed, results[arm, seed]) for arm in plan.arms for seed in plan.seeds]
-
-
 def as_csv(rows: list[dict[str, object]]) -> bytes:
     # The quote keeps a spreadsheet from running an arm's name as a formula.
     quoted = [
@@ -118,7 +114,7 @@ def as_csv(rows: list[dict[str, object]]) -> bytes:
     return csv_bytes([list(rows[0]), *(row.values() for row in quoted)])
 
 
-def _row(plan: Comparison, arm: str, seed: int, result: RunResult) -> dict[str, object]:
+def as_row(plan: Comparison, arm: str, seed: int, result: RunResult) -> dict[str, object]:
     graded = result.grade
     row: dict[str, object] = {
         "arm": arm,

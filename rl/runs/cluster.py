@@ -165,15 +165,13 @@ def started_siblings(count: int) -> Iterator[Path | None]:
 
     When all `count` are ready, yield the file that they use to connect.
     """
-    if rank := int(os.environ.get("LOCAL_RANK", "0")):
-        if RENDEZVOUS_FOLDER not in os.environ:  # some other launcher has started them
-            yield None
-            return
-        Path(os.environ[RENDEZVOUS_FOLDER], f"ready-{rank}").touch()
-        yield Path(os.environ[RENDEZVOUS_FOLDER], "store")
-        return
     if "LOCAL_RANK" in os.environ:
-        yield None
+        rank = int(os.environ["LOCAL_RANK"])
+        if rank and RENDEZVOUS_FOLDER in os.environ:
+            Path(os.environ[RENDEZVOUS_FOLDER], f"ready-{rank}").touch()
+            yield Path(os.environ[RENDEZVOUS_FOLDER], "store")
+        else:  # some other launcher has started them
+            yield None
         return
 
     with ExitStack() as stack:

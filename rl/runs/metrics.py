@@ -54,6 +54,7 @@ class Metrics:
 
     def __init__(self, folder: RunFolder, settings: Settings, games: int) -> None:
         self.folder, self.settings = folder, settings
+        self.events: Path  # TensorBoard's file for this launch
         first_step = games + 1 if games else 0
         self.rows = [row for row in read_rows(folder.metrics) if row.games < first_step]
         self.latest = {row.metric: row.value for row in self.rows}
@@ -64,16 +65,18 @@ class Metrics:
         rows = [Row(progress.games, round(progress.seconds, 3), *item) for item in values.items()]
         self.rows += rows
         self.latest |= values
-        if not self._append(rows):
+        if not self._append_rows(rows):
             self._rewrite()
-        if not self.events.path.exists():  # the folder was deleted, so write every row again
+        if not self.events.exists():  # the folder was deleted, so write every row again
             self._begin_events(0)
             rows = self.rows
-        with writing(self.events.path), suppress(FileNotFoundError):
+        with writing(self.events), suppress(FileNotFoundError):
             for games, group in groupby(rows, lambda row: row.games):
-                self.events.write(games, {row.metric: row.value for row in group})
+                values = {row.metric: row.value for row in group}
+                scalars = [Summary.Value(tag=tag, simple_value=v) for tag, v in values.items()]
+                self._append_events(Event(step=games, summary=Summary(value=scalars)))
 
-    def _append(self, rows: list[Row]) -> bool:
+    def _append_rows(self, rows: list[Row]) -> bool:
         """Returns False if the file was deleted, or is open in a spreadsheet."""
         path = self.folder.metrics
         if latest(path) == path:
@@ -91,32 +94,19 @@ class Metrics:
         write_with_fallback(self.folder.metrics, csv_bytes([Row._fields, *self.rows]))
 
     def _begin_events(self, first_step: int) -> None:
-        # Imported here because the import is slow, and code that only reads rows does not need it.
-
-        with writing(self.folder.path):
-            config = self.settings.model_dump_json(indent=2)
-            self.events = EventFile(self.folder.path, first_step, config)
-
-
-class EventFile:
-    """One launch's file. TensorBoard drops what earlier launches logged from `first_step` on."""
-
-    def __init__(self, folder: Path, first_step: int, config: str) -> None:
+        """A new file. TensorBoard drops what earlier files logged from `first_step` on."""
         seconds, fraction = divmod(time.time_ns(), 10**9)  # files are read in order of name
-        self.path = folder / f"events.out.tfevents.{seconds}.flipq.{fraction:09d}"
-        code_block = "    " + config.replace("\n", "\n    ")
-        self._append(
-            Event(file_version="brain.Event:2"),
-            Event(step=first_step, session_log=SessionLog(status=SessionLog.START)),
-            Event(step=first_step, summary=text_pb("config/text_summary", code_block)),
-        )
+        self.events = self.folder.path / f"events.out.tfevents.{seconds}.flipq.{fraction:09d}"
+        code_block = "    " + self.settings.model_dump_json(indent=2).replace("\n", "\n    ")
+        with writing(self.folder.path):
+            self._append_events(
+                Event(file_version="brain.Event:2"),
+                Event(step=first_step, session_log=SessionLog(status=SessionLog.START)),
+                Event(step=first_step, summary=text_pb("config/text_summary", code_block)),
+            )
 
-    def write(self, step: int, values: dict[str, float]) -> None:
-        scalars = [Summary.Value(tag=tag, simple_value=value) for tag, value in values.items()]
-        self._append(Event(step=step, summary=Summary(value=scalars)))
-
-    def _append(self, *events: Event) -> None:
-        with self.path.open("ab") as file:
+    def _append_events(self, *events: Event) -> None:
+        with self.events.open("ab") as file:
             for event in events:
                 event.wall_time = time.time()
                 RecordWriter(file).write(event.SerializeToString())

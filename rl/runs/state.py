@@ -1,8 +1,7 @@
 """A run's state: building a `Training`, new or from a checkpoint, and saving it."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -31,33 +30,29 @@ from .signals import StopRequest
 MOST_NAMED = 10  # bad games
 
 
-class Origin(NamedTuple):
+@dataclass
+class Origin:
     """What a launch starts with: nothing, only values, or all of a checkpoint."""
 
-    architecture: dict[str, object]
-    progress: Progress
-    arrays: State
+    architecture: dict[str, object] = field(default_factory=dict)
+    arrays: State = field(default_factory=dict)
     path: Path = Path()  # where the arrays are from
+    progress: Progress = field(default_factory=Progress)
     left_out: int = 0  # bad games in the file of `--starts` or `--from-games`
 
 
 def first_origin(setup: Setup) -> Origin:
-    origin = _first_values(setup)
-    if not setup.settings.game_file:
-        return origin
-    recorded, left_out = read_recorded(setup.settings, setup.game)
-    arrays = origin.arrays | nest("recorded", recorded._asdict())
-    return origin._replace(arrays=arrays, left_out=left_out)
-
-
-def _first_values(setup: Setup) -> Origin:
-    if not setup.settings.init:
-        return Origin({}, Progress(), {})
-    source = initial_source(setup.settings.init, setup.objects, setup.game)
+    settings, origin = setup.settings, Origin()
+    source = initial_source(settings.init, setup.objects, setup.game) if settings.init else None
     if isinstance(source, QFunction):
-        return Origin(source.spec.architecture, Progress(), nest("q", source.state()))
-    description, arrays = read_stored(source, tensorfile.load)
-    return Origin(description.spec.architecture, Progress(), nest("q", unnest("q", arrays)), source)
+        origin = Origin(source.spec.architecture, nest("q", source.state()))
+    elif source is not None:
+        description, arrays = read_stored(source, tensorfile.load)
+        origin = Origin(description.spec.architecture, nest("q", unnest("q", arrays)), source)
+    if settings.game_file:
+        recorded, origin.left_out = read_recorded(settings, setup.game)
+        origin.arrays |= nest("recorded", recorded._asdict())
+    return origin
 
 
 def saved_origin(path: Path, settings: Settings) -> Origin:
@@ -65,7 +60,7 @@ def saved_origin(path: Path, settings: Settings) -> Origin:
     for name, value in settings.model_dump(exclude=CHANGEABLE_ON_RESUME).items():
         if not same(description.settings.get(name), value):
             raise DamagedFileError(path, "its settings are not those in the run's config")
-    return Origin(description.spec.architecture, description.progress, arrays, path)
+    return Origin(description.spec.architecture, arrays, path, description.progress)
 
 
 def assemble(setup: Setup, origin: Origin, pool: OpponentPool, hardware: Hardware) -> Training:
@@ -141,18 +136,16 @@ def read_recorded(settings: Settings, game: Game) -> tuple[RecordedGames, int]:
     if not kept:
         why = "no game in it is played to the end. For openings and positions, use --starts."
         raise FlipqError(f"{path}: {why if unfinished else bad[0]}")
-    for line in _left_out(path, bad, unfinished, len(entries)):
-        log.warning(line)
-    return RecordedGames._make(map(np.concatenate, zip(*kept, strict=True))), len(bad)
-
-
-def _left_out(path: Path, bad: list[BadGame], unfinished: int, games: int) -> Iterator[str]:
     for fault in bad[:MOST_NAMED]:
-        yield f"Left out {path}, {fault}"
+        log.warning(f"Left out {path}, {fault}")
     if len(bad) > MOST_NAMED:
-        yield f"Left out {len(bad):,} bad games in all. `flipq review --fast` names each one."
+        log.warning(
+            f"Left out {len(bad):,} bad games in all. `flipq review --fast` names each one."
+        )
     if unfinished:
-        yield f"Left out {unfinished:,} of the {games:,} games in {path}: they stop before the end."
+        share = f"{unfinished:,} of the {len(entries):,} games"
+        log.warning(f"Left out {share} in {path}: they stop before the end.")
+    return RecordedGames._make(map(np.concatenate, zip(*kept, strict=True))), len(bad)
 
 
 class Save:

@@ -19,7 +19,6 @@ from ..support import usercode
 from ..support.arrays import nest
 from ..support.errors import FlipqError, NotFiniteError
 from ..support.progress import working
-from ..support.usercode import Files, supply_all
 from .checks import warn_of_an_unused_target_network
 from .configure import Setup, configure, reconfigure
 from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
@@ -59,7 +58,7 @@ def train(
     resume: bool = False,
     network: object = None,
     callbacks: Callback | Sequence[Callback] = (),
-    code: Files = (),
+    code: usercode.Files = (),
     **settings: Any,
 ) -> Path:
     """Train into a folder, and return it. Settings are the flags of `flipq train`.
@@ -67,7 +66,7 @@ def train(
     A player or a class may be passed in place of its name. `network=` is an alias of `model=`.
     Ctrl-C saves the run and then raises `KeyboardInterrupt`.
     """
-    supply_all(code)
+    usercode.supply_all(code)
     if network is not None:
         settings["model"] = network
     callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
@@ -143,8 +142,8 @@ def lead(
 
         stack.enter_context(hardware.processes.launched())
         if hardware.processes.size > 1:
-            arrays = origin.arrays | nest("q", training.agent.q.state())
-            hardware.processes.broadcast((settings, origin._replace(arrays=arrays)))
+            origin.arrays |= nest("q", training.agent.q.state())
+            hardware.processes.broadcast((settings, origin))
         left_out = origin.left_out
         del origin, resumed  # they hold a second copy of every array
 
@@ -154,8 +153,7 @@ def lead(
         labels = [setup.config.labels.get(name, name) for name in settings.eval_opponent]
         metrics = Metrics(folder, settings, training.progress.games)
         evaluate = Evaluate(metrics, dict(zip(labels, yardsticks, strict=True)), stop)
-        save = Save(folder, setup, stop)
-        _train(training, metrics, evaluate, save, callbacks)
+        _train(training, evaluate, Save(folder, setup, stop), callbacks)
     return Outcome(
         folder.path,
         settings,
@@ -169,13 +167,9 @@ def lead(
 
 
 def _train(
-    training: Training,
-    metrics: Metrics,
-    evaluate: Evaluate,
-    save: Save,
-    callbacks: Sequence[Callback],
+    training: Training, evaluate: Evaluate, save: Save, callbacks: Sequence[Callback]
 ) -> None:
-    run, log_training = Run(training, metrics, evaluate), LogTraining(training, metrics)
+    run, log_training = Run(training, evaluate), LogTraining(training, evaluate.metrics)
     users: list[Hook] = [lambda *_, call=callback: call(run) for callback in callbacks]
     with working("Training", total=1) as job:
         show = ShowProgress(job, training, evaluate)
@@ -196,9 +190,7 @@ def follow(setup: Setup, stop: StopRequest) -> None:
     if setup.settings.processes == 1:
         raise FlipqError("Several processes were started. Give --devices and --nodes to match.")
     with prepared(setup.settings, setup.model) as hardware, hardware.processes.launched():
-        settings, origin = hardware.processes.broadcast(
-            (setup.settings, Origin({}, Progress(), {}))
-        )
+        settings, origin = hardware.processes.broadcast((setup.settings, Origin()))
         setup = setup.with_settings(settings)
         with _pool(setup) as pool:
             training = assemble(setup, origin, pool, hardware)

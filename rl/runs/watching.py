@@ -93,11 +93,8 @@ class Evaluate:
         if game.is_small or (game.name == Othello.name and has_compiled_rules(game)):
             graded = grade(learner, game=game)
             values |= {"grade/accuracy": graded.accuracy, "grade/discs_lost": graded.discs_lost}
-            for colour, worst in [
-                ("black", graded.worst_as_black),
-                ("white", graded.worst_as_white),
-            ]:
-                values |= {f"grade/worst_as_{colour}": worst.margin} if worst else {}
+            worsts = {"black": graded.worst_as_black, "white": graded.worst_as_white}
+            values |= {f"grade/worst_as_{side}": w.margin for side, w in worsts.items() if w}
         return values
 
 
@@ -163,10 +160,10 @@ class ShowProgress:
 class Run:
     """A run in progress. Each callback is given it after every round."""
 
-    def __init__(self, training: Training, metrics: Metrics, evaluate: Evaluate) -> None:
-        self._training, self._metrics, self._evaluate = training, metrics, evaluate
+    def __init__(self, training: Training, evaluate: Evaluate) -> None:
+        self._training, self._metrics, self._evaluate = training, evaluate.metrics, evaluate
         self.settings = training.settings  # such as `settings.lr`; they cannot be changed
-        self.folder: Path = metrics.folder.path
+        self.folder: Path = self._metrics.folder.path
         # This player uses the current values, so it changes as training goes on.
         self.player = Learned(training.agent.q)
         self.player.name = str(self.folder)

@@ -47,22 +47,6 @@ class Config(BaseModel):
         play = f"play against {opponents}" if settings.fixed_opponents else SELF_PLAY
         return f"{play} from the starts in {file}" if settings.starts else play
 
-    def encoded(self) -> bytes:
-        fields = {"format_version": FORMAT_VERSION, "command": self.command, **self.model_dump()}
-        return json.dumps(fields, indent=2).encode()
-
-    @classmethod
-    def read(cls, path: Path) -> "Config":
-        with as_damage(path):
-            fields = json.loads(path.read_bytes())
-            for step in migrations_from(int(fields["format_version"]), path):
-                fields = step.config(fields)
-            if unknown := dict(fields["settings"]).keys() - Settings.model_fields.keys():
-                raise FlipqError(
-                    f"{path} has {flag(min(unknown))}, from a newer flipq. Upgrade it."
-                )
-            return cls.model_validate(fields | {"settings": completed(fields["settings"])})
-
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
@@ -113,12 +97,21 @@ class RunFolder:
         return False
 
     def write_config(self, config: Config) -> None:
-        write_with_fallback(self.config, config.encoded())
+        fields = {"format_version": FORMAT_VERSION, "command": config.command} | config.model_dump()
+        write_with_fallback(self.config, json.dumps(fields, indent=2).encode())
 
     def read_config(self) -> Config:
         if not self.config.is_file():
             raise FlipqError(f"There is no run in {self.path}: it has no {self.config.name}.")
-        return Config.read(latest(self.config))
+        with as_damage(path := latest(self.config)):
+            fields = json.loads(path.read_bytes())
+            for step in migrations_from(int(fields["format_version"]), path):
+                fields = step.config(fields)
+            if unknown := dict(fields["settings"]).keys() - Settings.model_fields.keys():
+                raise FlipqError(
+                    f"{path} has {flag(min(unknown))}, from a newer flipq. Upgrade it."
+                )
+            return Config.model_validate(fields | {"settings": completed(fields["settings"])})
 
     def read_settings(self) -> Settings:
         return self.read_config().settings

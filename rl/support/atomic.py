@@ -13,12 +13,13 @@ RETRY_PAUSES = (0.05, 0.25)  # seconds; virus scanners and indexers hold files b
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace the file at `path`, or the one that it links to. A device or a pipe is written to."""
+    pieces = [content] if isinstance(content, bytes) else content
     with writing(path):
         if path.exists() and not (path.is_file() or path.is_dir()):
             with path.open("wb") as stream:
-                stream.writelines(_pieces(content))
+                stream.writelines(pieces)
         else:
-            _replace(path.resolve(), content)
+            _replace(path.resolve(), pieces)
 
 
 def write_with_fallback(path: Path, content: bytes, previous: Path | None = None) -> None:
@@ -33,11 +34,11 @@ def write_with_fallback(path: Path, content: bytes, previous: Path | None = None
         for pause in [0] if has_spare else [*RETRY_PAUSES, 0]:
             with suppress(PermissionError, FileNotFoundError):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                _replace(path, content, previous)
+                _replace(path, [content], previous)
                 _spare(path).unlink(missing_ok=True)
                 return
             time.sleep(pause)
-        _replace(_spare(path), content)
+        _replace(_spare(path), [content])
     if not has_spare:
         log.warning(
             f"Another program holds {path} open. Until it lets go, see {latest(path).name}."
@@ -61,16 +62,12 @@ def _spare(path: Path) -> Path:
     return path.with_stem(f"{path.stem}-spare")
 
 
-def _pieces(content: bytes | Iterable[bytes]) -> Iterable[bytes]:
-    return [content] if isinstance(content, bytes) else content
-
-
-def _replace(path: Path, content: bytes | Iterable[bytes], previous: Path | None = None) -> None:
+def _replace(path: Path, pieces: Iterable[bytes], previous: Path | None = None) -> None:
     """The old content moves to `previous`, once the new is safely on disk."""
     partial = path.with_name(path.name + ".partial")
     try:
         with partial.open("wb") as file:
-            file.writelines(_pieces(content))
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         if previous and path.exists():

@@ -72,7 +72,7 @@ def _check_file(process: EngineProcess, reference: str) -> Iterator[Verdict]:
             check, slip = "loading", str(fault)
         elif time.monotonic() - asked_at >= SECONDS_A_FILE:
             slip = f"it was stopped after {SECONDS_A_FILE} s. Is there an endless loop?"
-        yield Verdict(reference, None, [check], [Failure(check, slip)])
+        yield Verdict(reference, None, [check], [Failure(slip, check=check)])
 
 
 class _Checker:

@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...games import Game, Othello
+from ...games import Othello
 from ...learning.agent import Agent
 from ...learning.guards import described
 from ...learning.replay import Transitions
@@ -31,57 +31,52 @@ GAME = Othello(4)
 ONE_STEP = {"td_lambda": 0, "n_step": 1, "bootstrap": "max", "atoms": 0, "dueling": False}
 PLAIN = {"margin_weight": 0.5, "weight_decay": 0, "initial_q": ILLEGAL}
 GAP = 0.02  # between Q and its target, before an update
+# An agent has one discount, so the cases of each discount are a batch of their own.
+BATCHES = [[c for c in CASES if c.gamma == gamma] for gamma in sorted({c.gamma for c in CASES})]
 
 
 def check_agent(kind: Any, verdict: Verdict) -> None:
-    results: list[Any] = []
-    if not verdict.run("calling targets", partial(_call_targets, kind, results)):
+    with verdict.attempting("calling targets"):
+        results = [_agent(kind, cases, offset=0.3).targets(_batch(cases)) for cases in BATCHES]
+    if not verdict.passed:
         return
-    verdict.run("the shape", partial(_shape, results))
+    verdict.run("the shape", _shape(results))
     # A column of targets has the wrong shape, but can still be read.
-    cases = _by_discount()
-    if any(
-        np.shape(r) not in ((len(c),), (len(c), 1)) for r, c in zip(results, cases, strict=True)
-    ):
-        return
+    for result, cases in zip(results, BATCHES, strict=True):
+        if np.shape(result) not in ((len(cases),), (len(cases), 1)):
+            return
     numbers = np.concatenate([np.asarray(result, np.float64).ravel() for result in results])
-    actual = dict(zip(itertools.chain(*cases), numbers.tolist(), strict=True))
+    actual = dict(zip(itertools.chain(*BATCHES), numbers.tolist(), strict=True))
     slips = likely_slips([actual[case] for case in CASES])
     for case, slip in zip(CASES, slips, strict=True):
-        verdict.run(case.check, partial(_compare, case, actual[case], slip))
+        verdict.run(case.check, _compare(case, actual[case], slip))
     if verdict.passed:
-        verdict.run("the update", partial(_update, kind))
-
-
-def _call_targets(kind: Any, results: list[Any]) -> list[Failure]:
-    """Fill `results`, with one for each discount."""
-    results += [_agent(kind, cases, offset=0.3).targets(_batch(cases)) for cases in _by_discount()]
-    return []
+        verdict.run("the update", _update(kind))
 
 
 def _shape(results: list[Any]) -> Iterator[Failure]:
     slip = "`targets` must return one number for each row of the batch, as a flat array."
-    for result, cases in zip(results, _by_discount(), strict=True):
+    for result, cases in zip(results, BATCHES, strict=True):
         if np.shape(result) != (len(cases),):
             expected = f"the shape ({len(cases)},)"
-            yield Failure("the shape", slip, expected=expected, actual=described(result))
+            yield Failure(slip, expected=expected, actual=described(result))
             return
 
 
 def _compare(case: Case, actual: float, slip: str) -> Iterator[Failure]:
     if not is_close(actual, target(case)):
-        yield _failure(case.check, case, slip, actual if math.isfinite(actual) else str(actual))
+        yield _failure(case, slip, actual if math.isfinite(actual) else str(actual))
 
 
 def _update(kind: Any) -> Iterator[Failure]:
     """Q must rise from just below its target and fall from just above, which pins that target."""
-    for cases in _by_discount():
+    for cases in BATCHES:
         for offset in (-GAP, GAP):
             agent, batch = _agent(kind, cases, offset), _batch(cases)
             before = _taken(agent, batch)
             if not np.ndim(errors := agent.learn(batch)):
                 slip = "`learn` must return the error of each row of the batch."
-                yield Failure("the update", slip, expected="an array", actual=described(errors))
+                yield Failure(slip, expected="an array", actual=described(errors))
                 return
             for case, old, new in zip(cases, before, _taken(agent, batch), strict=True):
                 # With afterstates, a game's last move is right already.
@@ -90,14 +85,8 @@ def _update(kind: Any) -> Iterator[Failure]:
                         "`learn` must move Q towards `self.targets(batch)`. If it works out a "
                         f"target of its own, that is wrong for {case.check}."
                     )
-                    yield _failure(
-                        "the update", case, slip, f"a step from {old:+.3f} to {new:+.3f}"
-                    )
+                    yield _failure(case, slip, f"a step from {old:+.3f} to {new:+.3f}")
                     return
-
-
-def _by_discount() -> list[list[Case]]:
-    return [[c for c in CASES if c.gamma == gamma] for gamma in sorted({c.gamma for c in CASES})]
 
 
 def _batch(cases: Sequence[Case]) -> Transitions:
@@ -123,12 +112,12 @@ def _agent(kind: Any, cases: Sequence[Case], offset: float) -> Agent:
     batch = _batch(cases)
     parents, moves, _ = GAME.expand(batch.next_positions)
     values = [target(case) + offset for case in cases] + [v for c in cases for v in c.next_values]
-    wanted = Values(
+    q = _hand_built(
+        settings.values_spec("network" if setup.model else "table"),
         np.vstack([batch.positions, batch.next_positions[parents]]),
         np.concatenate([batch.moves, moves]),
         np.array(values, np.float32),
     )
-    q = hand_built(GAME, settings.values_spec("network" if setup.model else "table"), wanted)
     agent: Agent = setup.agent.load()(q, settings)
     return agent
 
@@ -137,7 +126,7 @@ def _taken(agent: Agent, batch: Transitions) -> Floats:
     return agent.q.values(batch.positions)[np.arange(len(batch.moves)), batch.moves]
 
 
-def _failure(check: str, case: Case, slip: str, actual: float | str) -> Failure:
+def _failure(case: Case, slip: str, actual: float | str) -> Failure:
     record = parse_game(GAME, case.moves)
     move, story = square_name(GAME, record.moves[-1]), f", which ends the game: {case.reward:+.3f}"
     if case.sign:
@@ -147,15 +136,7 @@ def _failure(check: str, case: Case, slip: str, actual: float | str) -> Failure:
         story = f". {who}, with the values {values}"
     story = f"X plays {move}{story}. γ is {case.gamma:g}."
     board = drawn(GAME, record.positions[-2][0], record.moves[-1])
-    return Failure(check, slip, board, move, round(target(case), 6), actual, story)
-
-
-class Values(NamedTuple):
-    """Q(position, move) for a few pairs."""
-
-    positions: Positions
-    moves: Ints
-    values: Floats
+    return Failure(slip, board, move, round(target(case), 6), actual, story)
 
 
 class LookUp(nn.Module):
@@ -171,20 +152,19 @@ class LookUp(nn.Module):
         return self.outputs[torch.tensor(rows, dtype=torch.int64)]
 
 
-def hand_built(game: Game, spec: ValuesSpec, wanted: Values) -> QFunction:
-    """With afterstates, a move that ends the game keeps its reward as its value."""
-    positions, moves, values = wanted
+def _hand_built(spec: ValuesSpec, positions: Positions, moves: Ints, values: Floats) -> QFunction:
+    """A Q-function with these values. With afterstates, a game's last move keeps its reward."""
     if spec.kind == "table":
-        table = Table(game, spec, capacity=1000)
-        table.restore(wanted._asdict())
+        table = Table(GAME, spec, capacity=1000)
+        table.restore({"positions": positions, "moves": moves, "values": values})
         return table
 
     if spec.afterstates:
-        positions, signs, _ = game.step(positions, moves)
+        positions, signs, _ = GAME.step(positions, moves)
         moves, values = np.zeros_like(moves), np.where(signs, signs * values, ILLEGAL)
-    boards = [planes.tobytes() for planes in game.planes(positions)]
+    boards = [planes.tobytes() for planes in GAME.planes(positions)]
     model = Component("<hand-built>", partial(LookUp, boards))
-    q = QNetwork(game, spec, model=model)
+    q = QNetwork(GAME, spec, model=model)
     assert isinstance(q.network, LookUp)
     for board, move, value in zip(boards, moves, values, strict=True):
         q.network.outputs.data[q.network.rows[board], move] = float(value)

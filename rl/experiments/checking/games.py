@@ -1,7 +1,6 @@
 """The contract of a game: its methods must agree with each other, and with its symmetries."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,14 +27,12 @@ class Trial:
         self.game, self.positions, self.moves = game, positions, moves
         self.step = Step._make(game.step(positions.copy(), moves.copy()))
 
-    def first(
-        self, wrong: Mask, check: str, slip: str, expected: Facts, actual: Facts
-    ) -> Iterator[Failure]:
+    def first(self, wrong: Mask, slip: str, expected: Facts, actual: Facts) -> Iterator[Failure]:
         """The first move that is wrong, if any is."""
         for row in np.flatnonzero(wrong)[:1]:
             move = int(self.moves[row])
             board, name = drawn(self.game, self.positions[row], move), square_name(self.game, move)
-            yield Failure(check, slip, board, name, self._at(expected, row), self._at(actual, row))
+            yield Failure(slip, board, name, self._at(expected, row), self._at(actual, row))
 
     def _at(self, values: Facts, row: int) -> str:
         """A number, or a set of squares by their names."""
@@ -47,17 +44,17 @@ class Trial:
 
 
 def check_game(game: Game, verdict: Verdict) -> None:
-    if not verdict.run("the shapes", partial(_shapes, game)):
+    if not verdict.run("the shapes", _shapes(game)):
         return
     trials: list[Trial] = []
-    if not verdict.run("a move fills its square", partial(_play, game, trials)):
+    if not verdict.run("a move fills its square", _play(game, trials)):
         return
     positions = np.vstack([each.positions for each in trials])
     trial = Trial(game, positions, np.concatenate([each.moves for each in trials]))
-    verdict.run("legal_bits and step agree", partial(_signs, trial))
-    verdict.run("step and final_margins agree", partial(_margins, trial))
-    verdict.run("the symmetries", partial(_symmetries, trial))
-    verdict.run("a batch is its rows", partial(_batches, trial))
+    verdict.run("legal_bits and step agree", _signs(trial))
+    verdict.run("step and final_margins agree", _margins(trial))
+    verdict.run("the symmetries", _symmetries(trial))
+    verdict.run("a batch is its rows", _batches(trial))
 
 
 def _shapes(game: Game) -> Iterator[Failure]:
@@ -67,13 +64,13 @@ def _shapes(game: Game) -> Iterator[Failure]:
         if kind is None or np.shape(result) != shape or (bits and kind != np.uint64):  # type: ignore[call-overload]
             actual = described(result) + f" and the type {kind}" * (kind is not None)
             slip = f"{what} must have one row for each position."
-            yield Failure("the shapes", slip, expected=expected, actual=actual)
+            yield Failure(slip, expected=expected, actual=actual)
 
     start = game.start(3)
     failures = [*wrong("start(3)", start, (3, 2), bits=True)]
     failures = failures or [*wrong("legal_bits", game.legal_bits(start), (3,), bits=True)]
     if not failures and not game.legal_bits(start).all():
-        failures = [Failure("the shapes", "the first position has no legal move.")]
+        failures = [Failure("the first position has no legal move.")]
     if not failures:
         after, signs, margins = game.step(start, game.legal(start).argmax(axis=1))
         failures += wrong("step's positions", after, (3, 2), bits=True)
@@ -84,12 +81,12 @@ def _shapes(game: Game) -> Iterator[Failure]:
 
 def _play(game: Game, trials: list[Trial]) -> Iterator[Failure]:
     """Fill `trials`, ply by ply. Each move fills a square, so this ends."""
-    check, rng, positions = "a move fills its square", np.random.default_rng(0), game.start(GAMES)
+    rng, positions = np.random.default_rng(0), game.start(GAMES)
     while len(positions):
         legal = game.legal_bits(positions.copy())
         for row in np.flatnonzero(legal & (_discs(positions) | ~game.mask))[:1]:
             slip = "legal_bits has a square that is taken, or that is off the board."
-            yield Failure(check, slip, drawn(game, positions[row]))
+            yield Failure(slip, drawn(game, positions[row]))
             return
         parents, moves = np.nonzero(game.cells(legal))
         trials.append(trial := Trial(game, positions[parents], moves))
@@ -98,42 +95,40 @@ def _play(game: Game, trials: list[Trial]) -> Iterator[Failure]:
         wrong = (expected != actual) | (after[:, 0] & after[:, 1] != 0)
         if wrong.any():
             slip = "after a move, the same squares and the move's hold one disc each."
-            yield from trial.first(wrong, check, slip, expected, actual)
+            yield from trial.first(wrong, slip, expected, actual)
             return
         going = after[(signs != 0) & (game.legal_bits(after.copy()) != 0)]
         positions = going[rng.permutation(len(going))[:GAMES]]
 
 
 def _signs(trial: Trial) -> Iterator[Failure]:
-    check, game, (after, signs, _) = "legal_bits and step agree", trial.game, trial.step
+    game, (after, signs, _) = trial.game, trial.step
     legal, played = game.legal_bits(after), game.bits[trial.moves]
     slip = "a sign is -1 if the opponent moves next, +1 if the mover does, and 0 at the end."
-    yield from trial.first(~np.isin(signs, (-1, 0, 1)), check, slip, "-1, 0 or 1", signs)
+    yield from trial.first(~np.isin(signs, (-1, 0, 1)), slip, "-1, 0 or 1", signs)
     slip = "step says that the game goes on, but legal_bits has no move. Is a pass not skipped?"
-    yield from trial.first((signs != 0) & (legal == 0), check, slip, "a legal move next", legal)
+    yield from trial.first((signs != 0) & (legal == 0), slip, "a legal move next", legal)
     slip = "step says that the game is over, but legal_bits still has moves."
-    yield from trial.first((signs == 0) & (legal != 0), check, slip, "no legal move next", legal)
+    yield from trial.first((signs == 0) & (legal != 0), slip, "no legal move next", legal)
     mover = np.where(signs > 0, after[:, 0], after[:, 1])
     slip = "the next position is seen by whoever moves next, and by the opponent at the end."
-    yield from trial.first(
-        mover & played == 0, check, slip, "the mover's disc there", "the other's"
-    )
+    yield from trial.first(mover & played == 0, slip, "the mover's disc there", "the other's")
 
 
 def _margins(trial: Trial) -> Iterator[Failure]:
-    check, game, (after, signs, margins) = "step and final_margins agree", trial.game, trial.step
+    game, (after, signs, margins) = trial.game, trial.step
     over, expected = signs == 0, np.zeros(len(signs))
     expected[over] -= game.final_margins(after[over])
     slip = "step's margin is 0 until the end. Then it is the mover's: -final_margins(positions)."
-    yield from trial.first(margins != expected, check, slip, expected, margins)
+    yield from trial.first(margins != expected, slip, expected, margins)
     slip = f"no margin may pass max_margin, or a reward would pass 1. It is {game.max_margin}."
     limit = f"at most {game.max_margin} either way"
-    yield from trial.first(abs(margins) > game.max_margin, check, slip, limit, margins)
+    yield from trial.first(abs(margins) > game.max_margin, slip, limit, margins)
 
 
 def _symmetries(trial: Trial) -> Iterator[Failure]:
     """Turning a board and then asking the rules must be the same as asking and then turning."""
-    check, game, step = "the symmetries", trial.game, trial.step
+    game, step = trial.game, trial.step
     legal = game.legal_bits(trial.positions)
     for symmetry in game.symmetries:
         each = np.full(len(trial.moves), symmetry)
@@ -141,31 +136,31 @@ def _symmetries(trial: Trial) -> Iterator[Failure]:
         positions = transform(game, trial.positions, each)
         expected = transform(game, np.column_stack([legal, legal]), each)[:, 0]
         actual = game.legal_bits(positions)
-        failures = [*trial.first(expected != actual, check, slip, expected, actual)]
-        if not failures:
-            turned = Trial(game, positions, transform_moves(game, trial.moves, each)).step
-            wrong = (turned.positions != transform(game, step.positions, each)).any(axis=1)
-            wrong |= (turned.signs != step.signs) | (turned.margins != step.margins)
-            failures += trial.first(wrong, check, slip, "the same result when turned", "another")
-        if failures:
-            yield from failures
+        if (expected != actual).any():
+            yield from trial.first(expected != actual, slip, expected, actual)
+            return
+        turned = Trial(game, positions, transform_moves(game, trial.moves, each)).step
+        wrong = (turned.positions != transform(game, step.positions, each)).any(axis=1)
+        wrong |= (turned.signs != step.signs) | (turned.margins != step.margins)
+        if wrong.any():
+            yield from trial.first(wrong, slip, "the same result when turned", "another")
             return
 
 
 def _batches(trial: Trial) -> Iterator[Failure]:
-    check, game, positions = "a batch is its rows", trial.game, trial.positions.copy()
+    game, positions = trial.game, trial.positions.copy()
     game.legal_bits(positions)
     game.step(positions, trial.moves)
     changed = (positions != trial.positions).any(axis=1)
     slip = "a method changes the positions that it is given. Work on a copy."
-    yield from trial.first(changed, check, slip, "the same position afterwards", "another")
+    yield from trial.first(changed, slip, "the same position afterwards", "another")
 
     differs = np.zeros(len(positions), np.bool_)
     for row in np.linspace(0, len(positions) - 1, MOST_ALONE).astype(int):
         alone = Trial(game, trial.positions[[row]], trial.moves[[row]]).step
         differs[row] = any((a != b[row]).any() for a, b in zip(alone, trial.step, strict=True))
     slip = "a game keeps no state, and each row of a batch is a game by itself."
-    yield from trial.first(differs, check, slip, "the same result alone as in a batch", "another")
+    yield from trial.first(differs, slip, "the same result alone as in a batch", "another")
 
 
 def _discs(positions: Positions) -> Bitboards:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -19,10 +18,10 @@ GAMES = 3  # random ones, in whose positions it is asked to move
 
 def check_player(player: Player, game: Game, verdict: Verdict) -> None:
     turns = list(_turns(game, 1 if player.one_at_a_time else GAMES))
-    if verdict.run("legal moves", partial(_legal, player, turns)):
-        verdict.run("the same moves again", partial(_repeats, player, turns))
+    if verdict.run("legal moves", _legal(player, turns)):
+        verdict.run("the same moves again", _repeats(player, turns))
     if isinstance(player, ValuePlayer):
-        verdict.run("the values", partial(_values, player, turns))
+        verdict.run("the values", _values(player, turns))
 
 
 def _turns(game: Game, games: int) -> Iterator[Turn]:
@@ -44,13 +43,13 @@ def _legal(player: Player, turns: list[Turn]) -> Iterator[Failure]:
         if moves.shape != (rows,) or moves.dtype.kind not in "iu":
             slip = "`choose` is given many positions, and returns one whole number for each."
             actual = f"{described(result)} ({moves.dtype})"
-            yield Failure("legal moves", slip, expected=f"the shape ({rows},)", actual=actual)
+            yield Failure(slip, expected=f"the shape ({rows},)", actual=actual)
             return
         for position, legal, move in zip(turn.positions, turn.legal, moves.tolist(), strict=True):
             if move != RESIGN and move not in (options := np.flatnonzero(legal).tolist()):
                 slip = "a move is columns × row + column, and must be true in `turn.legal`."
                 expected, name = f"one of {square_names(game, options)}", _name(game, move)
-                yield Failure("legal moves", slip, drawn(game, position), name, expected, name)
+                yield Failure(slip, drawn(game, position), name, expected, name)
                 return
 
 
@@ -65,7 +64,7 @@ def _repeats(player: Player, turns: list[Turn]) -> Iterator[Failure]:
         for row in np.flatnonzero(before != after)[:1]:
             names = [_name(turn.game, int(moves[row])) for moves in (before, after)]
             board = drawn(turn.game, turn.positions[row])
-            yield Failure("the same moves again", slip, board, names[1], names[0], names[1])
+            yield Failure(slip, board, names[1], names[0], names[1])
             return
 
 
@@ -75,12 +74,12 @@ def _values(player: ValuePlayer, turns: list[Turn]) -> Iterator[Failure]:
         values, legal = player.values(turn.positions.copy()), turn.legal
         if np.shape(values) != legal.shape:
             shape = f"the shape {legal.shape}"
-            yield Failure("the values", slip, expected=shape, actual=described(values))
+            yield Failure(slip, expected=shape, actual=described(values))
             return
         for row, move in np.argwhere(np.where(legal, ~np.isfinite(values), values != -np.inf))[:1]:
             board, name = drawn(turn.game, turn.positions[row], move), _name(turn.game, move)
             expected = "a number" if legal[row, move] else "-inf"
-            yield Failure("the values", slip, board, name, expected, str(values[row, move]))
+            yield Failure(slip, board, name, expected, str(values[row, move]))
             return
 
 

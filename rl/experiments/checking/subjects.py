@@ -1,6 +1,5 @@
 """Finding what a user's file defines, and running the checks that suit each class."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from .agents import check_agent
 from .games import check_game
 from .networks import check_network
 from .players import check_player
-from .verdict import Failure, Verdict
+from .verdict import Verdict
 
 KINDS: dict[type, str] = {Agent: "agent", Game: "game", Player: "player", nn.Module: "network"}
 
@@ -55,8 +54,7 @@ def check(subject: Any, *, game: GameName | None = None, board: int | None = Non
         log.warning(f"{usercode.short(name)} is not checked on the --game or --board given.")
     chosen = None if kind in ("agent", "game") else make_game(game or USUAL_GAME, board)
     verdict = Verdict(name, kind)
-
-    def checks() -> Iterator[Failure]:
+    with verdict.attempting("building it"):
         if kind == "agent":
             check_agent(found, verdict)
         elif kind == "game":
@@ -69,9 +67,6 @@ def check(subject: Any, *, game: GameName | None = None, board: int | None = Non
         elif chosen:
             with opened([subject], chosen) as (player,):
                 check_player(player, player.game or chosen, verdict)
-        yield from ()
-
-    verdict.run("building it", checks)
     return verdict
 
 

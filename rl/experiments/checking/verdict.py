@@ -1,8 +1,9 @@
 """The result of checking one class: which checks held, and where the others failed."""
 
 import textwrap
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from ...games import Game
 from ...games.boards import BLACK
@@ -13,7 +14,7 @@ from ...support.hosting import describe_fault
 
 @dataclass(frozen=True)
 class Failure:
-    check: str
+    check: str = field(default="", kw_only=True)  # `Verdict.run` fills it in
     slip: str  # the likely cause
     board: str = ""  # a diagram, in which X is to move
     move: str | None = None
@@ -40,15 +41,20 @@ class Verdict:
     def passed(self) -> bool:
         return not self.failures
 
-    def run(self, check: str, failures: Callable[[], Iterable[Failure]]) -> bool:
-        """Run one check, and say whether it held. An exception in the user's code fails it."""
+    @contextmanager
+    def attempting(self, check: str) -> Iterator[None]:
+        """A check that fails if the user's code raises within it."""
         self.checks.append(check)
-        before = len(self.failures)
         try:
-            self.failures.extend(failures())
+            yield
         except (Exception, SystemExit) as error:
-            self.failures.append(Failure(check, describe_fault("It", error)))
-        return len(self.failures) == before
+            self.failures.append(Failure(describe_fault("It", error), check=check))
+
+    def run(self, check: str, failures: Iterator[Failure]) -> bool:
+        """Run a check, which is a generator of its failures. Returns whether all so far hold."""
+        with self.attempting(check):
+            self.failures.extend(replace(each, check=check) for each in failures)
+        return self.passed
 
     def __repr__(self) -> str:
         name = f"{self.name} ({self.kind})" if self.kind else self.name
