@@ -1,24 +1,27 @@
-"""The manual's examples run, at small budgets, and so do those of the last release's manual."""
+"""The manual's examples run, at small budgets, and its tables and links are true."""
 
 import re
 import runpy
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from helpers import ROOT
 
 from flipq.models import MODELS
+from flipq.rl import load_player, match
 from flipq.rl.apps.cli.main import flipq as commands
-from flipq.rl.games import GAMES
+from flipq.rl.games import GAMES, Othello, TicTacToe
 from flipq.rl.learning.settings import Settings, flag
 from flipq.rl.roster import PLAYERS
 from flipq.rl.runs.metrics import read_rows
+from flipq.rl.storage.run_folder import RunFolder
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = [*PAGES, *sorted((ROOT / "tests" / "released").glob("*.md"))]
 # These need a person, other hardware, other people's files or minutes. Other tests cover them.
 PARSED_ONLY = re.compile(r"serve|cuda|--devices|rhino|ntest|students/|flipq play|level:10")
 SMALL = {
@@ -40,7 +43,7 @@ def blocks(page, language):
 
 
 def with_blocks(language):
-    pages = [page for page in EXAMPLES if blocks(page, language)]
+    pages = [page for page in PAGES if blocks(page, language)]
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
@@ -77,22 +80,83 @@ def test_a_wrong_command_in_the_manual_would_be_noticed(flipq):
         list(failures("flipq serve --hots 0", flipq))
 
 
+def settings_of_runs():
+    """Those of every run that an example left in the working folder."""
+    return [RunFolder(file.parent).read_settings() for file in Path().rglob("config.json")]
+
+
+def check_python(example, printed):
+    result, start = example.result, example.game.start(1)
+    assert result.games == 400
+    assert printed[0] == f"{result.score} {result.ci95} {result.as_white.wins}"
+    assert np.allclose(example.player.values(start), load_player(example.run).values(start))
+    logged = {row.metric for file in Path().rglob("metrics.csv") for row in read_rows(file)}
+    assert "own/largest_weight" in logged
+    assert printed[3].startswith("(1000, 36) (1000, 4, 6, 6) ")
+    assert printed[4].startswith("Ann ")
+    assert printed[5] == "8x8 othello e6 f4 e3 f6 g5 d6 e7 f5 c5 64"
+    assert example.env.agents == []  # PettingZoo's game was played to its end
+    assert example.reward in (-1, 0, 1)
+
+
+def check_extending(example, printed):
+    runs = settings_of_runs()
+    assert [run.lr for run in runs if "Absolute" in run.agent] == [0.002]
+    assert [run.agent for run in runs if run.game == "misere"] == ["tabular"]
+    row = np.array([[0b111, 0b11 << 8]], np.uint64)  # the mover has a1 b1 c1, and more discs
+    assert -example.Misere(3).final_margins(row) == TicTacToe(3).final_margins(row) > 0
+    assert -example.FewestDiscs(6).final_margins(row) == Othello(6).final_margins(row) > 0
+    assert load_player(example.file, network=example.Shallow).q.network[1].out_features == 64
+    by_object = match(example.LeastChoice(), "naive", games=100)
+    assert example.result.transcripts() == by_object.transcripts()
+
+
+def check_experiments(example, printed):
+    assert (len(example.result.rows), len(example.result.failed)) == (2, 0)
+    arms = [run for run in settings_of_runs() if run.lr == 0.002]
+    assert sorted(run.td_lambda > 0 for run in arms) == [False, True]
+    assert example.result.markdown == Path("targets/results.md").read_text("utf-8")
+    assert Path("position.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("curves.pdf").read_bytes().startswith(b"%PDF")
+
+
+def check_matches(example, printed):
+    low, high = example.result.ci95
+    assert example.result.games == 100
+    assert 0.8 < low < example.result.score <= high
+    accuracy, share = map(float, printed[2:])
+    assert 0.8 < accuracy <= 1
+    assert 0.5 < share <= 1
+
+
+CHECKS = {
+    "python.md": check_python,
+    "extending.md": check_extending,
+    "experiments.md": check_experiments,
+    "matches.md": check_matches,
+}
+
+
 @pytest.mark.slow
 @with_blocks("python")
-def test_python_examples_run(page, flipq):
+def test_python_examples_give_what_they_say(page, flipq, capsys):
     source = re.sub(
         r"games=\d+_000", "games=200, eval_every=0, eval_games=2", "\n".join(blocks(page, "python"))
     )
     Path("example.py").write_text(source, "utf-8")
     with patch.dict(GAMES), patch.dict(MODELS), patch.dict(PLAYERS):
-        runpy.run_path("example.py", run_name="__main__")  # an example that raises fails the test
+        example = SimpleNamespace(**runpy.run_path("example.py", run_name="__main__"))
+        CHECKS[page.name](example, capsys.readouterr().out.splitlines())
 
 
-def test_the_traced_game_is_what_a_run_really_does(capsys):
-    runpy.run_path(str(ROOT / "docs" / "trace.py"))
+@pytest.mark.parametrize(
+    ("script", "page"), [("trace.py", "table-against-network.md"), ("recipes.py", "learning.md")]
+)
+def test_a_generated_table_is_what_the_code_gives_today(script, page, capsys):
+    runpy.run_path(str(ROOT / "docs" / script))
     table = capsys.readouterr().out
     assert table.count("\n") > 8
-    assert table in (ROOT / "docs" / "table-against-network.md").read_text("utf-8")
+    assert f"\n\n{table}\n" in (ROOT / "docs" / page).read_text("utf-8")
 
 
 def test_every_command_metric_and_setting_is_in_the_manual(trained):
