@@ -11,7 +11,7 @@ from ..games import Game
 from ..games.base import swap
 from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
 from ..players.base import Player, next_move
-from ..records.notation import diagram, square_name
+from ..records.notation import diagram, parse_square, square_name
 from ..records.record import Record
 from ..roster import make_player, playable_games
 from ..support.errors import FlipqError
@@ -108,16 +108,13 @@ class GtpServer(EngineServer):
         self.record, self.undoable = Record(self.game), []
 
     def _play(self, colour: str, square: str) -> None:
-        to_move = self.record.turn == _colour(colour)
         if square == "pass" and not self._can_move(_colour(colour)):
             self.undoable.append(False)
             return
-        if not to_move:
+        move = parse_square(self.game, square)
+        if self.record.turn != _colour(colour) or move not in self.record.legal():
             raise FlipqError("illegal move")
-        try:
-            self.record.play_named(square)
-        except FlipqError:
-            raise FlipqError("illegal move") from None
+        self.record.play(move)
         self.undoable.append(True)
 
     def _genmove(self, colour: str) -> str:

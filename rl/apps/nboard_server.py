@@ -5,9 +5,10 @@ import math
 import re
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from queue import Empty, Queue
 from typing import TextIO, TypeVar
 
 import numpy as np
@@ -270,20 +271,19 @@ class Inbox:
     MAX_LINE = 65_536
 
     def __init__(self, source: TextIO) -> None:
-        self._waiting: deque[tuple[str, str] | None] = deque()
-        self._arrivals = threading.Semaphore(0)
+        self._waiting: Queue[tuple[str, str] | None] = Queue()
         threading.Thread(target=self._read, args=[source], daemon=True).start()
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         """(command, the rest of its line), until `quit` or the end of the input."""
         while True:
-            if self._arrivals.acquire(timeout=POLL_SECONDS):
-                if (message := self._waiting.popleft()) is None:
+            with suppress(Empty):
+                if (message := self._waiting.get(timeout=POLL_SECONDS)) is None:
                     return
                 yield message
 
     def holds(self, commands: set[str]) -> bool:
-        return any(message and message[0] in commands for message in self._waiting.copy())
+        return any(message and message[0] in commands for message in self._waiting.queue.copy())
 
     def _read(self, source: TextIO) -> None:
         try:
@@ -291,15 +291,11 @@ class Inbox:
                 words = line.lstrip("\ufeff").split()
                 length = 2 if words and words[0].lower() == "set" else 1
                 command = " ".join(words[:length]).lower()
-                self._post((command, " ".join(words[length:])))
+                self._waiting.put((command, " ".join(words[length:])))
                 if command == "quit":
                     break
         finally:
-            self._post(None)
-
-    def _post(self, message: tuple[str, str] | None) -> None:
-        self._waiting.append(message)
-        self._arrivals.release()
+            self._waiting.put(None)
 
 
 def _count(text: str) -> int:

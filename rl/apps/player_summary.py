@@ -58,9 +58,6 @@ class PlayerSummary:
     costly_moves: Counter[str] = field(default_factory=Counter)  # by kind
     costliest: list[dict[str, Any]] = field(default_factory=list)
 
-    def colours_in(self, entry: Entry) -> list[int]:
-        return colours_of(self.player, entry)
-
     def add(self, entry: Entry, review: Review) -> None:
         """`review` has only this player's moves."""
         if review.move_reviews and not review.in_discs:

@@ -77,13 +77,13 @@ class Review:
         own = (r for r in self.move_reviews if r.colour == colour and (r.exact or not exact_only))
         return round(sum(r.discs_lost or 0 for r in own), 1)
 
-    def costliest(self, count: int = MARKED) -> list[MoveReview]:
+    def costliest(self) -> list[MoveReview]:
         """The worst moves. For a player without values, the first moves that it disagrees with."""
         differing = [r for r in self.move_reviews if r.move != r.best and not r.given]
         if any(r.exact for r in self.move_reviews):
             mistakes = [r for r in differing if r.is_mistake]
-            return sorted(mistakes, key=lambda r: -(r.discs_lost or 0))[:count]
-        return sorted(differing, key=lambda r: -(r.cost or 0))[:count]
+            return sorted(mistakes, key=lambda r: -(r.discs_lost or 0))[:MARKED]
+        return sorted(differing, key=lambda r: -(r.cost or 0))[:MARKED]
 
     @property
     def turning(self) -> MoveReview | None:
@@ -120,6 +120,10 @@ class Reviewed(NamedTuple):
     entry: Entry
     review: Review
     player: Player
+
+    @property
+    def is_opinion(self) -> bool:
+        return not self.player.uses_search and not any(r.exact for r in self.review.move_reviews)
 
 
 Answer = Reviewed | BadGame

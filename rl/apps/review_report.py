@@ -5,6 +5,7 @@ import sys
 import textwrap
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,8 @@ def review_file(
         return make_player(name, own) if name else usual_reviewer(own, fast)
 
     status, footnotes, reviewer = 0, {}, None
-    reviews = review_games(entries, player_for, seed, totals.colours_in if totals else lambda _: ())
+    colours = partial(colours_of, totals.player) if totals else lambda entry: ()
+    reviews = review_games(entries, player_for, seed, colours)
     with working("Reviewing games", len(wanted)) as job, closing(reviews):
         for reviewed in reviews:
             job.done += 1
@@ -125,15 +127,9 @@ def _as_json(reviewed: Reviewed) -> dict[str, Any]:
         "finished": not record.turn,
         "reviewer": player.name,
         "uses_search": player.uses_search,
-        "own_opinion": _is_opinion(review, player),
+        "own_opinion": reviewed.is_opinion,
         **review.to_json(),
     }
-
-
-def _is_opinion(review: Review, player: Player) -> bool:
-    return not player.uses_search and not any(
-        move_review.exact for move_review in review.move_reviews
-    )
 
 
 def _footnote(player: Player) -> str:
@@ -152,7 +148,7 @@ def _as_text(reviewed: Reviewed, every_move: bool) -> str:
     lines = _about(entry)
     if not review.move_reviews:
         return _block(entry, [*lines, "It has no move to review. For a position, use analyze."])
-    if _is_opinion(review, player):
+    if reviewed.is_opinion:
         lines.append(f"In {player.name}'s own opinion:")
     marked = review.move_reviews if every_move else sorted(review.costliest(), key=lambda r: r.ply)
     lines += [_move_text(move_review, player) for move_review in marked]

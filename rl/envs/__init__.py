@@ -56,14 +56,10 @@ def _require(library: str) -> None:
         )
 
 
-def _register() -> None:
-    """For `gymnasium.make`, which then takes the arguments of `gymnasium_env`."""
+if find_spec("gymnasium"):
     import gymnasium
 
     from .views import GYMNASIUM_ID
 
+    # For `gymnasium.make`, which then takes the arguments of `gymnasium_env`.
     gymnasium.register(GYMNASIUM_ID, entry_point=f"{__name__}:gymnasium_env")
-
-
-if find_spec("gymnasium"):
-    _register()

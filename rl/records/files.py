@@ -14,9 +14,8 @@ from .movetext import squares_in
 from .parsed_game import ParsedGame, likeliest_board, replay
 from .positions import Problem
 from .record import BadGame, Entry
-from .textfile import FORMATS_READ, as_text, content_lines, naming, read_file, require_small
+from .textfile import FORMATS_READ, MAX_BYTES, as_text, content_lines, naming, read_file
 
-NO_NAMES = wthor.Names()
 NOT_FOR_GAMES = (".safetensors", ".onnx", ".wtb", ".py")
 
 
@@ -38,12 +37,13 @@ class GameFile:
 
 
 def parse_games(
-    content: bytes | str, boards: Sequence[Game], names: wthor.Names = NO_NAMES, what: str = "game"
+    content: bytes | str, boards: Sequence[Game], path: Path | None = None, what: str = "game"
 ) -> GameFile:
     """`boards` lists the boards that the games may be played on, likeliest first."""
-    require_small(content)
+    if len(content) > MAX_BYTES:
+        raise FlipqError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
     if isinstance(content, bytes) and wthor.recognises(content):
-        return GameFile("WTHOR", wthor.find_games(content, boards, names), boards)
+        return GameFile("WTHOR", wthor.find_games(content, boards, path), boards)
     text = as_text(content)
     format, parsed_games = _find_games(text, boards)
     if not parsed_games:
@@ -77,10 +77,8 @@ def _why_no_games(text: str) -> str:
 
 
 def load_games(path: Path, boards: Sequence[Game]) -> GameFile:
-    content = read_file(path)
-    archive = isinstance(content, bytes) and wthor.recognises(content)
     with naming(path):
-        return parse_games(content, boards, wthor.names_beside(path) if archive else NO_NAMES)
+        return parse_games(read_file(path), boards, path)
 
 
 def read_games(
@@ -193,8 +191,8 @@ def save_games(path: Path, entries: Iterable[Entry], append: bool = False) -> No
 
 
 def _texts(entries: Iterable[Entry], ending: str) -> Iterator[str]:
-    write = {".pgn": pgn.game_text, ".ggf": ggf.game_text}.get(ending.lower())
-    return (f"{(write or _line)(entry)}\n" for entry in entries)
+    write = {".pgn": pgn.game_text, ".ggf": ggf.game_text}.get(ending.lower(), _line)
+    return (f"{write(entry)}\n" for entry in entries)
 
 
 def _line(entry: Entry) -> str:

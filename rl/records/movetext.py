@@ -183,10 +183,6 @@ def by_margin(text: str, margin: int) -> Result:
     return Result(text, int(np.sign(margin)), margin)
 
 
-def by_winner(winner: int) -> Result:
-    return Result(IN_WORDS[winner], winner)
-
-
 def parse_result(text: str) -> Result | None:
     """Parse `47-17`, `1-0`, `+12` or words. Returns None for text that means "no result"."""
     text = text.strip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ..games.base import Game
 from ..games.boards import COLOUR_NAMES
@@ -48,12 +49,9 @@ class ParsedGame:
 
 def likeliest_board(parsed_games: Sequence[ParsedGame], boards: Sequence[Game]) -> Game:
     """For games that give no board: the board on which the first few have the most legal moves."""
-    without_board = [parsed for parsed in parsed_games if not parsed.starts][
-        :GAMES_TO_CHOOSE_A_BOARD
-    ]
-    return max(
-        boards, key=lambda game: sum(legal_length(Record(game), p.text) for p in without_board)
-    )
+    without_board = (parsed.text for parsed in parsed_games if not parsed.starts)
+    texts = list(islice(without_board, GAMES_TO_CHOOSE_A_BOARD))
+    return max(boards, key=lambda game: sum(legal_length(Record(game), text) for text in texts))
 
 
 def replay(parsed: ParsedGame, number: int, board: Game) -> Entry | BadGame:
@@ -91,9 +89,7 @@ def _starting_record(parsed: ParsedGame, board: Game) -> tuple[Record, str]:
     records = parsed.starting_records([board])
     if len(records) == 1:
         return records[0], ""
-    first, second = (
-        legal_length(record, parsed.text) for record in parsed.starting_records([board])
-    )
+    first, second = (legal_length(record.before(0), parsed.text) for record in records)
     if first != second:
         return records[0 if first > second else 1], ""
     return records[0], (

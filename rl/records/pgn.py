@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..games import Othello
@@ -62,17 +62,12 @@ def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
     return [_parse_game(section, boards) for section in _sections(text)]
 
 
-def _numbered_tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+def _sections(text: str) -> list[_Section]:
+    sections: list[_Section] = []
     line, counted = 1, 0
     for token in TOKEN.finditer(text):
         line += text.count("\n", counted, token.start())
         counted = token.start()
-        yield line, token
-
-
-def _sections(text: str) -> list[_Section]:
-    sections: list[_Section] = []
-    for line, token in _numbered_tokens(text):
         last = sections[-1] if sections else None
         if token["tag"]:
             name = token["tag"].lower()

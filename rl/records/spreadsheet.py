@@ -14,9 +14,9 @@ from ..games.boards import BLACK, WHITE
 from ..support.errors import FlipqError
 from .movetext import (
     DRAW,
+    IN_WORDS,
     Result,
     by_margin,
-    by_winner,
     is_only_moves,
     is_title,
     parse_result,
@@ -184,7 +184,8 @@ def headings_of_a_table(text: str) -> list[str]:
 
 def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> ParsedGame:
     moves, result = split_result(_moves(row["moves"]))
-    parsed = ParsedGame(line, black=row.get("black", ""), white=row.get("white", ""))
+    parsed = ParsedGame(line, [(line, moves)])
+    parsed.black, parsed.white = row.get("black", ""), row.get("white", "")
     parsed.event, parsed.date = row.get("event", ""), row.get("date", "")
     parsed.result = _result(row, boards[0]) or parse_result(result)
     try:
@@ -194,7 +195,6 @@ def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> Parse
             raise FlipqError("its column of moves is empty.")
     except FlipqError as error:
         parsed.fault = str(error)
-    parsed.moves = [(line, moves)]
     return parsed
 
 
@@ -203,9 +203,9 @@ def _result(row: dict[str, str], game: Game) -> Result | None:
     if re.fullmatch("[0-9]{1,2}", black):
         white = white if re.fullmatch("[0-9]{1,2}", white) else str(game.squares - int(black))
         return by_margin(f"{black}-{white}", int(black) - int(white))
-    winner = re.sub(r"[.,]0+$", "", row.get("winner", "").lower().replace("−", "-"))
     if result := parse_result(row.get("result", "")):
         return result
+    winner = re.sub(r"[.,]0+$", "", row.get("winner", "").lower().replace("−", "-"))
     if winner in WINNERS:
-        return by_winner(WINNERS[winner])
+        return Result(IN_WORDS[WINNERS[winner]], WINNERS[winner])
     return Result(f"winner {row['winner']}") if winner else None

@@ -51,11 +51,6 @@ def naming(path: Path) -> Iterator[None]:
         raise FlipqError(f"{file_name(path)}: {error}") from None
 
 
-def require_small(content: bytes | str) -> None:
-    if len(content) > MAX_BYTES:
-        raise FlipqError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB. Split it.")
-
-
 def as_text(content: bytes | str) -> str:
     """The content as text with Unix line ends. Raises for kinds of file that flipq cannot read."""
     if isinstance(content, bytes):

@@ -172,7 +172,8 @@ class _Reader:
             return False
         if len(parsed.moves) > 1 and not _length_alone(moves, self.boards):
             return True
-        boards = self._boards_after(parsed)
+        # The boards that the next game may use. Games from the usual start all share one.
+        boards = self.boards if parsed.starts else [likeliest_board([parsed], self.boards)]
         alone = _length_alone(moves, boards)
         if parsed.fault or self._legal_length(parsed, "") < len(played):
             return not alone  # the rest of a game that is bad already
@@ -183,10 +184,6 @@ class _Reader:
         if len(parsed.moves) == 1:
             return further > alone
         return further >= alone
-
-    def _boards_after(self, parsed: ParsedGame) -> Sequence[Game]:
-        """The boards that the next game may use. Games from the usual start all share one."""
-        return self.boards if parsed.starts else [likeliest_board([parsed], self.boards)]
 
     def _legal_length(self, parsed: ParsedGame, more: str) -> int:
         text = f"{parsed.text} {more}"

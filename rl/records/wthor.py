@@ -35,13 +35,6 @@ class Header(NamedTuple):
     reserved: int
 
 
-class Names(NamedTuple):
-    """A game stores only numbers. The names are in two other files of the archive."""
-
-    players: Sequence[str] = ()
-    tournaments: Sequence[str] = ()
-
-
 def recognises(content: bytes) -> bool:
     if len(content) < HEADER.size or b"\0" not in content[: HEADER.size]:
         return False
@@ -50,21 +43,17 @@ def recognises(content: bytes) -> bool:
     return dated and header.board in (0, 8, 10) and bool(header.games or header.names)
 
 
-def names_beside(path: Path) -> Names:
-    def beside(ending: str) -> Path | None:
-        files = {file.name.lower(): file for file in path.parent.glob("[Ww][Tt][Hh]*.*")}
-        return files.get(f"wthor.{ending}") or files.get(f"wth.{ending}")
-
-    return Names(_names(beside("jou"), 20), _names(beside("trn"), 26))
-
-
-def _names(path: Path | None, width: int) -> list[str]:
-    content = path.read_bytes() if path else b""
+def _names_beside(path: Path | None, ending: str, width: int) -> list[str]:
+    """A game stores only numbers. The names are in two other files of the archive."""
+    beside = path.parent.glob("[Ww][Tt][Hh]*.*") if path else []
+    files = {file.name.lower(): file for file in beside}
+    file = files.get(f"wthor.{ending}") or files.get(f"wth.{ending}")
+    content = file.read_bytes() if file else b""
     starts = range(HEADER.size, len(content), width)
     return [content[at : at + width].partition(b"\0")[0].decode("latin-1") for at in starts]
 
 
-def find_games(content: bytes, boards: Sequence[Game], names: Names) -> list[ParsedGame]:
+def find_games(content: bytes, boards: Sequence[Game], path: Path | None) -> list[ParsedGame]:
     header = Header(*HEADER.unpack_from(content))
     if header.puzzles:
         raise FlipqError("it holds WTHOR puzzles, which flipq does not read.")
@@ -74,14 +63,15 @@ def find_games(content: bytes, boards: Sequence[Game], names: Names) -> list[Par
         raise FlipqError("it holds WTHOR games on 10x10, which flipq does not play.")
     if (game := Othello(8)) not in boards:
         raise FlipqError(f"it holds WTHOR games of {game}, not of {boards[0]}.")
+    players, tournaments = _names_beside(path, "jou", 20), _names_beside(path, "trn", 26)
     whole, spare = divmod(len(content) - HEADER.size, GAME.size)
     starts = [Problem(0, game, game.start(1), BLACK)]
     parsed_games = []
     for fields in GAME.iter_unpack(content[HEADER.size : len(content) - spare]):
         tournament, black, white, discs, _, moves = fields
         parsed = ParsedGame(0, [(0, " ".join(SQUARES[code] for code in moves if code))], starts)
-        parsed.black, parsed.white = (_named(names.players, n, "player") for n in (black, white))
-        parsed.event = _named(names.tournaments, tournament, "tournament")
+        parsed.black, parsed.white = (_named(players, n, "player") for n in (black, white))
+        parsed.event = _named(tournaments, tournament, "tournament")
         parsed.date = str(header.season or "")
         if discs <= game.squares:
             parsed.result = by_margin(f"{discs}-{game.squares - discs}", 2 * discs - game.squares)

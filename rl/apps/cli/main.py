@@ -12,7 +12,6 @@ from ...support.errors import FlipqError, PersonLeftError
 from ...support.progress import interruptions_unwrapped
 from ...support.usercode import raised_in_own_code
 from . import experiment, measure, play, train
-from .play import analyze_command, review_command, solve_command
 from .terminal import discard, prepare_streams, say, shown
 
 BROKEN_PIPE = 141
@@ -30,7 +29,7 @@ class Commands(click.Group):
         *(train.train_command, train.export_command),
         *(measure.match_command, measure.tournament_command),
         *(measure.grade_command, measure.perft_command),
-        *(review_command, analyze_command, solve_command),
+        *(play.review_command, play.analyze_command, play.solve_command),
         *(play.play_command, play.serve_command, play.gtp_command, play.nboard_command),
         *(experiment.compare_command, experiment.plot_command),
         *(experiment.classic_command, experiment.check_command),
@@ -53,7 +52,7 @@ def main(argv: list[str] | None = None) -> int:
         return done.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "flipq"
-        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
+        return _fail(f"{error.format_message()} See `{command} --help`.")
     except FlipqError as error:
         return _fail(str(error), error.exit_status)
     except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
@@ -65,7 +64,9 @@ def main(argv: list[str] | None = None) -> int:
     except (OSError, MemoryError) as error:
         if raised_in_own_code(error):
             raise
-        return _explain(error)
+        if isinstance(error, MemoryError):
+            return _fail("Out of memory. Lower --table-mb, --replay-size or --width.")
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     except KeyboardInterrupt:
         say("", sys.stderr)
         return 128 + signal.SIGINT
@@ -73,12 +74,6 @@ def main(argv: list[str] | None = None) -> int:
         for stream in (sys.stdout, sys.stderr):
             say("", stream, end="")
     return status or 0
-
-
-def _explain(error: OSError | MemoryError) -> int:
-    if isinstance(error, OSError):
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 2)
-    return _fail("Out of memory. Lower --table-mb, --replay-size or --width.", 2)
 
 
 def _run(arguments: list[str]) -> int | None:
@@ -103,6 +98,6 @@ def _prepare_process() -> None:
         signal.signal(number, leave)  # unwinding closes any engines
 
 
-def _fail(message: str, status: int) -> int:
+def _fail(message: str, status: int = FlipqError.exit_status) -> int:
     say(f"flipq: {' '.join(message.splitlines())}", sys.stderr)
     return status

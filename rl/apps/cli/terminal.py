@@ -1,6 +1,5 @@
 """The terminal: showing the jobs that are running, and streams that are closed or full."""
 
-import contextlib
 import io
 import os
 import sys
@@ -78,21 +77,17 @@ def prepare_streams() -> None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
-            with contextlib.suppress(io.UnsupportedOperation):
+            with suppress(io.UnsupportedOperation):
                 stream.reconfigure(errors="backslashreplace")
 
 
 def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
     """Print a status message, and ignore a failure to print: that must not stop the work."""
+    stream = stream or sys.stdout
     try:
-        print(
-            "\n".join(map(visible, text.split("\n"))),
-            end=end,
-            file=stream or sys.stdout,
-            flush=True,
-        )
+        print("\n".join(map(visible, text.split("\n"))), end=end, file=stream, flush=True)
     except OSError:
-        discard(stream or sys.stdout)
+        discard(stream)
 
 
 def discard(stream: TextIO) -> None:

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import uvicorn
 from pydantic import ValidationError
@@ -29,9 +29,7 @@ from ...records.textfile import MAX_BYTES
 from ...roster import common_game, opened
 from ...support.errors import FlipqError
 from ...support.threads import Task
-from .views import ForPlayer, Json, Question, Reviewing, Saving, Views, games_in, saved
-
-Q = TypeVar("Q", bound=Question)
+from .views import ForPlayer, Json, Question, Reviewing, Saving, Views
 
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 4096
@@ -82,7 +80,7 @@ def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
     async def games(request: Request) -> Response:
         if refusal := _unless_sent_as(request, "application/octet-stream"):
             return refusal
-        batches = await run_in_threadpool(games_in, await request.body(), views.game)
+        batches = await run_in_threadpool(views.games, await request.body())
         lines = (json.dumps(batch) + "\n" for batch in batches)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
@@ -90,13 +88,11 @@ def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
         routes=[
             Route("/", page),
             Route("/api/setup", setup),
-            _route("positions", Question, lambda asked: views.positions(asked.transcript)),
-            _route("move", ForPlayer, lambda asked: views.move(asked.transcript, asked.name)),
-            _route("advice", ForPlayer, lambda asked: views.advice(asked.transcript, asked.name)),
-            _route(
-                "review", Reviewing, lambda asked: views.review(asked.transcript, asked.opening)
-            ),
-            _route("save", Saving, lambda asked: saved(views.read(asked.transcript), asked)),
+            _route("positions", Question, views.positions),
+            _route("move", ForPlayer, views.move),
+            _route("advice", ForPlayer, views.advice),
+            _route("review", Reviewing, views.review),
+            _route("save", Saving, views.save),
             Route("/api/games", games, methods=["POST"], max_body_size=MAX_BYTES),
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
@@ -147,7 +143,9 @@ async def _lifespan(app: Starlette) -> AsyncIterator[dict[str, PendingAnswers]]:
     pending.close()
 
 
-def _route(name: str, kind: type[Q], answer: Callable[[Q], Json]) -> Route:
+def _route(name: str, kind: type[Question], answer: Callable[..., Json]) -> Route:
+    """`answer` takes the fields of the question as its arguments."""
+
     async def endpoint(request: Request) -> Response:
         if refusal := _unless_sent_as(request, "application/json"):
             return refusal
@@ -155,7 +153,7 @@ def _route(name: str, kind: type[Q], answer: Callable[[Q], Json]) -> Route:
             asked = kind.model_validate_json(await request.body())
         except ValidationError:
             raise FlipqError(kind.usage) from None
-        return await _answer_in_thread(request, partial(answer, asked))
+        return await _answer_in_thread(request, partial(answer, **asked.model_dump()))
 
     return Route(f"/api/{name}", endpoint, methods=["POST"])
 

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...games.boards import RESIGN
 from ...games.othello import has_compiled_rules
 from ...players.base import Advice, Player, next_move
 from ...players.levels import LEVEL_NAMES, pretrained_title
-from ...records.files import GameFile, games_text, parse_games
+from ...records.files import games_text, parse_games
 from ...records.notation import colours, square_name, values_by_square
 from ...records.record import BadGame, Entry, Record
 from ...records.textfile import MAX_BYTES, content_lines
@@ -122,6 +123,18 @@ class Views:
         prefixes = (" ".join([start, *moves[: index + 1]]) for index in range(len(moves)))
         return Review([self._move_review(text, opening) for text in prefixes]).to_json()
 
+    def save(self, transcript: str, ending: str, **details: Any) -> Json:
+        return {"text": games_text([Entry(self.read(transcript), **details)], ending)}
+
+    def games(self, content: bytes) -> Iterator[Json]:
+        """A file's games in batches, so that one can be chosen before all are played through."""
+        games = parse_games(content, [self.game])  # at once, so that a bad file is refused
+        described = (_describe_entry(entry, numbered=len(games) > 1) for entry in games)
+        return (
+            {"total": len(games), "games": list(islice(described, GAMES_A_BATCH))}
+            for _ in range(0, len(games), GAMES_A_BATCH)
+        )
+
     def _unfinished(self, transcript: str) -> Record:
         record = self.read(transcript)
         if not record.turn:
@@ -213,25 +226,6 @@ def _describe(record: Record) -> Json:
         return line | {"result": None, "scored": None, "margin": None}
     ending = {"result": record.result(), "scored": record.scored_result()}
     return line | ending | {"margin": record.margin()}
-
-
-def games_in(content: bytes, game: Game) -> Iterator[Json]:
-    """A file's games in batches, so that one can be chosen before all have been played through."""
-    games = parse_games(content, [game])
-    return (_batch(games, first) for first in range(0, len(games), GAMES_A_BATCH))
-
-
-def saved(record: Record, asked: Saving) -> Json:
-    details = asked.model_dump(exclude={"transcript", "ending"})
-    return {"text": games_text([Entry(record, **details)], asked.ending)}
-
-
-def _batch(games: GameFile, first: int) -> Json:
-    indices = range(len(games))[first : first + GAMES_A_BATCH]
-    return {
-        "total": len(games),
-        "games": [_describe_entry(games[i], len(games) > 1) for i in indices],
-    }
 
 
 def _describe_entry(entry: Entry | BadGame, numbered: bool) -> Json:
