@@ -11,10 +11,10 @@ import time
 from contextlib import suppress
 
 from flipq.rl import FlipqError
-from flipq.rl.games import othello_boards
+from flipq.rl.games import make_games
 from flipq.rl.records.files import parse_games
 
-BOARDS = othello_boards()
+BOARDS = make_games()
 BOARD_LINE = "-----OX--XO----- X"
 OPENINGS = {
     "transcript": ["", "f5", "f5 d6 ", "Tiger:", "f5 d6 {", "1", "Result: 1", "["],

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from flipq.rl import FlipqError, Player
-from flipq.rl.games import othello_boards
+from flipq.rl.games import make_games
 from flipq.rl.games.boards import random_games
 from flipq.rl.learning.collector import collect
 from flipq.rl.learning.opponents import OpponentPool
@@ -21,7 +21,6 @@ from flipq.rl.learning.processes import ProcessGroup
 from flipq.rl.records.files import parse_games
 from flipq.rl.records.record import BadGame
 from flipq.rl.runs.configure import configure
-from flipq.rl.runs.hardware import Hardware
 from flipq.rl.runs.metrics import read_rows
 from flipq.rl.runs.state import assemble, first_origin
 from flipq.rl.storage import tensorfile
@@ -46,7 +45,7 @@ PERFECT_8 = (
 )
 
 CONNECT_FOUR = f"{ROOT / 'examples' / 'connect4.py'}:ConnectFour"
-BOARDS = othello_boards()
+BOARDS = make_games()
 STUDENT = """
 import os, signal, subprocess, sys
 from flipq.rl import FlipqError, Player
@@ -105,7 +104,7 @@ def settings_for(**flags):
 def training_with(**flags):
     """A new run's loop, with no folder. The board is 4x4 unless the flags name one."""
     setup = configure({"board": 4} | flags)
-    return assemble(setup, first_origin(setup), OpponentPool(), Hardware("cpu", ProcessGroup()))
+    return assemble(setup, first_origin(setup), OpponentPool(), ProcessGroup())
 
 
 def agent_with(**flags):

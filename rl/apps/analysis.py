@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games import Game, make_game, othello_boards
+from ..games import Game, make_games
 from ..games.base import swap
 from ..games.boards import COLOUR_NAMES, RESIGN
 from ..players.base import Advice, Player, Turn, ask
@@ -57,7 +57,7 @@ def analyze_file(
 ) -> None:
     """Print a player's move and values in each position."""
     games = playable_games(name, game, board)
-    problems = load_positions(file, games + [own for own in othello_boards() if own not in games])
+    problems = load_positions(file, games + [own for own in make_games() if own not in games])
     if stray := next((problem for problem in problems if problem.game not in games), None):
         raise FlipqError(f"{file}: line {stray.line} is {stray.game}, but {name} is on {games[0]}.")
     rng = np.random.default_rng(seed)
@@ -87,7 +87,7 @@ def analyze_file(
 
 def solve_file(file: Path, board: int | None, as_json: bool) -> None:
     """Print a best move and the exact score of each Othello position."""
-    boards = othello_boards() if board is None else [make_game("othello", board)]
+    boards = make_games(board=board)
     problems = load_positions(file, boards)
     solvers = {game: othello_solver(game) for game in boards}
 

@@ -13,15 +13,7 @@ from ..games import Game
 from ..games.boards import COLOUR_NAMES
 from ..records.notation import square_name
 from ..records.transcript import parse_game
-from ..support.figures import (
-    BOARDS_A_ROW,
-    PAGE_WIDTH,
-    STYLE,
-    CaptionedBoard,
-    Plot,
-    as_board,
-    draw_boards,
-)
+from ..support import figures
 from .statistics import Z95
 from .truth import GradedMoves, Mistake
 
@@ -30,14 +22,14 @@ FEWEST_MOVES = 30  # on a square, for its mean to be drawn; fewer would show mos
 TOP_HEIGHT, ROW_HEIGHT = 2.7, 2.05  # inches
 
 
-@matplotlib.rc_context(STYLE)
+@matplotlib.rc_context(figures.STYLE)
 def draw_mistakes(
     game: Game, title: str, stages: Sequence[GradedMoves], mistakes: Sequence[Mistake]
-) -> Plot:
+) -> figures.Plot:
     """`stages` are the samples that the two summaries are over."""
     boards = [_board(game, mistake) for mistake in mistakes[:MOST_DRAWN]]
-    heights = [TOP_HEIGHT, 0.3 + ROW_HEIGHT * math.ceil(len(boards) / BOARDS_A_ROW)]
-    figure = Figure(figsize=(PAGE_WIDTH, sum(heights) + 0.3), layout="constrained")
+    heights = [TOP_HEIGHT, 0.3 + ROW_HEIGHT * math.ceil(len(boards) / figures.BOARDS_A_ROW)]
+    figure = Figure(figsize=(figures.PAGE_WIDTH, sum(heights) + 0.3), layout="constrained")
     title += "\n" + ("" if game.is_small else "Bars have their 95% interval. ")
     title += f"A square that was played fewer than {FEWEST_MOVES} times is blank."
     figure.suptitle(title, fontsize="medium", wrap=True)
@@ -52,16 +44,16 @@ def draw_mistakes(
     which = f"The first {len(boards)} of the" if len(boards) < len(mistakes) else "The"
     about = f"{which} {len(mistakes)} costliest positions, with each move's final margin"
     bottom.suptitle(about if boards else "No move lost a disc", fontsize="medium", wrap=True)
-    draw_boards(bottom, boards, BOARDS_A_ROW)
-    return Plot(figure)
+    figures.draw_boards(bottom, boards, figures.BOARDS_A_ROW)
+    return figures.Plot(figure)
 
 
-def _board(game: Game, mistake: Mistake) -> CaptionedBoard:
+def _board(game: Game, mistake: Mistake) -> figures.CaptionedBoard:
     record = parse_game(game, mistake.board)
     labels = {move: f"{mistake.margins[square_name(game, move)]:+d}" for move in record.legal()}
     played = f"{COLOUR_NAMES[record.turn]} played {mistake.move}, not {mistake.best}"
     caption = f"{played}: −{mistake.discs_lost}"
-    return CaptionedBoard(game.columns, record.cells(), labels, None, caption)
+    return figures.CaptionedBoard(game.columns, record.cells(), labels, None, caption)
 
 
 def _stages(axes: Axes, game: Game, graded: GradedMoves) -> None:
@@ -84,7 +76,7 @@ def _squares(axes: Axes, game: Game, graded: GradedMoves) -> None:
     by_square = means.reshape(game.rows, game.columns)
     most = float(np.nan_to_num(by_square).max(initial=1e-9))
     axes.imshow(by_square, cmap="Oranges", vmin=0, vmax=most)
-    as_board(axes, game.columns, game.rows)
+    figures.as_board(axes, game.columns, game.rows)
     axes.set_title("By the square played: discs lost a move", fontsize="medium")
     for y, x in np.argwhere(~np.isnan(by_square)):
         value = by_square[y, x]

@@ -59,7 +59,10 @@ def make_plan(
     match_games: int,
     seconds: float | None,
 ) -> Comparison:
-    from ..games import USUAL_GAME, make_game  # here, as `plot` reads plans and needs no Numba
+    from ..games import (
+        USUAL_GAME,
+        make_game,  # here, as `plot` reads plans and needs no Numba
+    )
 
     require_range("--seeds", seeds, 1, MAX_SEEDS)
     require_range("--first-seed", first_seed, 0, MAX_SEED)

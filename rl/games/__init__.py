@@ -62,8 +62,3 @@ def require_othello(game: Game, what: str) -> Othello:
     if not (isinstance(game, Othello) and has_compiled_rules(game)):
         raise FlipqError(f"{what} is particular to Othello and cannot be used with {game.name}.")
     return game
-
-
-def othello_boards() -> list[Game]:
-    """Othello on every board, the largest first."""
-    return [Othello(size) for size in reversed(Othello.sizes)]

@@ -14,6 +14,9 @@ class ProcessGroup:
     rank = 0
     size = 1
 
+    def __init__(self, device: str = "cpu") -> None:
+        self.device = device  # where this process keeps its network
+
     def launched(self) -> AbstractContextManager[None]:
         """Within this, all the processes are running, and `rank` and `size` are known."""
         return nullcontext()

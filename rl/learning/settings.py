@@ -154,16 +154,6 @@ class HardwareSettings(Section):
     threads: int | None = setting("threads a process; unset shares out the allotted cores", 1, 256)
 
 
-SECTIONS = (
-    TaskSettings,
-    BudgetSettings,
-    ValueSettings,
-    ExplorationSettings,
-    TargetSettings,
-    UpdateSettings,
-    EvaluationSettings,
-    HardwareSettings,
-)
 BUDGET = set(BudgetSettings.model_fields)
 CHANGEABLE_ON_RESUME = {*BUDGET, *EvaluationSettings.model_fields, *HardwareSettings.model_fields}
 
@@ -198,6 +188,9 @@ class Settings(
     def game_file(self) -> str:
         """The file of `--starts` or `--from-games`, or ""."""
         return self.starts or self.from_games or ""
+
+
+SECTIONS: list[Any] = [*reversed(Settings.__bases__)]
 
 
 def flag(name: str) -> str:

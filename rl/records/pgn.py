@@ -10,16 +10,7 @@ from ..games.base import Game
 from ..games.boards import BLACK
 from ..games.othello import has_compiled_rules
 from ..support.errors import FlipqError
-from .movetext import (
-    POINTS,
-    is_only_moves,
-    is_title,
-    parse_result,
-    skip_title,
-    split_result,
-    squares_in,
-    unwrapped,
-)
+from . import movetext
 from .notation import board_letters, in_rows
 from .parsed_game import XOT_PLIES, ParsedGame
 from .positions import Problem, parse_board_line
@@ -83,7 +74,7 @@ def _sections(text: str) -> list[_Section]:
 
 
 def _add_words(sections: list[_Section], line: int, words: str) -> None:
-    moves, result = split_result(words)
+    moves, result = movetext.split_result(words)
     going = bool(sections and sections[-1].moves and not sections[-1].ended)
     if BROKEN_TAG.search(words) and FEN.search(words[:200]):
         if going or not sections or sections[-1].ended:
@@ -91,12 +82,12 @@ def _add_words(sections: list[_Section], line: int, words: str) -> None:
         sections[-1].fault = f"line {line}, which holds its start, is no whole tag."
         return
     is_open_comment = words.startswith("{") and sections and not sections[-1].ended
-    is_words = len(moves) > 2 and is_title(moves) and not CHESS.search(moves)
-    if is_words and not is_open_comment and not (going and squares_in(moves)):
-        skip_title(line, words)
+    is_words = len(moves) > 2 and movetext.is_title(moves) and not CHESS.search(moves)
+    if is_words and not is_open_comment and not (going and movetext.squares_in(moves)):
+        movetext.skip_title(line, words)
         return
     if not sections or sections[-1].ended:
-        if not squares_in(moves) and (len(moves) <= 2 or is_only_moves(moves)):
+        if not movetext.squares_in(moves) and (len(moves) <= 2 or movetext.is_only_moves(moves)):
             return
         sections.append(_Section(line))
     if sections[-1].moves or result or re.search(r"[\w{]", moves):
@@ -106,15 +97,18 @@ def _add_words(sections: list[_Section], line: int, words: str) -> None:
 
 def _parse_game(section: _Section, boards: Sequence[Game]) -> ParsedGame:
     tags = {name: value for name, value in section.tags.items() if value.strip("?.-")}
-    parsed = ParsedGame(section.line, unwrapped(section.moves))
+    parsed = ParsedGame(section.line, movetext.unwrapped(section.moves))
     parsed.black, parsed.white = tags.get("black", ""), tags.get("white", "")
     parsed.event = tags.get("event") or tags.get("site", "")
     parsed.date = tags.get("date", "").replace(".??", "")
-    parsed.result = parse_result(tags.get("result", ""))
+    parsed.result = movetext.parse_result(tags.get("result", ""))
     if parsed.moves:
         line, words = parsed.moves[-1]
-        moves, result = split_result(words)
-        parsed.moves[-1], parsed.result = (line, moves), parsed.result or parse_result(result)
+        moves, result = movetext.split_result(words)
+        parsed.moves[-1], parsed.result = (
+            (line, moves),
+            parsed.result or movetext.parse_result(result),
+        )
     variant = tags.get("variant", "").lower()
     if re.fullmatch("[0-9]{1,2}", tags.get("openingplies", "")):
         parsed.opening = int(tags["openingplies"])
@@ -195,14 +189,14 @@ def _result(entry: Entry) -> str:
     """Discs as tournaments count them, with the empty squares going to the winner."""
     record = entry.record
     if record.turn:
-        recorded = parse_result(entry.result)
+        recorded = movetext.parse_result(entry.result)
         if not recorded or recorded.winner is None:
             return "*"
-        return POINTS[recorded.winner] if recorded.margin is None else recorded.text
+        return movetext.POINTS[recorded.winner] if recorded.margin is None else recorded.text
     margin, squares = record.margin(), record.game.squares
     if has_compiled_rules(record.game):
         return f"{(squares + margin) // 2}-{(squares - margin) // 2}"
-    return POINTS[(margin > 0) - (margin < 0)]
+    return movetext.POINTS[(margin > 0) - (margin < 0)]
 
 
 def _fen(record: Record) -> str:

@@ -5,19 +5,7 @@ from collections.abc import Sequence
 
 from ..games.base import Game
 from ..support.errors import FlipqError
-from .movetext import (
-    FULL_WIDTH,
-    is_only_moves,
-    is_title,
-    legal_length,
-    parse_result,
-    play_moves,
-    skip_title,
-    split_name,
-    split_result,
-    squares_in,
-    unwrapped,
-)
+from . import movetext
 from .parsed_game import ParsedGame, likeliest_board
 from .positions import (
     count_rows,
@@ -41,15 +29,15 @@ def parse_game(game: Game, text: str) -> Record:
     if is_board_line(text, [game]):
         problem, text = parse_board_line(1, text, [game])
         record = Record(game, start=Start(problem.position, problem.colour))
-    play_moves(record, split_result(text)[0])
+    movetext.play_moves(record, movetext.split_result(text)[0])
     return record
 
 
 def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
-    lines = content_lines(text.translate(FULL_WIDTH))
+    lines = content_lines(text.translate(movetext.FULL_WIDTH))
     if "Transcript:" in text and "Black (X)" in text:  # the whole output of `flipq play`
         lines = [line for line in lines if line[1].startswith("Transcript:")]
-    lines = unwrapped(line for line in lines if not is_frame(line[1]))
+    lines = movetext.unwrapped(line for line in lines if not is_frame(line[1]))
     return _Reader(lines, boards).read()
 
 
@@ -97,16 +85,16 @@ class _Reader:
         if is_board_line(text, self.boards):
             self._board_line(number, text)
             return
-        moves, result = split_result(text)
-        named, name = split_name(moves)
+        moves, result = movetext.split_result(text)
+        named, name = movetext.split_name(moves)
         if name and _length_alone(named, self.boards):
             self._title(name)
             self._add(self._begin(number), number, f"{named} {result}")
             self.open = None
-        elif is_title(moves):
-            skip_title(number, text)
+        elif movetext.is_title(moves):
+            movetext.skip_title(number, text)
             self._title(text)
-        elif re.search("[a-z][0-9]", moves.lower()) or not is_only_moves(moves):
+        elif re.search("[a-z][0-9]", moves.lower()) or not movetext.is_only_moves(moves):
             parsed = self.open if self.open and self._continues(self.open, moves) else None
             self._add(parsed or self._begin(number), number, text)
         elif result and self.open:
@@ -115,22 +103,24 @@ class _Reader:
     def _without_label(self, text: str) -> str:
         """What follows `Transcript:` or `Game 3:`, if that is moves or a board."""
         found = LABEL.fullmatch(text)
-        if not found or not is_title(found[1]) or is_board_line(found[1], self.boards):
+        if not found or not movetext.is_title(found[1]) or is_board_line(found[1], self.boards):
             return text
         label, rest = found.groups()
         if label.lower() in PLAIN_LABELS:
             self.open = None if self.open and self.open.moves else self.open
             return rest
-        if (len(squares_in(rest)) > 1 and not is_title(rest)) or is_board_line(rest, self.boards):
+        if (len(movetext.squares_in(rest)) > 1 and not movetext.is_title(rest)) or is_board_line(
+            rest, self.boards
+        ):
             self._title(label)
             return rest
         return text
 
     def _add(self, parsed: ParsedGame, number: int, text: str) -> None:
-        moves, result = split_result(text)
+        moves, result = movetext.split_result(text)
         parsed.moves.append((number, moves))
         if result:
-            parsed.result, self.open = parse_result(result), None
+            parsed.result, self.open = movetext.parse_result(result), None
 
     def _board_line(self, number: int, text: str) -> None:
         parsed = self._begin(number)
@@ -144,7 +134,7 @@ class _Reader:
         moves, _, remark = rest.partition(";")
         if moves := moves.strip() or _saved_by_edax(remark):
             self._add(parsed, number, moves)
-        elif squares_in(rest) and is_only_moves(split_result(rest)[0]):
+        elif movetext.squares_in(rest) and movetext.is_only_moves(movetext.split_result(rest)[0]):
             parsed.note = "What follows the semicolon is a comment. Remove it to play those moves."
 
     def _diagram(self, rows: list[Line]) -> None:
@@ -164,7 +154,7 @@ class _Reader:
         """Whether a line continues this game, rather than starting the next one."""
         if len(parsed.moves) >= MOST_LINES or len(parsed.text) > MOST_LETTERS:
             return False
-        played, squares = squares_in(parsed.text), squares_in(moves)
+        played, squares = movetext.squares_in(parsed.text), movetext.squares_in(moves)
         # No square is played twice, so most lines can be decided without playing a move.
         taken = set(played)
         repeated = [square in taken for square in squares]
@@ -187,14 +177,16 @@ class _Reader:
 
     def _legal_length(self, parsed: ParsedGame, more: str) -> int:
         text = f"{parsed.text} {more}"
-        return max(legal_length(record, text) for record in parsed.starting_records(self.boards))
+        return max(
+            movetext.legal_length(record, text) for record in parsed.starting_records(self.boards)
+        )
 
 
 def _saved_by_edax(remark: str) -> str:
     """The moves, if they follow a board's semicolon at once, or run together as in `c3c4e3`."""
     first = remark.partition(";")[0]
-    squares = len(squares_in(first))
-    if ":" in first or is_title(first) or not squares:
+    squares = len(movetext.squares_in(first))
+    if ":" in first or movetext.is_title(first) or not squares:
         return ""
     if squares == 1:
         return first if remark[:1].strip() and ";" not in remark else ""
@@ -202,12 +194,12 @@ def _saved_by_edax(remark: str) -> str:
 
 
 def _length_alone(moves: str, boards: Sequence[Game]) -> int:
-    return max(legal_length(Record(game), moves) for game in boards)
+    return max(movetext.legal_length(Record(game), moves) for game in boards)
 
 
 def _is_fragment(text: str, boards: Sequence[Game]) -> bool:
     """Whether these are moves that cannot begin a game."""
-    if is_title(text) or not squares_in(text) or is_board_line(text, boards):
+    if movetext.is_title(text) or not movetext.squares_in(text) or is_board_line(text, boards):
         return False
     return _length_alone(text, boards) == 0
 
@@ -223,7 +215,7 @@ def _describe(parsed: ParsedGame, titles: list[str]) -> None:
             case "white" if not parsed.white:
                 parsed.white = value
             case "result" if not parsed.result:
-                parsed.result = parse_result(value)
+                parsed.result = movetext.parse_result(value)
             case _ if re.search(r"\w", title) and not stated_mover(title):
                 others.append(title.strip('",; \t'))
     parsed.title = " / ".join(filter(None, others))

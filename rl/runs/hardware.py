@@ -25,31 +25,25 @@ READING_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
-class Hardware(NamedTuple):
-    device: str
-    processes: ProcessGroup
-
-
 @contextmanager
-def prepared(settings: Settings, model: Component | None) -> Iterator[Hardware]:
+def prepared(settings: Settings, model: Component | None) -> Iterator[ProcessGroup]:
     """Leaves torch's thread count and generators as the caller had them."""
     if model is None:
-        yield Hardware("cpu", ProcessGroup())
+        yield ProcessGroup()
         return
 
     import torch
 
-    hardware = Hardware(accelerator(settings, model), ProcessGroup())
+    processes = ProcessGroup(accelerator(settings, model))
     if settings.processes > 1:
         from .cluster import FabricGroup
 
-        cluster = FabricGroup(settings, hardware.device, srun_tasks())
-        hardware = Hardware(cluster.device, cluster)
+        processes = FabricGroup(settings, processes.device, srun_tasks())
     threads = torch.get_num_threads()
-    with torch.random.fork_rng(devices=[] if hardware.device == "cpu" else [hardware.device]):
+    with torch.random.fork_rng(devices=[] if processes.device == "cpu" else [processes.device]):
         torch.set_num_threads(settings.threads or allotted_threads(settings.devices))
         try:
-            yield hardware
+            yield processes
         finally:
             torch.set_num_threads(threads)
 

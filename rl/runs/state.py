@@ -9,6 +9,7 @@ from ..games import Game
 from ..learning.guards import guard
 from ..learning.loop import Report, Training
 from ..learning.opponents import OpponentPool
+from ..learning.processes import ProcessGroup
 from ..learning.schedules import Progress, crossed
 from ..learning.settings import CHANGEABLE_ON_RESUME, Settings
 from ..learning.variants.recorded import RecordedGames
@@ -24,7 +25,6 @@ from ..support.progress import working
 from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
 from .configure import Setup, initial_source, same
-from .hardware import Hardware
 from .signals import StopRequest
 
 MOST_NAMED = 10  # bad games
@@ -63,23 +63,23 @@ def saved_origin(path: Path, settings: Settings) -> Origin:
     return Origin(description.spec.architecture, arrays, path, description.progress)
 
 
-def assemble(setup: Setup, origin: Origin, pool: OpponentPool, hardware: Hardware) -> Training:
+def assemble(setup: Setup, origin: Origin, pool: OpponentPool, processes: ProcessGroup) -> Training:
     """A rank that the saved run did not have borrows another's optimiser and replay."""
     kind = setup.agent.load()
     if setup.model and setup.settings.atoms:
         from ..learning.variants.distributional import with_distributions
 
         kind = with_distributions(kind)
-    agent = kind(_values(setup, origin, hardware.device), setup.settings)
+    agent = kind(_values(setup, origin, processes.device), setup.settings)
     guard(agent)
-    training = Training(agent, pool, hardware.processes)
+    training = Training(agent, pool, processes)
     training.progress = origin.progress
     if setup.settings.game_file:
         with as_damage(origin.path):
             training.recorded = RecordedGames(**unnest("recorded", origin.arrays))
             setup.game.admit(training.recorded.positions)
     if saved := len({name.split("/")[0] for name in unnest("rank", origin.arrays)}):
-        own = unnest(f"rank/{hardware.processes.rank % saved}", origin.arrays)
+        own = unnest(f"rank/{processes.rank % saved}", origin.arrays)
         with as_damage(origin.path):
             agent.restore(own)
             training.replay.restore(own)

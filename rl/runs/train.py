@@ -128,22 +128,22 @@ def lead(
     """What rank 0 does. It alone reads, evaluates and writes."""
     settings = setup.settings
     with ExitStack() as stack:
-        hardware = stack.enter_context(prepared(settings, setup.model))
+        processes = stack.enter_context(prepared(settings, setup.model))
         pool = stack.enter_context(_pool(setup))
         yardsticks = stack.enter_context(_players(setup, settings.eval_opponent))
 
         def begin(origin: Origin) -> tuple[Origin, Training]:
-            return origin, assemble(setup, origin, pool, hardware)
+            return origin, assemble(setup, origin, pool, processes)
 
         resumed = folder.read_checkpoint(lambda p: begin(saved_origin(p, settings)), set_aside=True)
         origin, training = resumed or begin(first_origin(setup))
         if not resumed:
             stop.run_unless_stopped(lambda: check_opponents(training, [*pool.members, *yardsticks]))
 
-        stack.enter_context(hardware.processes.launched())
-        if hardware.processes.size > 1:
+        stack.enter_context(processes.launched())
+        if processes.size > 1:
             origin.arrays |= nest("q", training.agent.q.state())
-            hardware.processes.broadcast((settings, origin))
+            processes.broadcast((settings, origin))
         left_out = origin.left_out
         del origin, resumed  # they hold a second copy of every array
 
@@ -189,11 +189,11 @@ def follow(setup: Setup, stop: StopRequest) -> None:
     """What every other rank does."""
     if setup.settings.processes == 1:
         raise FlipqError("Several processes were started. Give --devices and --nodes to match.")
-    with prepared(setup.settings, setup.model) as hardware, hardware.processes.launched():
-        settings, origin = hardware.processes.broadcast((setup.settings, Origin()))
+    with prepared(setup.settings, setup.model) as processes, processes.launched():
+        settings, origin = processes.broadcast((setup.settings, Origin()))
         setup = setup.with_settings(settings)
         with _pool(setup) as pool:
-            training = assemble(setup, origin, pool, hardware)
+            training = assemble(setup, origin, pool, processes)
             del origin
             save = Save(None, setup, stop)
             save(training, None)

@@ -15,18 +15,10 @@ from ..kernels.simd import BORROWING, INLINED, INNER, Reference, refer, referenc
 from ..support.arrays import Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
 from ..values.qfunction import QFunction
+from . import tables
 from .alphabeta import BIT, EVERY_MOVE, INFINITY, SCORE, TIE_BREAK, UNIT, RootMoves
 from .clock import SearchClock, count_node
 from .directions import legal_moves, play
-from .tables import (
-    LARGEST_TABLE,
-    NO_BIT,
-    insert_move,
-    new_move_lists,
-    new_table,
-    probe_table,
-    store_entry,
-)
 
 STAGES = 65  # 0 to 64 empty squares, and as many depths
 SMALLEST_TABLE = 12  # bits: 128 KB, which stays in the processor's cache
@@ -90,12 +82,12 @@ class CompiledSearch:
             discounts=np.ones(STAGES),
             deviations=np.zeros((STAGES, LEADS)),
             thresholds=np.zeros((2, STAGES)),
-            table=new_table(SMALLEST_TABLE),
+            table=tables.new_table(SMALLEST_TABLE),
             base_draft=np.ones(1, np.int64),
             eval_cache=np.zeros((1 << EVAL_CACHE_BITS, 3), np.int64),
             history=np.zeros((STAGES, 64), np.int64),
             costs=np.zeros(64, np.int64),
-            move_lists=new_move_lists(),
+            move_lists=tables.new_move_lists(),
             node_counter=self.clock.node_counter,
             scratch=new_scratch(STAGES, len(weights.offsets), weights.table.shape[1]),
         )
@@ -112,9 +104,9 @@ class CompiledSearch:
         With `remember` they can: their entries stay, each counting as one ply shallower than it
         was, so that old ones make way in time. Discounted scores hold for one root alone.
         """
-        table_bits = min(max(table_bits, SMALLEST_TABLE), LARGEST_TABLE)
+        table_bits = min(max(table_bits, SMALLEST_TABLE), tables.LARGEST_TABLE)
         if len(self.state.table) != 1 << table_bits:
-            self.state = self.state._replace(table=new_table(table_bits))
+            self.state = self.state._replace(table=tables.new_table(table_bits))
         state = self.state
         state.history[:] = 0
         if self.q.gamma < 1:
@@ -237,7 +229,7 @@ def _order_moves(
         elif by_score:
             child = play(mover, opponent, bit)
             rank = evaluate(child[0], child[1], weights, state)
-        insert_move(state[0].move_lists, empties, index, rank, bit)
+        tables.insert_move(state[0].move_lists, empties, index, rank, bit)
 
 
 @kernel(int64(uint64, uint64, int64, int64, int64, WEIGHTS, SEARCH_STATE), **INNER)
@@ -279,7 +271,9 @@ def search(
 
     # 3. Transposition table: an earlier search may have the answer, or a move to try first.
     base_draft = state[0].base_draft[0]
-    lower, upper, first_bit = probe_table(table, mover, opponent, base_draft + depth, base_draft)
+    lower, upper, first_bit = tables.probe_table(
+        table, mover, opponent, base_draft + depth, base_draft
+    )
     if lower >= beta or lower == upper:
         return lower
     if upper <= alpha:
@@ -296,7 +290,7 @@ def search(
     # 5. Near the leaves, sorting the moves is most of the work. Skip it if all are likely to fail
     # low. Otherwise start with the first move that looks good enough for a cutoff.
     sort = True
-    if null_window and depth <= NEAR_LEAVES and first_bit == NO_BIT:
+    if null_window and depth <= NEAR_LEAVES and first_bit == tables.NO_BIT:
         sort = evaluate(mover, opponent, weights, state) + ORDERING_MARGIN >= beta
         if sort:
             enough = beta + ORDERING_MARGIN
@@ -309,7 +303,7 @@ def search(
     best, best_bit, move_lists = -INFINITY, first_bit, state[0].move_lists
     move_lists[empties, 0] = first_bit
     for index in range(count(moves)):
-        if index == (0 if first_bit == NO_BIT else 1):
+        if index == (0 if first_bit == tables.NO_BIT else 1):
             _order_moves(mover, opponent, first_bit, sort, weights, state)
         bit, low = move_lists[empties, index] & 63, max(alpha, best)
         child, high = play(mover, opponent, bit), low + 1 if index else beta
@@ -326,7 +320,7 @@ def search(
 
     # 7. Store the bounds and the best move.
     lower, upper = (best if best > alpha else -INFINITY), (best if best < beta else INFINITY)
-    store_entry(table, mover, opponent, base_draft + depth, lower, upper, best_bit)
+    tables.store_entry(table, mover, opponent, base_draft + depth, lower, upper, best_bit)
     return best
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from flipq.rl import make_game, match
 from flipq.rl.apps.nboard_server import NBoardGame, NBoardServer
-from flipq.rl.games import othello_boards
+from flipq.rl.games import make_games
 from flipq.rl.records.transcript import parse_game
 
 START = {8: "-" * 27 + "O*------*O" + "-" * 27, 4: "-----O*--*O-----"}
@@ -129,7 +129,7 @@ def test_a_status_is_cleared_once_it_is_out_of_date():
 
 def test_each_side_has_its_own_clock():
     timed = ggf("f5//10 d6/1.5/2", tags="TI[1:00/5/2:00]TW[0:31]")
-    state = NBoardGame.from_ggf(timed, othello_boards())
+    state = NBoardGame.from_ggf(timed, make_games())
     assert state.clocks == {1: 60 - 10 + 5, -1: 31 - 2}
     assert state.seconds_for_move() == 55 / (58 / 2 + 2)
     state.play("c3/0/20")

@@ -11,7 +11,7 @@ import pytest
 from helpers import FLIPQ, PERFECT_4, PERFECT_8, WIPE_OUT, posix_only
 
 from flipq.rl import make_game
-from flipq.rl.apps import player_summary, review_report
+from flipq.rl.apps import review_report
 from flipq.rl.apps.review import (
     MoveReview,
     Review,
@@ -20,7 +20,8 @@ from flipq.rl.apps.review import (
     review_moves,
     usual_reviewer,
 )
-from flipq.rl.games import othello_boards
+from flipq.rl.apps.review_report import _kind
+from flipq.rl.games import make_games
 from flipq.rl.games.boards import random_games
 from flipq.rl.records.files import read_game
 from flipq.rl.records.record import Entry, Record
@@ -128,9 +129,9 @@ def test_a_summary_adds_up_the_players_own_reviews(flipq):
     ],
 )
 def test_the_kinds_of_costly_move(moves, best, kind):
-    record = read_game(moves, othello_boards()).record
+    record = read_game(moves, make_games()).record
     move = MoveReview(len(record.moves), "", record.transcript()[-2:], best)
-    assert player_summary._kind(record.before(-1), move) == kind
+    assert _kind(record.before(-1), move) == kind
 
 
 def test_one_disc_is_singular(flipq):

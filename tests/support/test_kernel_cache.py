@@ -68,7 +68,7 @@ def test_numba_disable_jit_is_named(launch):
 THREADED = """
 import concurrent.futures, httpx, numba, numpy, helpers, serving
 from flipq.rl import load_player, match
-from flipq.rl.cli.main import main
+from flipq.rl.apps.cli.main import main
 
 player = load_player("pretrained")
 positions = helpers.positions_throughout(player.game, 100)
