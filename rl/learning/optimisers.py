@@ -129,7 +129,7 @@ def _suits_kernel(weight: Tensor) -> bool:
 
 
 class AdamW:
-    """Calls torch's `adamw` function. Its `AdamW` class takes seconds to import its compiler."""
+    """Calls torch's `adamw` function. Its class imports a compiler, which takes 1.7 s and 70 MB."""
 
     def __init__(self, network: nn.Module, weight_decay: float) -> None:
         self.weights, self.weight_decay = list(network.parameters()), weight_decay

@@ -1,12 +1,17 @@
 """Users' files of code: how they are named, and that a stored name never runs one."""
 
+import importlib
 import shutil
 from pathlib import Path
 
 import pytest
-from helpers import LAST, checkpoint
+from helpers import LAST, QUIET, checkpoint
 
-from flipq.rl import FlipqError, load_player, match
+from flipq.models import MODELS
+from flipq.rl import FlipqError, load_player, match, train
+from flipq.rl.games import GAMES
+from flipq.rl.learning import AGENTS
+from flipq.rl.roster import PLAYERS
 from flipq.rl.support import usercode
 
 pytestmark = pytest.mark.usefixtures("forget")
@@ -37,6 +42,23 @@ class Broken(DQNAgent):
 class Misere(TicTacToe):
     def final_margins(self, positions):
         return -super().final_margins(positions)
+"""
+LISTED = """
+from torch import nn
+
+from flipq.rl import DQNAgent
+from flipq.rl.games import TicTacToe
+
+class Misere(TicTacToe):
+    def final_margins(self, positions):
+        return -super().final_margins(positions)
+
+class Shallow(nn.Sequential):
+    def __init__(self, size, outputs, width=32, depth=1):
+        super().__init__(nn.Flatten(), nn.Linear(4 * size * size, width), nn.Linear(width, outputs))
+
+class Slow(DQNAgent):
+    defaults = {"lr": 1e-5}
 """
 
 
@@ -108,3 +130,22 @@ def test_an_error_in_own_code_keeps_its_traceback(flipq):
 def test_a_name_that_is_not_in_the_file_or_of_the_wrong_kind_is_named(flipq, command, cause):
     Path("own.py").write_text(OWN)
     assert flipq(*command.split()).refused(cause)
+
+
+def test_a_registry_takes_a_class_its_path_or_a_function(monkeypatch, tmp_path):
+    Path(tmp_path, "listed.py").write_text(LAST + LISTED)
+    monkeypatch.syspath_prepend(tmp_path)
+    listed = importlib.import_module("listed")
+    monkeypatch.setitem(GAMES, "misere", "listed:Misere")
+    monkeypatch.setitem(MODELS, "shallow", "listed:Shallow")
+    monkeypatch.setitem(AGENTS, "slow", listed.Slow)
+    names = {"game": "misere", "model": "shallow", "agent": "slow"}
+    run = train(tmp_path / "run", games=10, width=5, **names, **QUIET)
+    assert checkpoint(run)[0].settings.items() >= (names | {"lr": 1e-5}).items()
+    assert load_player(run).q.network[1].out_features == 5
+
+    games = []
+    for entry in (listed.Last, "listed:Last", lambda game: listed.Last()):
+        monkeypatch.setitem(PLAYERS, "last", entry)
+        games.append(match("last", run, games=4).transcripts())
+    assert games == [match(listed.Last(), run, games=4).transcripts()] * 3
