@@ -36,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def row(depth: int, result: MatchResult) -> str:
-    own, engines = (seconds / result.games for seconds in result.seconds)
+    own, engines = result.seconds_a / result.games, result.seconds_b / result.games
     ratio = f"{own / engines:.2f}" if engines else "-"  # too quick for the system's clock
     player, score = f"`{result.players[0]}`", result.score_text()
     cells = [player, depth, result.games, score, f"{own:.4f}", f"{engines:.4f}", ratio]

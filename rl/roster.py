@@ -6,16 +6,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .games import USUAL_GAME, Game, GameName, Othello, make_game, make_games, require_othello
-from .players import minimax
 from .players.base import Player, ValuePlayer
-from .players.baselines import Greedy, Naive, Random
+from .players.baselines import MAX_DEPTH, Greedy, Naive, Random, minimax, positional
 from .players.engines import MAX_NBOARD_DEPTH, GtpPlayer, NBoardPlayer
 from .players.human import Human
 from .players.learned import MAX_SEARCH_DEPTH, MAX_SECONDS, MIN_SECONDS, Learned, Search
 from .players.levels import TOP_LEVEL, make_level
-from .players.minimax import MAX_DEPTH
 from .players.outside import with_absolute_paths
-from .players.perfect import Solver, perfect
+from .players.perfect import perfect
 from .storage.loading import (
     PRETRAINED,
     load_values,
@@ -38,18 +36,12 @@ def guided_solver(game: Game) -> ValuePlayer:
     return perfect(game, lambda: pretrained_values(Othello(game.size)))
 
 
-def othello_solver(game: Game) -> Solver:
-    """`perfect` on a board of Othello's, where it can also score a position with no move."""
-    return Solver(game, lambda: pretrained_values(game))
-
-
 def _minimax(game: Game, depth: str = "3") -> Player:
-    return minimax.minimax(game, _whole_number(f"The depth in minimax:{depth}", depth, MAX_DEPTH))
+    return minimax(game, _whole_number(f"The depth in minimax:{depth}", depth, MAX_DEPTH))
 
 
 def _positional(game: Game, depth: str = "3") -> Player:
-    plies = _whole_number(f"The depth in positional:{depth}", depth, MAX_DEPTH)
-    return minimax.positional(game, plies)
+    return positional(game, _whole_number(f"The depth in positional:{depth}", depth, MAX_DEPTH))
 
 
 def _search(game: Game, limit: str = "", inner: str = "", *, network: object = None) -> Player:
@@ -175,9 +167,9 @@ def _last_word(name: str | Path, placeholder: str) -> str:
     return words[-1] if key.endswith(f":{placeholder}") and len(words) == key.count(":") else ""
 
 
-def is_code(name: str | Path) -> bool:
+def is_code(name: Entrant) -> bool:
     """Whether this names a user's file, as FILE.py or FILE.py:Name."""
-    return usercode.is_reference(name) and not _listed(name)[0]
+    return isinstance(name, str | Path) and usercode.is_reference(name) and not _listed(name)[0]
 
 
 def is_path(name: str | Path) -> bool:

@@ -14,12 +14,13 @@ from ..games import Game, make_games
 from ..games.base import swap
 from ..games.boards import COLOUR_NAMES, RESIGN
 from ..players.base import Advice, Player, Turn, ask
-from ..players.perfect import why_unsolvable
+from ..players.perfect import Solver, why_unsolvable
 from ..records import notation
 from ..records.files import load_positions
 from ..records.notation import square_name, square_names, values_by_square
 from ..records.positions import Problem
-from ..roster import make_player, othello_solver, playable_games
+from ..roster import make_player, playable_games
+from ..storage.loading import pretrained_values
 from ..support.arrays import Floats, Ints, Positions
 from ..support.display import SEARCH_NOTE
 from ..support.errors import FlipqError
@@ -79,17 +80,16 @@ def analyze_file(
         needed = {problem.game for problem in problems}
         players = {own: stack.enter_context(make_player(name, own)) for own in needed}
         searched = any(player.uses_search for player in players.values())
-        refused = _print_each(players, problems, analyse, describe)
+        _print_each(players, problems, analyse, describe)
     if searched and not as_json:
         print(SEARCH_NOTE)
-    _raise_if_any(refused, len(problems))
 
 
 def solve_file(file: Path, board: int | None, as_json: bool) -> None:
     """Print a best move and the exact score of each Othello position."""
     boards = make_games(board=board)
     problems = load_positions(file, boards)
-    solvers = {game: othello_solver(game) for game in boards}
+    solvers = {game: Solver(game, partial(pretrained_values, game)) for game in boards}
 
     def analyse(game: Game, positions: Positions) -> list[Analysis]:
         playable, names = game.legal_bits(positions) != 0, _pass_or_end(game, positions)
@@ -100,8 +100,7 @@ def solve_file(file: Path, board: int | None, as_json: bool) -> None:
             names[index] = square_name(game, move)
         return [Analysis(name, score=int(score)) for name, score in zip(names, scores, strict=True)]
 
-    refused = _print_each(solvers, problems, analyse, partial(_solution, as_json=as_json))
-    _raise_if_any(refused, len(problems))
+    _print_each(solvers, problems, analyse, partial(_solution, as_json=as_json))
 
 
 def _of_player(player: Player, turn: Turn) -> list[Analysis]:
@@ -126,10 +125,10 @@ def _print_each(
     problems: Sequence[Problem],
     analyse: Analyser,
     describe: Callable[[Problem, Analysis], str],
-) -> list[str]:
+) -> None:
     """Analyse quick positions in batches. A slow one ends its batch, and is shown at once.
 
-    Returns the reason for each position that was past the solver's limit.
+    Raises at the end if any position was past the solver's limit.
     """
     waiting, refused = list[Problem](), list[str]()
     with working("Positions", len(problems)) if len(problems) > 1 else nullcontext() as job:
@@ -148,7 +147,9 @@ def _print_each(
             if refusal:
                 print(describe(problem, Analysis(None, refusal=refusal)), flush=True)
                 refused.append(f"line {problem.line}: {refusal}")
-    return refused
+    if refused:
+        tally = f"{len(refused):,} of {len(problems):,} positions not solved. "
+        raise FlipqError(tally + refused[0] if len(problems) > 1 else refused[0])
 
 
 def _by_board(problems: Sequence[Problem], analyse: Analyser) -> list[Analysis]:
@@ -157,12 +158,6 @@ def _by_board(problems: Sequence[Problem], analyse: Analyser) -> list[Analysis]:
         by_game[problem.game].append(problem.position)
     analyses = {game: iter(analyse(game, np.vstack(own))) for game, own in by_game.items()}
     return [next(analyses[problem.game]) for problem in problems]
-
-
-def _raise_if_any(refused: list[str], total: int) -> None:
-    if refused:
-        tally = f"{len(refused):,} of {total:,} positions not solved. " if total > 1 else ""
-        raise FlipqError(tally + refused[0])
 
 
 def _as_json(game: Game, analysis: Analysis, searched: bool) -> str:

@@ -149,15 +149,6 @@ def usual_reviewer(game: Game, fast: bool = False) -> Player:
     return player
 
 
-def review_game(
-    player: Player, entry: Entry, rng: np.random.Generator, colours: Sequence[int] = ()
-) -> Review:
-    """Review every move, or those of these colours."""
-    turns = entry.record.turns[:-1]
-    indices = [index for index, turn in enumerate(turns) if turn in colours or not colours]
-    return Review(review_moves(player, entry.record, indices, entry.opening, rng))
-
-
 def review_moves(
     player: Player, record: Record, indices: Sequence[int], opening: int, rng: np.random.Generator
 ) -> list[MoveReview]:
@@ -317,9 +308,12 @@ def _with_twins(player: Player, cores: int) -> Lender[Player]:
 def _review(
     players: Lender[Player], entry: Entry, rng: np.random.Generator, colours: Sequence[int]
 ) -> Answer:
+    turns = entry.record.turns[:-1]
+    indices = [index for index, turn in enumerate(turns) if turn in colours or not colours]
     with players.borrow() as player:
         try:
-            return Reviewed(entry, review_game(player, entry, rng, colours), players.items[0])
+            moves = review_moves(player, entry.record, indices, entry.opening, rng)
+            return Reviewed(entry, Review(moves), players.items[0])
         except FlipqError as error:  # such as an engine that cannot start from a position
             return BadGame(entry.number, entry.line, str(error))
 

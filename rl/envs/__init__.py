@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..games import GameName, make_game
 from ..roster import Entrant, common_game
-from ..support.errors import FlipqError
+from ..support.errors import require_extra
 
 if TYPE_CHECKING:
     from .one_agent import AgainstOpponent
@@ -28,7 +28,7 @@ def gymnasium_env(
     `colour` is yours: black, white, or random for each game. A game opens with `opening_plies`
     random moves. The legal moves are `info["action_mask"]`, and `env.action_masks()`.
     """
-    _require("gymnasium")
+    require_extra("This environment", "envs", "gymnasium")
     from .one_agent import AgainstOpponent
 
     chosen = common_game([opponent], game, board)
@@ -42,18 +42,10 @@ def pettingzoo_env(
 
     An observation is a dict of `observation` and `action_mask`.
     """
-    _require("pettingzoo")
+    require_extra("This environment", "envs", "pettingzoo")
     from .two_agents import wrapped
 
     return wrapped(make_game(game, board), render_mode)
-
-
-def _require(library: str) -> None:
-    if not find_spec(library):
-        raise FlipqError(
-            f"This environment needs {library}. Install flipq with its envs extra: "
-            "pip install '.[envs]' in its folder."
-        )
 
 
 if find_spec("gymnasium"):

@@ -15,7 +15,7 @@ from ..players.base import next_move
 from ..records.record import Record
 from ..roster import Entrant, absolute_name, opened
 from ..support.arrays import Floats, Mask
-from ..support.errors import FlipqError, require_range, whole
+from ..support.errors import FlipqError, checked_number
 from . import views
 
 COLOURS = {"black": [BLACK], "white": [WHITE], "random": [BLACK, WHITE]}
@@ -38,8 +38,7 @@ class AgainstOpponent(gymnasium.Env[Floats, np.int64]):
     ) -> None:
         if colour not in COLOURS:
             raise FlipqError(f"colour must be one of {', '.join(COLOURS)}, not {colour!r}.")
-        self.opening_plies = whole("opening_plies", opening_plies)
-        require_range("opening_plies", self.opening_plies, 0, game.squares // 2)
+        self.opening_plies = checked_number("opening_plies", opening_plies, 0, game.squares // 2)
         self.game, self.colours = game, COLOURS[colour]
         self.render_mode = views.checked_render_mode(render_mode)
         self.observation_space = views.planes_space(game)  # type: ignore[assignment]

@@ -21,9 +21,9 @@ from ..records.transcript import parse_game
 from ..roster import Entrant, common_game, guided_solver, opened
 from ..support.arrays import Floats, Ints
 from ..support.display import html_table
-from ..support.errors import FlipqError, require_range, whole
+from ..support.errors import FlipqError, checked_number, require_range, whole
 from . import truth
-from .match import checked_number, checked_seed
+from .match import checked_seed
 from .openings import distinct_openings
 from .playing import Side, play_out, progress_job
 from .statistics import wilson
@@ -126,7 +126,13 @@ def grade(
     save, figure = (None if file is None else Path(file).expanduser() for file in (save, figure))
     worst = (USUAL_WORST if save or figure else 0) if worst is None else worst
     worst = checked_number("--worst", worst, 1 if save else 0, MAX_SAMPLE)
-    _check_files(save, figure)
+    if save:
+        check_destination(save)
+    if figure:
+        from ..support.figures import require_format  # matplotlib is slow to load
+        from .mistakes import draw_mistakes
+
+        require_format(figure)
 
     with opened([player], chosen) as (ready,):
         graded = _graded_moves(chosen, ready, count, empties, seed, source)
@@ -135,8 +141,6 @@ def grade(
             boards = [Entry(parse_game(chosen, m.board), title=str(m)) for m in result.mistakes]
             save_games(save, boards)
         if figure:
-            from .mistakes import draw_mistakes  # and with it matplotlib, which is slow to load
-
             later = () if chosen.is_small else range(empties - 1, 1, -1)
             stages = [_graded_moves(chosen, ready, count, n, seed, source) for n in later]
             which = f"up to {count:,} positions a stage from {SOURCES[source]}, seed {seed}"
@@ -199,18 +203,6 @@ def _checked_sample(game: Game, positions: int, empties: int, source: str) -> tu
     elif source == "own":
         raise FlipqError(f"{game} is graded on every position, so it takes no --source.")
     return positions, empties
-
-
-def _check_files(save: Path | None, figure: Path | None) -> None:
-    """Before the grade, which may take minutes."""
-    if save:
-        check_destination(save)
-    if figure:
-        from ..support.figures import require_format
-
-        require_format(figure)
-        if not figure.parent.is_dir():
-            raise FlipqError(f"--figure {figure} must be in a folder that exists.")
 
 
 def _graded_moves(

@@ -2,23 +2,25 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..games import Game, GameName
+from ..games import Game, GameName, Othello
 from ..games.boards import BLACK, NO_MOVE, OVER, WHITE, Boards
 from ..learning.settings import MAX_SEED
 from ..players.base import Player
+from ..players.perfect import PlainSolver
 from ..records.files import save_games
 from ..records.notation import square_names
 from ..records.record import Entry, Record
 from ..roster import Entrant, common_game, opened
 from ..support.arrays import Floats, Ints
-from ..support.display import SEARCH_NOTE, captioned, html_table
-from ..support.errors import require_range, whole
+from ..support.display import SEARCH_NOTE, html_table
+from ..support.errors import checked_number
 from ..support.progress import Job, working
 from .openings import OpeningFile, distinct_openings, yardstick_plies
 from .playing import Side, play_out
@@ -65,21 +67,15 @@ class MatchResult(Tally):
     opening_plies: int  # the most, where a file's openings differ in length
     seed: int
     uses_search: bool
-    seconds: tuple[float, float] = field(compare=False)  # each player's CPU time
+    seconds_a: float = field(compare=False)  # each player's CPU time
+    seconds_b: float = field(compare=False)
     effective_games: float = field(repr=False)  # independent games that would be as precise
     _history: Ints = field(repr=False, compare=False)
     _given: Ints = field(repr=False, compare=False)  # the plies of each game's opening
     _numbers: Ints = field(repr=False, compare=False)  # each game's place in the match, from 0
     openings: OpeningFile | None = None  # None for random ones
     partial: bool = False  # the match was cut short, and these are its finished games
-
-    @property
-    def seconds_a(self) -> float:
-        return self.seconds[0]
-
-    @property
-    def seconds_b(self) -> float:
-        return self.seconds[1]
+    perfect_score: float | None = None  # on 4x4, what `perfect` scores against the same opponent
 
     def transcripts(self) -> list[str]:
         """Every game. The first player is Black in the first, third, and so on."""
@@ -103,6 +99,11 @@ class MatchResult(Tally):
             return f"openings from {self.openings.name}"
         return f"{self.opening_plies}-ply openings"
 
+    def perfect_text(self) -> str:
+        if self.perfect_score is None:
+            return ""
+        return f"Perfect play would score {self.perfect_score:.3f} in this match."
+
     def shortfall_text(self) -> str:
         """Why there are fewer distinct games than were asked for, if there are."""
         if self.partial:
@@ -125,6 +126,7 @@ class MatchResult(Tally):
             f"{label} {self.score_text()}: {self.counts_text()}",
             f"  as Black {self.as_black.score:.3f}: {self.as_black.counts_text()}",
             f"  as White {self.as_white.score:.3f}: {self.as_white.counts_text()}",
+            self.perfect_text(),
             f"Thinking time: {self.seconds_a:.2f} against {self.seconds_b:.2f} CPU-seconds",
             SEARCH_NOTE if self.uses_search else "",
             self.shortfall_text(),
@@ -135,11 +137,13 @@ class MatchResult(Tally):
         a, b = self.players
         tallies = {"in all": self, "as Black": self.as_black, "as White": self.as_white}
         rows = [[name, t.wins, t.draws, t.losses, f"{t.score:.3f}"] for name, t in tallies.items()]
-        return captioned(
-            html_table([a, "won", "drawn", "lost", "score"], rows),
+        return html_table(
+            [a, "won", "drawn", "lost", "score"],
+            rows,
             f"Against {b} on {self.game}: {self.score_text()}.",
-            f"{self.games:,} games, {self.distinct_games:,} of them distinct, from "
-            f"{self.opening_plies}-ply openings with seed {self.seed}.",
+            f"{self.games:,} games, {self.openings_text()}, seed {self.seed}.",
+            self.shortfall_text(),
+            self.perfect_text(),
             SEARCH_NOTE if self.uses_search else "",
         )
 
@@ -157,6 +161,7 @@ class MatchResult(Tally):
             **counts(self),
             **{key: getattr(self, key) for key in plain},
             "partial": self.partial,
+            "perfect_score": self.perfect_score,
             "as_black": counts(self.as_black),
             "as_white": counts(self.as_white),
             "openings": self.openings.name if self.openings else None,
@@ -183,8 +188,14 @@ def match(
     """
     chosen = common_game([a, b], game, board)
     games, plies, given, seed = checked_options(chosen, games, opening_plies, openings, seed)
+    played = [] if played is None else played
+    play = partial(play_match, chosen, games=games, opening_plies=plies, seed=seed, openings=given)
     with opened([a, b], chosen) as (first, second):
-        return play_match(chosen, first, second, games, plies, seed, openings=given, played=played)
+        result = play(first, second, played=played)
+        # Many 4x4 openings are lost from the start, so even perfect play scores far less than 1.
+        if chosen == Othello(4) and second.is_built_in and not second.is_human:
+            played[-1] = replace(result, perfect_score=play(PlainSolver(chosen), second).score)
+    return played[-1]
 
 
 def play_match(
@@ -210,7 +221,7 @@ def play_match(
     seats, given = np.resize([BLACK, WHITE], len(boards.turns)), boards.plies.copy()
     played = [] if played is None else played
 
-    def result(seconds: tuple[float, float]) -> MatchResult:
+    def result(seconds_a: float, seconds_b: float) -> MatchResult:
         numbers = np.flatnonzero(boards.turns == OVER)
         colours, history = seats[numbers], boards.history[numbers]
         margins = boards.margins[numbers] * colours
@@ -229,7 +240,8 @@ def play_match(
             opening_plies=int(given.max()),
             seed=seed,
             uses_search=a.uses_search or b.uses_search,
-            seconds=seconds,
+            seconds_a=seconds_a,
+            seconds_b=seconds_b,
             effective_games=effective,
             _history=history,
             _given=given[numbers],
@@ -243,7 +255,7 @@ def play_match(
             play_out(boards, seats, first, second, rng)
         finally:
             if (boards.turns == OVER).any():
-                played.append(result((first.seconds, second.seconds)))
+                played.append(result(first.seconds, second.seconds))
     return played[-1]
 
 
@@ -254,13 +266,6 @@ def checked_options(
     games, seed = checked_number("--games", games, 1, MAX_GAMES), checked_seed(seed)
     plies = None if plies is None else checked_number("--opening-plies", plies, 0, game.squares - 1)
     return games, plies, None if openings is None else OpeningFile.read(game, openings, plies), seed
-
-
-def checked_number(name: str, value: Any, low: int, high: int) -> int:
-    """A whole number within these limits. It may be given as 100, 1e2 or "100"."""
-    number = whole(name, value)
-    require_range(name, number, low, high)
-    return number
 
 
 def checked_seed(seed: Any) -> int:

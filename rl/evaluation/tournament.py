@@ -18,11 +18,11 @@ from ..storage.loading import read_stored
 from ..storage.run_folder import RunFolder
 from ..storage.tensorfile import describe
 from ..support import usercode
-from ..support.display import SEARCH_NOTE, captioned, html_table, text_table, visible
-from ..support.errors import FlipqError, log, require_range
+from ..support.display import SEARCH_NOTE, html_table, text_table, visible
+from ..support.errors import FlipqError, checked_number, log, require_range
 from ..support.hosting import USUAL_MEMORY_MB
 from ..support.progress import working
-from .match import MatchResult, checked_number, checked_options, play_match
+from .match import MatchResult, checked_options, play_match
 from .playing import progress_job
 from .referee import IsolatedPlayer, Referee, name_for_another_process
 from .statistics import bradley_terry
@@ -105,15 +105,9 @@ class TournamentResult:
         return [tuple(columns), *zip(*columns.values(), strict=True)]
 
     def _repr_html_(self) -> str:
-        rows = [
-            [each.player, f"{each.elo:+.0f}", f"{each.ci95[0]:+.0f} to {each.ci95[1]:+.0f}"]
-            for each in sorted(self.standings, key=lambda standing: -standing.elo)
-        ]
-        return captioned(
-            html_table(["player", "Elo", "95% interval"], rows),
-            f"{sum(match.games for match in self.matches):,} games.",
-            SEARCH_NOTE if any(match.uses_search for match in self.matches) else "",
-        )
+        header, *rows = self._rows()
+        searched = any(match.uses_search for match in self.matches)
+        return html_table(header, rows, self.conditions_text(), SEARCH_NOTE if searched else "")
 
 
 class Snapshot(NamedTuple):
@@ -121,10 +115,6 @@ class Snapshot(NamedTuple):
     run: str
     games: int
     seconds: float
-
-    @property
-    def name(self) -> str:
-        return visible(f"{self.run}@{self.games}")
 
 
 def tournament(
@@ -153,7 +143,7 @@ def tournament(
     kept = [snapshot for run in runs for snapshot in snapshots_of(run)]
     entrants = [*players, *(snapshot.path for snapshot in kept)]
     require_range("The number of players", len(entrants), 2, MAX_PLAYERS)
-    chosen = common_game([each for each in entrants if not names_a_file(each)], game, board)
+    chosen = common_game([each for each in entrants if not is_code(each)], game, board)
     games, plies, given, seed = checked_options(chosen, games, opening_plies, openings, seed)
     referees = [Referee(_seconds(move_seconds)) for _ in entrants]
     memory_mb = checked_number("--memory-mb", memory_mb, 200, 10**6)
@@ -166,7 +156,7 @@ def tournament(
         progress_job("Tournament", len(pairs), *ready) as job,
     ):
         for place, snapshot in places.items():
-            ready[place].name = snapshot.name
+            ready[place].name = visible(f"{snapshot.run}@{snapshot.games}")
         for i, j in pairs:
             job.note = f"match {len(matches) + 1} of {len(pairs)}"
             # Each match has its own openings, as the intervals take matches to be independent.
@@ -230,26 +220,22 @@ def snapshots_of(run: str | Path) -> list[Snapshot]:
     return [found[round(place)] for place in np.linspace(0, len(found) - 1, MAX_SNAPSHOTS)]
 
 
-def names_a_file(entrant: Entrant) -> bool:
-    return isinstance(entrant, str | Path) and is_code(entrant)
-
-
 @contextmanager
 def open_entrants(
     entrants: Sequence[Entrant], game: Game, memory_mb: int
 ) -> Iterator[list[Player]]:
     """Load these players, and close them afterwards. Users' files run in their own processes."""
-    for file, _ in (usercode.split(str(entrant)) for entrant in filter(names_a_file, entrants)):
+    for file, _ in (usercode.split(str(entrant)) for entrant in filter(is_code, entrants)):
         if not file.is_file():
             raise FlipqError(f"There is no Python file {file}.")
     game_name = name_for_another_process(game)
-    if game_name is None and any(map(names_a_file, entrants)):
+    if game_name is None and any(map(is_code, entrants)):
         log.warning(f"{game.name} is in no file, so the players' files run in this process.")
     players: list[Player] = []
     with ExitStack() as stack:
         with working("Loading players", len(entrants)) as job:
             for entrant, name in zip(entrants, _names(entrants), strict=True):
-                if game_name and names_a_file(entrant):
+                if game_name and is_code(entrant):
                     isolated = IsolatedPlayer(game, str(entrant), name, game_name, memory_mb)
                     players.append(stack.enter_context(isolated))
                 else:
@@ -262,7 +248,7 @@ def _names(entrants: Sequence[Entrant]) -> list[str]:
     """A file's player is named after the file, or by its path if two would have the same name."""
     names = [str(entrant) for entrant in entrants]
     for index, entrant in enumerate(entrants):
-        if names_a_file(entrant):
+        if is_code(entrant):
             file, inner = usercode.split(str(entrant))
             names[index] = f"{file.stem}:{inner}".removesuffix(":")
     unique = (name if names.count(name) == 1 else str(entrants[i]) for i, name in enumerate(names))

@@ -28,6 +28,7 @@ from ..values.qtable import Table
 
 FROZEN_GAMES = 600
 TABLE_ENTRIES = 150_000  # more than 4x4 Othello needs
+HEADINGS = ["published", "score", "learning", "score", "distinct games", "frozen score"]
 NOTES = """
 Counts are wins / losses / draws, and ours are means over the seeds; a score's range is theirs too.
 "Learning" counts the games that the table learns from, as the published figures do. "Frozen" is
@@ -41,26 +42,16 @@ sides in self-play, updates wait for the end of each game, and minimax handles p
 class Experiment:
     title: str
     opponent: str | None  # None is self-play
-    published: Tally
+    published: Tally  # wins, draws and losses
     from_self_play: bool = False  # start from the self-play table, with ε = 0
 
 
-SELF_PLAY = Experiment(
-    "two tables against each other", None, Tally(wins=4426, draws=932, losses=4642)
-)
 EXPERIMENTS = (
-    Experiment("learning against naive", "naive", Tally(wins=642, draws=75, losses=283)),
-    Experiment("learning against random", "random", Tally(wins=5381, draws=781, losses=3838)),
-    SELF_PLAY,
-    Experiment(
-        "then against minimax:3",
-        "minimax:3",
-        Tally(wins=499, draws=15, losses=86),
-        from_self_play=True,
-    ),
-    Experiment(
-        "then against random", "random", Tally(wins=600, draws=0, losses=0), from_self_play=True
-    ),
+    Experiment("learning against naive", "naive", Tally(642, 75, 283)),
+    Experiment("learning against random", "random", Tally(5381, 781, 3838)),
+    SELF_PLAY := Experiment("two tables against each other", None, Tally(4426, 932, 4642)),
+    Experiment("then against minimax:3", "minimax:3", Tally(499, 15, 86), from_self_play=True),
+    Experiment("then against random", "random", Tally(600, 0, 0), from_self_play=True),
 )
 
 
@@ -80,24 +71,15 @@ def report(seeds: int, scale: float) -> str:
         for seed in range(seeds):
             reruns.append(rerun(seed, scale))
             job.done += 1
-    rows = [
-        ["experiment", "published", "score", "learning", "score", "distinct games", "frozen score"]
-    ]
+    rows = [["experiment", *HEADINGS]]
     for experiment in EXPERIMENTS:
         outcomes = [outcome[experiment] for outcome in reruns]
         learning = [outcome.learning for outcome in outcomes]
-        frozen = [outcome.frozen.score for outcome in outcomes if outcome.frozen]
-        rows.append(
-            [
-                experiment.title,
-                _mean_counts([experiment.published]),
-                f"{experiment.published.score:.2f}",
-                _mean_counts(learning),
-                _spread([tally.score for tally in learning]),
-                f"{statistics.mean(outcome.distinct_games for outcome in outcomes):,.0f}",
-                _spread(frozen),
-            ]
-        )
+        theirs = _mean_counts([experiment.published]), f"{experiment.published.score:.2f}"
+        ours = _mean_counts(learning), _spread([tally.score for tally in learning])
+        distinct = f"{statistics.mean(outcome.distinct_games for outcome in outcomes):,.0f}"
+        frozen = _spread([outcome.frozen.score for outcome in outcomes if outcome.frozen])
+        rows.append([experiment.title, *theirs, *ours, distinct, frozen])
     return f"{text_table(rows)}\n{NOTES}"
 
 

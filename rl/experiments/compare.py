@@ -21,16 +21,15 @@ from joblib.externals import loky
 from ..learning.settings import Flags, flag
 from ..roster import opened
 from ..runs.configure import FINDERS, Setup, configure
-from ..runs.metrics import read_rows
 from ..runs.signals import leave
 from ..runs.train import log as run_log
 from ..runs.train import train
 from ..storage.run_folder import RunFolder
 from ..support import usercode
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError, TrainingError, require_range, whole
+from ..support.errors import FlipqError, TrainingError, checked_number
 from ..support.hosting import describe_fault
-from ..support.progress import Job, working
+from ..support.progress import working
 from ..support.threads import allotted_cores
 from . import figure, results
 from .curves import Axis, Groups, RunLog, differing
@@ -65,6 +64,7 @@ def compare(
     out: str | Path | None = None,
     *,
     grid: Mapping[str, Iterable[Any]] | list[Grid] | None = None,
+    baseline: str | None = None,
     seeds: int = 3,
     first_seed: int = 0,
     match_games: int = 400,
@@ -81,13 +81,12 @@ def compare(
     grids = list(grid.items()) if isinstance(grid, Mapping) else grid or []
     if not (isinstance(grids, list) and all(isinstance(g, tuple) and len(g) == 2 for g in grids)):
         raise FlipqError("grid must be a dict, by name.")
-    numbers = whole("--seeds", seeds), whole("--first-seed", first_seed)
-    games = whole("--match-games", match_games)
-    plan = make_plan(arms or {}, grids, settings, out, *numbers, games, seconds)
-    if jobs is not None:
-        jobs = whole("--jobs", jobs)
-        require_range("--jobs", jobs, 1, MAX_JOBS)
-
+    plan = make_plan(arms or {}, grids, settings, out, seeds, first_seed, match_games, seconds)
+    if baseline is not None:
+        if baseline not in plan.arms:
+            raise FlipqError(f"--baseline {baseline!r} is not one of {', '.join(plan.arms)}.")
+        plan = replace(plan, arms={baseline: plan.arms[baseline]} | plan.arms)
+    jobs = None if jobs is None else checked_number("--jobs", jobs, 1, MAX_JOBS)
     setups = _checked(plan)
     processes = _processes(plan, setups, jobs)
     with RunFolder(plan.folder).locked():
@@ -186,14 +185,14 @@ def _train_all(plan: Comparison, for_each_run: ForEachRun) -> dict[str, str]:
     """Returns the arms that failed on some seed, and why."""
     total, failed = len(plan.runs()), dict[str, str]()
     try:
-        with working("Comparing", total) as job, _tracking_progress(plan, job):
-            finished = for_each_run(plan, partial(_train_one, plan))
-            for done, ((arm, seed), fault) in enumerate(finished, start=1):
+        with working("Comparing", total) as job:
+            for (arm, seed), fault in for_each_run(plan, partial(_train_one, plan)):
+                job.done += 1
                 if fault:
                     log.warning(fault)
                     failed.setdefault(arm, fault)
                 else:
-                    log.info(f"Finished {arm}, seed {seed} ({done} of {total}).")
+                    log.info(f"Finished {arm}, seed {seed} ({job.done} of {total}).")
     except KeyboardInterrupt:
         log.info("Run the same command again to go on.")
         raise
@@ -211,32 +210,6 @@ def _train_one(plan: Comparison, arm: str, seed: int) -> str:
     finally:
         run_log.disabled = False
     return ""
-
-
-@contextmanager
-def _tracking_progress(plan: Comparison, job: Job) -> Iterator[None]:
-    """Update the job's progress from the runs' metrics files, whichever process writes them."""
-    over, spent = threading.Event(), dict.fromkeys(plan.runs(), 0.0)
-
-    def follow() -> None:
-        while not over.wait(1):
-            spent.update({run: _spent(plan, *run) for run in spent if spent[run] < 1})
-            job.done = sum(spent.values())
-
-    threading.Thread(target=follow, daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
-
-
-def _spent(plan: Comparison, arm: str, seed: int) -> float:
-    rows = read_rows(RunFolder(plan.run_path(arm, seed)).metrics)
-    if not rows:
-        return 0.0
-    if "games" in plan.shared:
-        return float(rows[-1].games / plan.shared["games"])
-    return min(1.0, float(rows[-1].seconds / (60 * plan.shared["minutes"])))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ..learning.flags import merged, parsed
 from ..learning.settings import MAX_SEED, Flags, Settings, flag
 from ..support import usercode
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError, as_damage, log, require_range
+from ..support.errors import FlipqError, as_damage, checked_number, log, require_range
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1
@@ -59,14 +59,10 @@ def make_plan(
     match_games: int,
     seconds: float | None,
 ) -> Comparison:
-    from ..games import (
-        USUAL_GAME,
-        make_game,  # here, as `plot` reads plans and needs no Numba
-    )
+    from ..games import USUAL_GAME, make_game  # here, as `plot` needs no Numba
 
-    require_range("--seeds", seeds, 1, MAX_SEEDS)
-    require_range("--first-seed", first_seed, 0, MAX_SEED)
-    require_range("--match-games", match_games, 2, 100_000)
+    seeds = checked_number("--seeds", seeds, 1, MAX_SEEDS)
+    first_seed = checked_number("--first-seed", first_seed, 0, MAX_SEED)
     common = _storable(settings)
     game_name = common.pop("game", USUAL_GAME)
     game = make_game(game_name, common.pop("board", None))
@@ -82,7 +78,7 @@ def make_plan(
         arms={arm: merged(common, flags) for arm, flags in crossed.items()},
         shared={"game": game_name, "board": game.size, **budget},
         seeds=range(first_seed, first_seed + seeds),
-        match_games=match_games,
+        match_games=checked_number("--match-games", match_games, 2, 100_000),
     )
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..games import Game, GameName
 from ..games.base import as_batch
-from ..games.boards import BLACK, COLOUR_NAMES
+from ..games.boards import BLACK
 from ..records.files import read_game
 from ..records.notation import diagram, value_labels
-from ..records.record import Entry, Record, Start
+from ..records.record import Entry, Record, Start, draw_records
 from ..roster import Entrant, opened, playable_games
 from ..support.errors import FlipqError
 
@@ -28,24 +28,10 @@ class Picture:
 
     def save(self, file: str | Path) -> None:
         """Write it as PNG, PDF or SVG, whichever the name ends in."""
-        from ..support.figures import CaptionedBoard, boards_plot
-
-        boards = [
-            CaptionedBoard(
-                record.game.columns,
-                record.cells(),
-                labels or dict.fromkeys(record.legal(), "•"),
-                record.last_move,
-                f"{COLOUR_NAMES[record.turn]} to move" if record.turn else record.result(),
-            )
-            for record, labels in zip(self.records, self.values, strict=True)
-        ]
-        boards_plot(boards, self.note).save(file)
+        draw_records(self.records, self.values, self.note).save(file)
 
     def _repr_html_(self) -> str:
-        notes = [""] * (len(self.records) - 1) + [self.note]
-        boards = "".join(map(Record.html, self.records, self.values, notes))
-        return f'<div style="display: flex; flex-wrap: wrap; gap: 1em">{boards}</div>'
+        return draw_records(self.records, self.values, self.note).html()
 
     def __repr__(self) -> str:
         boards = zip(self.records, self.values, strict=True)

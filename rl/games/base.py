@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
-from ..support.display import board_svg, captioned
 from ..support.errors import FlipqError
 from . import bitboard
 
@@ -165,8 +164,9 @@ class Game(ABC):
         """(batch, 4, rows, columns): the mover's discs, the opponent's, and each one's moves."""
         positions = as_batch(positions)
         moves = self.legal_bits(positions), self.legal_bits(swap(positions))
-        cells = self.cells(np.column_stack([positions, *moves]))
-        return cells.reshape(-1, 4, self.rows, self.columns).astype(np.float32)
+        sets = np.column_stack([positions, *moves])
+        cells = bitboard.unpack(sets, self.columns, self.rows, np.float32)
+        return cells.reshape(-1, 4, self.rows, self.columns)
 
     def empties(self, positions: Positions) -> Ints:
         discs: Bitboards = np.bitwise_count(np.bitwise_or(*as_batch(positions).T))
@@ -187,14 +187,14 @@ class Game(ABC):
 
 def positions_html(game: Game, positions: Positions) -> str:
     """The first few of a batch. A position has no colours, so the mover is drawn in black."""
-    shown = positions[:MOST_DRAWN]
-    own, other = game.cells(shown).astype(int).transpose(1, 0, 2)
-    boards = [
-        board_svg(game.columns, cells.tolist(), dict.fromkeys(legal.nonzero()[0].tolist(), "•"))
-        for cells, legal in zip(own - other, game.legal(shown), strict=True)
-    ]
+    from ..support.figures import CaptionedBoard, boards_plot  # matplotlib is slow to load
+
+    shown, boards = positions[:MOST_DRAWN], []
+    for (own, other), legal in zip(game.cells(shown).astype(int), game.legal(shown), strict=True):
+        dots = dict.fromkeys(legal.nonzero()[0].tolist(), "•")
+        boards.append(CaptionedBoard(game.columns, own - other, dots, None, ""))
     more = f"; the first {len(shown)} of {len(positions):,}" if len(shown) < len(positions) else ""
-    return captioned(" ".join(boards), f"{game}, with the mover in black{more}")
+    return boards_plot(boards, f"{game}, with the mover in black{more}").html()
 
 
 def as_batch(positions: Positions) -> Positions:

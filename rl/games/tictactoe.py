@@ -7,11 +7,9 @@ import numpy as np
 from ..support.arrays import Bitboards, Ints, Mask, Positions
 from .base import Game, Step, Symmetry, as_batch
 
-ROWS, COLUMNS, DIAGONALS = (
-    [7, 7 << 8, 7 << 16],
-    [0x010101, 0x020202, 0x040404],
-    [0x040201, 0x010204],
-)
+ROWS = [7, 7 << 8, 7 << 16]
+COLUMNS = [0x010101, 0x020202, 0x040404]
+DIAGONALS = [0x040201, 0x010204]
 LINES = np.array(ROWS + COLUMNS + DIAGONALS, np.uint64)
 
 

@@ -79,10 +79,14 @@ def call_llvm(builder: Any, name: str, returns: Any, *arguments: Any, **flags: A
     return builder.call(function, arguments, **flags)
 
 
+def _emitted(signature: Any, emit: Callable[..., Any]) -> Any:
+    """What an operation returns: its types, and its code, which is `emit(builder, *arguments)`."""
+    return signature, lambda context, builder, signature, arguments: emit(builder, *arguments)
+
+
 def _in_every_lane(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(
-        ir.VectorType(number.type, LANES)(None), number, INTEGERS.element(0)
-    )
+    empty = ir.VectorType(number.type, LANES)(None)
+    first = builder.insert_element(empty, number, INTEGERS.element(0))
     return builder.shuffle_vector(first, first, INTEGERS(None))
 
 
@@ -131,110 +135,98 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 @operation
 def zeros_like(typing: Any, lanes: Any) -> Any:
-    return lanes(lanes), lambda context, builder, signature, arguments: arguments[0].type(None)
+    return _emitted(lanes(lanes), lambda builder, vector: vector.type(None))
 
 
 @operation
 def as_floats(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        is_float = isinstance(lanes.dtype, types.Float)
-        return arguments[0] if is_float else builder.sitofp(arguments[0], FLOATS)
-
-    return Lanes(types.float32)(lanes), emit
+    if isinstance(lanes.dtype, types.Float):
+        return _emitted(lanes(lanes), lambda builder, vector: vector)
+    return _emitted(Lanes(types.float32)(lanes), lambda builder, v: builder.sitofp(v, FLOATS))
 
 
 @operation
 def to_int16(typing: Any, lanes: Any) -> Any:
     """Floats, rounded to the nearest integer."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rounded = call_llvm(builder, f"llvm.rint.v{LANES}f32", FLOATS, arguments[0])
+    def emit(builder: Any, vector: Any) -> Any:
+        rounded = call_llvm(builder, f"llvm.rint.v{LANES}f32", FLOATS, vector)
         return builder.fptosi(rounded, ir.VectorType(ir.IntType(16), LANES))
 
-    return Lanes(types.int16)(lanes), emit
+    return _emitted(Lanes(types.int16)(lanes), emit)
 
 
 @operation
 def larger_magnitude(typing: Any, most: Any, lanes: Any) -> Any:
     """`maximum(most, abs(lanes))` in float32, and NaN if either is."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(builder: Any, most: Any, new: Any) -> Any:
         # Without their sign bits, floats sort as integers do, and NaN sorts above all others.
-        most, new = (builder.bitcast(argument, INTEGERS) for argument in arguments)
+        most, new = builder.bitcast(most, INTEGERS), builder.bitcast(new, INTEGERS)
         new = builder.and_(new, INTEGERS(2**31 - 1))
         larger = builder.select(builder.icmp_signed(">", new, most), new, most)
         return builder.bitcast(larger, FLOATS)
 
-    return most(most, most), emit
+    return _emitted(most(most, most), emit)
 
 
 @operation
 def widen(typing: Any, lanes: Any) -> Any:
     """Unsigned 16-bit lanes as 32-bit ones."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(arguments[0], INTEGERS)
-
-    return Lanes(types.uint32)(lanes), emit
+    return _emitted(Lanes(types.uint32)(lanes), lambda builder, v: builder.zext(v, INTEGERS))
 
 
 @operation
 def add(typing: Any, left: Any, right: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return (builder.fadd if isinstance(left.dtype, types.Float) else builder.add)(*arguments)
-
-    return left(left, left), emit
+    is_float = isinstance(left.dtype, types.Float)
+    return _emitted(left(left, left), ir.IRBuilder.fadd if is_float else ir.IRBuilder.add)
 
 
 @operation
 def multiply(typing: Any, left: Any, right: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fmul(*arguments)
-
-    return left(left, left), emit
+    return _emitted(left(left, left), ir.IRBuilder.fmul)
 
 
 @operation
 def scale(typing: Any, lanes: Any, factor: Any) -> Any:
     """Every lane times one number."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fmul(arguments[0], _in_every_lane(builder, arguments[1]))
+    def emit(builder: Any, vector: Any, number: Any) -> Any:
+        return builder.fmul(vector, _in_every_lane(builder, number))
 
-    return lanes(lanes, lanes.dtype), emit
+    return _emitted(lanes(lanes, lanes.dtype), emit)
 
 
 @operation
 def over_root(typing: Any, above: Any, below: Any, least: Any) -> Any:
     """`above / (sqrt(below) + least)`, in float32."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        above, below, least = arguments
+    def emit(builder: Any, above: Any, below: Any, least: Any) -> Any:
         root = call_llvm(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, below)
         return builder.fdiv(above, builder.fadd(root, _in_every_lane(builder, least)))
 
-    return above(above, above, types.float32), emit
+    return _emitted(above(above, above, types.float32), emit)
 
 
 @operation
 def relu(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        zeros = ir.Constant(arguments[0].type, None)
-        return builder.select(builder.fcmp_ordered("<", arguments[0], zeros), zeros, arguments[0])
+    def emit(builder: Any, vector: Any) -> Any:
+        zeros = vector.type(None)
+        return builder.select(builder.fcmp_ordered("<", vector, zeros), zeros, vector)
 
-    return lanes(lanes), emit
+    return _emitted(lanes(lanes), emit)
 
 
 @operation
 def dot(typing: Any, left: Any, right: Any) -> Any:
     """The sum of the lanes' products, in float32."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        products, number = builder.fmul(*arguments), ir.FloatType()
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        products, number = builder.fmul(left, right), ir.FloatType()
         name = f"llvm.vector.reduce.fadd.v{LANES}f32"
         return call_llvm(builder, name, number, number(0), products, fastmath=["reassoc"])
 
-    return types.float32(left, right), emit
+    return _emitted(types.float32(left, right), emit)
 
 
 class Reference(Protocol[T_co]):

@@ -2,9 +2,6 @@
 
 A position is always seen by the player to move, so one Q-function plays both colours. A forced pass
 is skipped, so the same player sometimes moves twice.
-
-Good Othello keeps few discs, and now and then a reply can take them all. Self-play meets that once
-in a thousand games, too seldom to learn from. Looking at every move finds forty times as many.
 """
 
 from typing import NamedTuple

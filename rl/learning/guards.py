@@ -90,10 +90,6 @@ def _moves(name: str, moves: Any, positions: Positions, q: Floats, *_: object) -
         raise FlipqError(f"{name} chose an illegal move. A move is legal where q > -inf.")
 
 
-def _values(name: str, values: Any, q: Floats, *_: object) -> None:
-    _one_each(name, values, len(q), "value")
-
-
 def _rows(name: str, rows: Any, *_: object) -> None:
     if not hasattr(rows, "_asdict"):
         raise FlipqError(f"{name} must return the rows, as Transitions, not {described(rows)}.")
@@ -107,16 +103,12 @@ def _batch(name: str, rows: Any, replay: Replay, *_: object) -> None:
         )
 
 
-def _losses(name: str, losses: Any, predictions: Any, *_: object) -> None:
-    _one_each(name, losses, len(predictions), "loss")
-
-
 GUARDS: dict[str, Guard] = {
     "explore": _moves,
-    "position_value": _values,
+    "position_value": lambda name, values, q, *_: _one_each(name, values, len(q), "value"),
     "remember": _rows,
     "sample": _batch,
-    "loss": _losses,
+    "loss": lambda name, losses, outputs, *_: _one_each(name, losses, len(outputs), "loss"),
     "targets": _targets,
     "learn": _errors,
 }

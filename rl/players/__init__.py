@@ -1,8 +1,7 @@
 """Whatever chooses a move.
 
 base.py       the contracts: `Player`, `ValuePlayer` and `Turn`
-baselines.py  random, naive and greedy
-minimax.py    minimax and positional, the yardsticks
+baselines.py  the fixed opponents: random, naive, greedy, minimax and positional
 learned.py    the move with the highest Q-value, alone or with a search on top
 perfect.py    the exact solver
 levels.py     opponents for people

@@ -23,24 +23,18 @@ class SearchLimits(NamedTuple):
         return Search(q, self.depth, selective=True, solve_from=self.solve_from)
 
 
-# By board. A number is the `value_weight` of a `NoisyGreedy` player. It weighs values in discs, not
-# in the network's own units, so the levels stay the same when the shipped players are retrained.
-LEVELS: dict[int, list[float | SearchLimits]] = {
-    8: [
-        0,
-        0.06,
-        0.13,
-        0.22,
-        0.36,
-        0.6,
-        1.1,
-        SearchLimits(2, 8),
-        SearchLimits(5, 14),
-        SearchLimits(16, 22),
-    ],
-    6: [0, 0.04, 0.08, 0.13, 0.2, 0.3, 0.48, 1.1, SearchLimits(2, 10), SearchLimits(16, 24)],
-    # On 4x4, greed is no better than chance, and a small weight already plays almost perfectly.
-    4: [0.033, 0.048, 0.064, 0.082, 0.102, 0.125, 0.153, 0.19, 0.245, SearchLimits(12, 12)],
+# By board, the lower levels are `NoisyGreedy` players with these `value_weight`s. They weigh values
+# in discs, so the levels stay the same when the shipped players are retrained. On 4x4, greed is no
+# better than chance, and a small weight already plays almost perfectly.
+VALUE_WEIGHTS = {
+    8: [0, 0.06, 0.13, 0.22, 0.36, 0.6, 1.1],
+    6: [0, 0.04, 0.08, 0.13, 0.2, 0.3, 0.48, 1.1],
+    4: [0.033, 0.048, 0.064, 0.082, 0.102, 0.125, 0.153, 0.19, 0.245],
+}
+SEARCHES = {  # the levels above those
+    8: [SearchLimits(2, 8), SearchLimits(5, 14), SearchLimits(16, 22)],
+    6: [SearchLimits(2, 10), SearchLimits(16, 24)],
+    4: [SearchLimits(12, 12)],
 }
 LEVEL_NAMES = {
     1: "beginner",
@@ -81,12 +75,11 @@ class NoisyGreedy(Player):
 
 def pretrained_title(game: Game) -> str:
     """The shipped player has no noise, so it beats every level that has some."""
-    below = sum(not isinstance(level, SearchLimits) for level in LEVELS[game.size])
-    return f"above level {below}"
+    return f"above level {len(VALUE_WEIGHTS[game.size])}"
 
 
 def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:
-    strength = LEVELS[game.size][level - 1]
-    if isinstance(strength, SearchLimits):
-        return strength.search(load())
-    return NoisyGreedy(game, load() if strength else None, strength)
+    weights = VALUE_WEIGHTS[game.size]
+    if level > len(weights):
+        return SEARCHES[game.size][level - len(weights) - 1].search(load())
+    return NoisyGreedy(game, load() if weights[level - 1] else None, weights[level - 1])

@@ -16,7 +16,7 @@ from ..support.progress import working
 from ..support.threads import Lender
 from ..values.qfunction import QFunction
 from .base import Advice, Player, Turn, ValuePlayer, exact_advice
-from .minimax import PlainMinimax
+from .baselines import PlainMinimax
 
 if TYPE_CHECKING:
     from ..kernels.evaluator import Weights

@@ -41,9 +41,7 @@ class ParsedGame:
 
     def starting_records(self, boards: Sequence[Game]) -> list[Record]:
         """A record with no moves for each position that this game could start from."""
-        given = [
-            Record(start.game, start=Start(start.position, start.colour)) for start in self.starts
-        ]
+        given = [Record(game, start=Start(at, colour)) for _, game, at, colour in self.starts]
         return given or [Record(game) for game in boards]
 
 

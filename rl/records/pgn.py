@@ -105,10 +105,8 @@ def _parse_game(section: _Section, boards: Sequence[Game]) -> ParsedGame:
     if parsed.moves:
         line, words = parsed.moves[-1]
         moves, result = movetext.split_result(words)
-        parsed.moves[-1], parsed.result = (
-            (line, moves),
-            parsed.result or movetext.parse_result(result),
-        )
+        parsed.moves[-1] = line, moves
+        parsed.result = parsed.result or movetext.parse_result(result)
     variant = tags.get("variant", "").lower()
     if re.fullmatch("[0-9]{1,2}", tags.get("openingplies", "")):
         parsed.opening = int(tags["openingplies"])

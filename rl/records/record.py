@@ -1,17 +1,19 @@
 """One game, move by move, with undo; and a game in a file, with its details or its fault."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..games.base import Game, swap
 from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
 from ..support.arrays import Ints, Positions
-from ..support.display import board_svg, captioned
 from ..support.errors import FlipqError
 from .notation import DISCS, board_letters, colours, parse_square, square_name, square_names
+
+if TYPE_CHECKING:
+    from ..support.figures import Plot
 
 
 class Start(NamedTuple):
@@ -160,15 +162,20 @@ class Record:
                 plies.append((turn, square_name(self.game, self.moves[index])))
         return plies
 
-    def html(self, labels: Mapping[int, str] | None = None, note: str = "") -> str:
-        """The current board, above the moves so far. The legal moves get dots, or `labels`."""
-        labels = labels or dict.fromkeys(self.legal(), "•")
-        board = board_svg(self.game.columns, self.cells(), labels, self.last_move)
-        state = f"{COLOUR_NAMES[self.turn]} to move." if self.turn else self.result()
-        return captioned(board, state, note, self.transcript())
-
     def _repr_html_(self) -> str:
-        return self.html()
+        return draw_records([self], [{}], self.transcript()).html()
+
+
+def draw_records(records: list[Record], labels: list[dict[int, str]], note: str) -> "Plot":
+    """Each game's current board. Its legal moves get its `labels`, or else dots."""
+    from ..support.figures import CaptionedBoard, boards_plot  # matplotlib is slow to load
+
+    boards = []
+    for each, own in zip(records, labels, strict=True):
+        state = f"{COLOUR_NAMES[each.turn]} to move" if each.turn else each.result()
+        marks = own or dict.fromkeys(each.legal(), "•")
+        boards.append(CaptionedBoard(each.game.columns, each.cells(), marks, each.last_move, state))
+    return boards_plot(boards, note)
 
 
 def _after_any_pass(game: Game, start: Start) -> tuple[Positions, int]:

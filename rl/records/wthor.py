@@ -1,9 +1,9 @@
 """WTHOR, the French Othello Federation's binary archive of tournament games."""
 
 import struct
+from collections import namedtuple
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from ..games import Othello
 from ..games.base import Game
@@ -21,18 +21,8 @@ for _row in range(1, 9):
     SQUARES[10 * _row + 1 : 10 * _row + 9] = [f"{column}{_row}" for column in "abcdefgh"]
 
 
-class Header(NamedTuple):
-    century: int  # with the next three, the day that the file was made
-    year: int
-    month: int
-    day: int
-    games: int
-    names: int
-    season: int
-    board: int
-    puzzles: int
-    depth: int
-    reserved: int
+# Its first four fields are the day that the file was made.
+Header = namedtuple("Header", "century year month day games names season board puzzles depth spare")
 
 
 def recognises(content: bytes) -> bool:

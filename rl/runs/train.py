@@ -25,15 +25,7 @@ from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
 from .metrics import Metrics
 from .signals import StopRequest, leave
 from .state import Origin, Save, assemble, diverged, first_origin, saved_origin
-from .watching import (
-    Callback,
-    Evaluate,
-    LogTraining,
-    Run,
-    ShowProgress,
-    check_opponents,
-    notebook_progress,
-)
+from .watching import Callback, Evaluate, LogTraining, Run, ShowProgress, check_opponents
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +64,7 @@ def train(
     callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
     if not all(map(callable, callbacks)):
         raise FlipqError("Each of the callbacks must be a function that takes the run.")
-    outcome = start(
-        settings, None if out is None else Path(out), resume, [*callbacks, *notebook_progress()]
-    )
+    outcome = start(settings, None if out is None else Path(out), resume, callbacks)
     if outcome is None:
         raise SystemExit(0)  # another rank: the rest of the caller's script is for rank 0
     if outcome.stopped_by:

@@ -28,7 +28,7 @@ from .metrics import Metrics
 from .signals import StopRequest
 
 LOG_POINTS = 200  # in a whole run
-SECONDS_BETWEEN_UPDATES = 0.25  # of a notebook's progress bar
+SECONDS_TO_REDRAW = 0.25  # a notebook's progress bar
 
 
 def check_opponents(training: Training, opponents: Sequence[Player | str]) -> None:
@@ -98,6 +98,16 @@ class Evaluate:
         return values
 
 
+def _checked_metric(name: str, value: float) -> float:
+    # A spreadsheet would take some other first characters for a formula.
+    if not (isinstance(name, str) and name[:1].isalnum() and name.isprintable()):
+        raise FlipqError(f"A metric's name must start with a letter or a digit, not {name!r}.")
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise FlipqError(f"The metric {name} must be one number.") from None
+
+
 class LogTraining:
     """Logs the training games' own results, and means over the rounds since the last point."""
 
@@ -122,7 +132,7 @@ class LogTraining:
         self.counts.update({name: int(games.sum()) for name, games in results.items()})
         self.games += len(margins)
         for name, value in report.measures.items():
-            self.measures[name].append(value)
+            self.measures[name].append(_checked_metric(name, value))
         if crossed(self.spent, training.spent, 1 / LOG_POINTS):
             self.finish(training)
 
@@ -140,21 +150,31 @@ class LogTraining:
 
 
 class ShowProgress:
+    """As the note of a job, which a command shows; and in a notebook, as a bar under the cell."""
+
     def __init__(self, job: Job, training: Training, evaluate: Evaluate) -> None:
         self.job, self.evaluate = job, evaluate
         self.first = training.progress.seconds, training.spent  # before this launch
-        job.done = training.spent
+        job.done, self.shown_at = training.spent, 0.0
+        ipython = sys.modules.get("IPython")  # a notebook has imported it already
+        self.cell = None
+        if ipython and hasattr(ipython.get_ipython(), "kernel"):
+            self.cell = ipython.display.display({"text/plain": ""}, raw=True, display_id=True)
 
     def __call__(self, training: Training, report: Report) -> None:
         progress, self.job.done = training.progress, training.spent
         seconds, spent = progress.seconds - self.first[0], training.spent - self.first[1]
-        if not (seconds and spent):
-            return
-        minutes, rest = divmod(round(seconds / spent * (1 - training.spent)), 60)
-        pace = f"{progress.games / progress.seconds:,.0f} games/s"
-        parts = [f"{progress.games:,} games", pace, f"{minutes}:{rest:02} left"]
+        parts = [f"{progress.games:,} games"]
+        if seconds and spent:
+            minutes, rest = divmod(round(seconds / spent * (1 - training.spent)), 60)
+            left = f"in {progress.seconds:.0f} s" if training.ended else f"{minutes}:{rest:02} left"
+            parts += [f"{progress.games / progress.seconds:,.0f} games/s", left]
         wins = [f"{name} {r.wins / r.games:.0%}" for name, r in self.evaluate.results.items()]
-        self.job.note = "  ".join([*parts, "wins:", *wins] if wins else parts)
+        self.job.note = note = "  ".join([*parts, "wins:", *wins] if wins else parts)
+        if self.cell and (training.ended or time.monotonic() - self.shown_at > SECONDS_TO_REDRAW):
+            bar = f'<progress value="{training.spent:.3f}"></progress>'
+            self.cell.update({"text/plain": note, "text/html": f"{bar} {escape(note)}"}, raw=True)
+            self.shown_at = time.monotonic()
 
 
 class Run:
@@ -199,14 +219,7 @@ class Run:
 
     def log(self, name: str, value: float) -> None:
         """Add a point to a curve of your own, in TensorBoard and in `metrics.csv`."""
-        # A spreadsheet would take some other first characters for a formula.
-        if not (isinstance(name, str) and name[:1].isalnum() and name.isprintable()):
-            raise FlipqError(f"A metric's name must start with a letter or a digit, not {name!r}.")
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            raise FlipqError(f"The metric {name} must be one number.") from None
-        self._metrics.write(self._training.progress, {name: number})
+        self._metrics.write(self._training.progress, {name: _checked_metric(name, value)})
 
     def stop(self) -> None:
         """End the run after this round. It is saved and evaluated, and can be resumed."""
@@ -214,37 +227,3 @@ class Run:
 
 
 Callback = Callable[[Run], object]
-
-
-def notebook_progress() -> list[Callback]:
-    """The callbacks that show a run in a notebook. There are none elsewhere."""
-    ipython = sys.modules.get("IPython")  # a notebook has imported it already
-    return [ProgressBar()] if ipython and hasattr(ipython.get_ipython(), "kernel") else []
-
-
-class ProgressBar:
-    """A bar under the cell, with the latest scores."""
-
-    def __init__(self) -> None:
-        self.output = sys.modules["IPython.display"].DisplayHandle()
-        self.shown_at: float | None = None
-
-    def __call__(self, run: Run) -> None:
-        now = time.monotonic()
-        if self.shown_at is None:
-            self.output.display(self._content(run), raw=True)
-        elif run.ended or now - self.shown_at >= SECONDS_BETWEEN_UPDATES:
-            self.output.update(self._content(run), raw=True)
-        else:
-            return
-        self.shown_at = now
-
-    def _content(self, run: Run) -> dict[str, str]:
-        scores = [
-            f"{value:.2f} against {name.removeprefix('score/')}"
-            for name, value in run.metrics.items()
-            if name.startswith("score/")
-        ]
-        text = ", ".join([f"{run.games:,} games in {run.seconds:.0f} s", *scores])
-        bar = f'<progress value="{run.spent:.3f}"></progress>'
-        return {"text/plain": text, "text/html": f"{bar} {escape(text)}"}

@@ -7,7 +7,6 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from ..games.boards import random_positions
 from ..support import usercode
 from ..support.arrays import Floats
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError
+from ..support.errors import FlipqError, require_extra
 from ..support.progress import working
 from ..values.qnetwork import QNetwork
 from . import tensorfile
@@ -29,7 +28,6 @@ from .loading import load_values, read_stored, stored_game
 FORMAT, VERSION = "flipq-onnx", 1
 OPSET = 18
 TOLERANCE = 1e-3
-NEEDED = ("onnx", "onnxscript", "onnxruntime")
 DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
 
 
@@ -43,8 +41,7 @@ def export_onnx(source: Path, target: Path, network: object = None) -> None:
         name = usercode.short(spec.game)
         raise FlipqError(f"{source} plays {name}, and an ONNX export has only Othello's rules.")
     game = stored_game(spec.game, spec.board, source)
-    if not all(map(find_spec, NEEDED)):
-        raise FlipqError("An ONNX export needs the onnx extra: pip install 'flipq[onnx]'.")
+    require_extra("An ONNX export", "onnx", "onnx", "onnxscript", "onnxruntime")
     if target.exists() and not _is_ours(target):
         raise FlipqError(f"{target} exists and is not an export. Choose another name.")
 

@@ -8,6 +8,6 @@ usercode.py  names into classes: the registries, and users' own files
 hosting.py   running users' code in another process
 threads.py   running work in other threads, on the cores that are allowed
 progress.py  the progress of long work
-display.py   results as text, HTML and SVG
+display.py   results as text and as HTML
 figures.py   matplotlib figures: their style, saving them, and boards in them
 """

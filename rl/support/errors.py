@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,18 @@ def whole(name: str, value: Any) -> int:
         if not isinstance(value, bool) and float(value) == float(int(value)):
             return int(value)
     raise FlipqError(f"{name} must be a whole number, not {value!r}.")
+
+
+def checked_number(name: str, value: Any, low: int, high: int) -> int:
+    """A whole number within these limits."""
+    require_range(name, number := whole(name, value), low, high)
+    return number
+
+
+def require_extra(what: str, extra: str, *libraries: str) -> None:
+    if missing := [library for library in libraries if not find_spec(library)]:
+        advice = f'In the flipq folder, run: pip install ".[{extra}]"'
+        raise FlipqError(f"{what} needs {missing[0]}, from the {extra} extra. {advice}")
 
 
 class DamagedFileError(FlipqError):

@@ -14,7 +14,6 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle
 
 from .atomic import write_atomically
-from .display import BOARD, FILLS, GRID, LAST_MOVE
 from .errors import FlipqError
 
 # Without a date, the same runs give the same file.
@@ -35,6 +34,8 @@ STYLE: dict[Any, object] = {
 }
 PAGE_WIDTH = 7.0  # inches
 BOARDS_A_ROW = 4
+FILLS = {1: "#111", -1: "#f8f8f8"}  # Black and White
+BOARD, GRID, LAST_MOVE = "#1f7a4d", "#0f4429", "#e4572e"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Plot:
         """Write it as PNG, PDF or SVG, whichever the name ends in."""
         write_atomically(Path(file), self._rendered(require_format(Path(file))))
 
+    def html(self) -> str:
+        return "<svg" + self._rendered(".svg").decode().partition("<svg")[2]
+
     def _rendered(self, suffix: str, dpi: int = 200) -> bytes:
         content = io.BytesIO()
         with matplotlib.rc_context(STYLE):
@@ -58,6 +62,9 @@ class Plot:
 
 
 def require_format(file: Path) -> str:
+    """The ending of a figure's file. Call it before the work too, which may take minutes."""
+    if not file.parent.is_dir():
+        raise FlipqError(f"{file} must be in a folder that exists.")
     if file.suffix.lower() not in FORMATS:
         raise FlipqError(f"{file} must end in one of {', '.join(FORMATS)}.")
     return file.suffix.lower()
@@ -73,7 +80,7 @@ class CaptionedBoard(NamedTuple):
 
 @matplotlib.rc_context(STYLE)
 def boards_plot(boards: Sequence[CaptionedBoard], note: str) -> Plot:
-    across = min(len(boards), BOARDS_A_ROW)
+    across = min(len(boards), BOARDS_A_ROW) or 1
     size = 3 * across, 3.2 * math.ceil(len(boards) / across) + 0.3
     figure = Figure(figsize=size, layout="constrained")
     figure.supxlabel(note, fontsize="medium", wrap=True)

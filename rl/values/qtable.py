@@ -101,11 +101,9 @@ def _fill_known(entries: Entries, positions: Positions, q: Floats) -> Mask:
     for index in range(len(positions)):
         entry = entries.heads[_chain(entries, positions, index)] - 1
         while entry >= 0:
-            if (
-                _holds(entries, entry, positions, index)
-                and q[index, entries.moves[entry]] > -np.inf
-            ):
-                q[index, entries.moves[entry]], seen[index] = entries.values[entry], True
+            move = entries.moves[entry]
+            if _holds(entries, entry, positions, index) and q[index, move] > -np.inf:
+                q[index, move], seen[index] = entries.values[entry], True
             entry = entries.links[entry] - 1
     return seen
 
@@ -124,10 +122,8 @@ def _find_or_insert(
             entry = entries.links[entry] - 1
         if entry < 0 and size < len(entries.moves):
             entry, size = size, size + 1
-            entries.positions[entry, 0], entries.positions[entry, 1] = (
-                positions[index, 0],
-                positions[index, 1],
-            )
+            for side in range(2):
+                entries.positions[entry, side] = positions[index, side]
             entries.moves[entry] = move
             entries.links[entry], entries.heads[chain] = entries.heads[chain], size
         found[index] = entry

@@ -6,9 +6,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from helpers import CONNECT_FOUR, PERFECT_4, WIPE_OUT, positions_after, svg_words
+from matplotlib.colors import to_hex
 
 from flipq.rl import FlipqError, Player, Turn, make_game, match, show
 from flipq.rl.records.transcript import parse_game
+from flipq.rl.support.figures import Plot
 
 
 def test_show_takes_moves_a_board_line_a_diagram_and_an_array():
@@ -37,24 +39,34 @@ def test_show_refuses(given):
         show(given)
 
 
-def discs(html):
-    """{(column, row): colour} in the first drawing."""
-    picture = ElementTree.fromstring(re.search("<svg.*?</svg>", html)[0])
-    return {
-        (int(disc.get("cx")) // 36, int(disc.get("cy")) // 36): disc.get("fill")
-        for disc in picture.findall("{*}circle[@r='15']")
-    }
+@pytest.fixture
+def discs(monkeypatch):
+    """A function that gives {(column, row): colour} for the first board that a notebook shows."""
+    shown, html = [], Plot.html
+    monkeypatch.setattr(Plot, "html", lambda plot: shown.append(plot.figure) or html(plot))
+
+    def discs(thing):
+        ElementTree.fromstring(re.search("<svg.*</svg>", thing._repr_html_(), re.DOTALL)[0])
+        axes = shown[-1].axes[0]
+        assert axes.yaxis_inverted()
+        return {
+            (int(disc.center[0] + 1), int(disc.center[1] + 1)): to_hex(disc.get_facecolor())
+            for disc in axes.patches
+            if disc.radius > 0.3
+        }
+
+    return discs
 
 
-def test_a_position_is_drawn_with_its_discs_in_place():
-    black, white = "#111", "#f8f8f8"
+def test_a_position_is_drawn_with_its_discs_in_place(discs):
+    black, white = "#111111", "#f8f8f8"
     after_b1 = {(2, 1): black, (2, 2): black, (2, 3): black, (3, 2): black, (3, 3): white}
-    assert discs(show("b1", board=4)._repr_html_()) == after_b1
+    assert discs(show("b1", board=4)) == after_b1
     assert "Black wins" in show(WIPE_OUT).records[0]._repr_html_()
-    assert discs(show("g6", game=CONNECT_FOUR)._repr_html_()) == {(7, 6): black}
+    assert discs(show("g6", game=CONNECT_FOUR)) == {(7, 6): black}
     game = make_game("othello", 4)
     assert "the first 8 of 20" in Turn(game, game.start(20), None)._repr_html_()
-    assert len(discs(game._repr_html_())) == 4
+    assert len(discs(game)) == 4
 
 
 def test_a_players_values_are_drawn_on_the_moves():

@@ -15,7 +15,6 @@ from flipq.rl.apps import review_report
 from flipq.rl.apps.review import (
     MoveReview,
     Review,
-    review_game,
     review_games,
     review_moves,
     usual_reviewer,
@@ -36,7 +35,7 @@ def reviewer():
 
 
 def review(reviewer, record):
-    return review_game(reviewer, Entry(record), RNG)
+    return Review(review_moves(reviewer, record, range(len(record.moves)), 0, RNG))
 
 
 def random_records(game, count):

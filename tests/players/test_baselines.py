@@ -12,7 +12,7 @@ from helpers import positions_after, positions_throughout, posix_only
 
 from flipq.rl import Turn, load_player, make_game, match
 from flipq.rl.games import tree
-from flipq.rl.players import minimax
+from flipq.rl.players import baselines
 from flipq.rl.search.deepening import compiled_weights
 
 
@@ -85,7 +85,7 @@ def guide(game):
 
 def test_plain_minimax_gives_the_same_values_in_small_batches(monkeypatch):
     game = make_game("tictactoe")
-    player, positions = minimax.minimax(game, 4), tree.levels(game)[3].positions
+    player, positions = baselines.minimax(game, 4), tree.levels(game)[3].positions
     whole = player.values(positions)
     monkeypatch.setattr(tree, "BATCH", 100)
     assert np.array_equal(player.values(positions), whole)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,13 +36,7 @@ def match_options(games: int) -> Callable[[F], F]:
         ),
         json_option,
     ]
-
-    def decorate(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
 
 
 @subcommand
@@ -82,7 +77,12 @@ def tournament_command(
     from ...evaluation.tournament import tournament
 
     if plot:
-        _check_plot(plot, options["snapshots"])
+        from ...experiments.figure import draw_ratings
+        from ...support.figures import require_format
+
+        if not options["snapshots"]:
+            raise FlipqError("--plot draws rating against training time, so it needs --snapshots.")
+        require_format(plot)
     names = [name for pattern in players for name in _expanded(pattern)]
     with _saving(save, options["openings"]) as played:
         try:
@@ -98,8 +98,6 @@ def tournament_command(
             if standing.faults:
                 print(f"\n{standing.faults_text()}", file=sys.stderr if as_json else sys.stdout)
     if plot:
-        from ...experiments.figure import draw_ratings
-
         draw_ratings(plot, *result.ratings_by_time(), result.conditions_text())
     return _exit_status(played[0])
 
@@ -135,16 +133,6 @@ def _expanded(name: str) -> list[str]:
     """`students/*.py`, where the shell has not expanded it, as on Windows."""
     files = glob.glob(name) if name.endswith(".py") and "*" in name else []  # noqa: PTH207
     return sorted(files) or [name]
-
-
-def _check_plot(file: Path, runs: tuple[str, ...]) -> None:
-    from ...support.figures import require_format
-
-    if not runs:
-        raise FlipqError("--plot draws rating against training time, so it needs --snapshots RUN.")
-    if not file.parent.is_dir():
-        raise FlipqError(f"--plot {file} must name a file in a folder that exists.")
-    require_format(file)
 
 
 @subcommand

@@ -38,16 +38,11 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
 
-def _supply(ctx: click.Context, option: click.Parameter, files: tuple[str, ...]) -> None:
-    for file in files:
-        usercode.supply(file)
-
-
 CODE = click.Option(
     ["--code"],
     multiple=True,
     metavar="FILE.py",
-    callback=_supply,
+    callback=lambda context, option, files: usercode.supply_all(files),
     expose_value=False,
     help="run this file, for a game, network or agent that a run or export names",
 )

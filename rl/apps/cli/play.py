@@ -2,14 +2,13 @@
 
 import sys
 from contextlib import redirect_stdout
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ...support.display import SEARCH_NOTE
-from ...support.errors import FlipqError, require_range
+from ...support.errors import FlipqError, require_extra, require_range
 from .options import board_option, game_option, json_option, seed_option, subcommand
 
 LOOPBACK = "127.0.0.1"
@@ -30,16 +29,7 @@ LOOPBACK = "127.0.0.1"
 @board_option
 @game_option
 @seed_option
-def play_command(
-    name: str | None,
-    level: str | None,
-    colour: str,
-    values: bool,
-    save: Path | None,
-    board: int | None,
-    game: str | None,
-    seed: int,
-) -> None:
+def play_command(name: str | None, level: str | None, save: Path | None, **options: Any) -> None:
     """Play in the terminal, against a level or any other player (pretrained)."""
     from ...games.boards import BLACK, WHITE
     from ...records.files import check_destination
@@ -51,7 +41,7 @@ def play_command(
     if save:
         check_destination(save, append=True)
     opponent = name or ("pretrained" if level is None else f"level:{level}")
-    chosen = common_game([opponent], game, board)
+    chosen, colour = common_game([opponent], options["game"], options["board"]), options["colour"]
     with make_player(opponent, chosen) as player:
         print(f"You are {colour.title()}, against {player.name} on {chosen}.")
         if not (name or level):
@@ -59,7 +49,8 @@ def play_command(
         print(
             "Type a square marked *, or hint, values, undo or quit. The last move is in brackets."
         )
-        TerminalGame(chosen, player, BLACK if colour == "black" else WHITE, values, seed).play(save)
+        you = BLACK if colour == "black" else WHITE
+        TerminalGame(chosen, player, you, options["values"], options["seed"]).play(save)
         if player.uses_search:
             print(SEARCH_NOTE)
 
@@ -81,10 +72,7 @@ def serve_command(
 ) -> None:
     """Play and review games in the browser, with one or two players' values (pretrained's)."""
     names = names or ("pretrained",)
-    if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise FlipqError(
-            '`flipq serve` needs the web extra. In the flipq folder, run: pip install ".[web]"'
-        )
+    require_extra("`flipq serve`", "web", "starlette", "uvicorn")
     require_range("The number of players", len(names), 1, 2)
     require_range("--port", port, 0, 65_535)
     if "human" in names:
