@@ -1,8 +1,10 @@
-"""A residual convolutional network."""
+"""A convolutional network. It is small by default, and `--depth` makes it a residual network."""
 
+import torch
 from torch import Tensor, nn
 
 from . import Size, squares
+from .heads import HIDDEN, ByStage
 
 
 class ResidualBlock(nn.Module):
@@ -17,14 +19,29 @@ class ResidualBlock(nn.Module):
 
 
 class ResidualNetwork(nn.Sequential):
-    """`depth` residual blocks of `width` channels, then one linear layer over the whole board."""
+    """One convolution of `width` channels, `depth` residual blocks, and a head over the board.
 
-    def __init__(self, size: Size, outputs: int, width: int, depth: int) -> None:
+    A head with `hidden` units also reads the planes, so it learns each square's worth at once.
+    """
+
+    def __init__(
+        self, size: Size, outputs: int, width: int, depth: int, *, hidden: int = HIDDEN
+    ) -> None:
         super().__init__(
             nn.Conv2d(4, width, 3, padding=1),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             *(ResidualBlock(width) for _ in range(depth)),
             nn.Flatten(),
-            nn.Linear(width * squares(size), outputs),
-            nn.Tanh(),
+            ByStage((width + 4 if hidden else width) * squares(size), hidden, outputs),
         )
+        self.architecture = {"hidden": hidden}
+
+    def forward(self, planes: Tensor) -> Tensor:
+        *body, head = self
+        features = planes
+        for layer in body:
+            features = layer(features)
+        if head.hidden:
+            features = torch.cat([features, planes.flatten(1)], dim=1)
+        values: Tensor = head(features, planes)
+        return values

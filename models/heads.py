@@ -1,10 +1,36 @@
-"""Heads that go on any network with an output for each move."""
+"""Last layers: one by stage of the game, and two for any network with an output for each move."""
 
 import torch
 from torch import Tensor, nn
 
 LEGAL_PLANE = 2
 SHARPNESS = 6  # networks end in tanh, and a softmax needs more room than ±1
+STAGES, HIDDEN = 8, 24
+
+
+class ByStage(nn.Linear):
+    """A hidden layer, then a last layer that differs with how full the board is, then tanh.
+
+    What counts early in a game, such as having few discs, may count the other way at its end. With
+    an output for each square, or no `hidden` units, there is only one stage.
+    """
+
+    def __init__(self, features: int, hidden: int, outputs: int) -> None:
+        stages = STAGES if hidden and outputs == 1 else 1
+        super().__init__(features, hidden + stages * outputs)  # and a linear path to the outputs
+        self.hidden, self.stages = hidden, stages
+        self.last = nn.Linear(hidden, stages * outputs) if hidden else None
+
+    def forward(self, features: Tensor, planes: Tensor) -> Tensor:  # type: ignore[override]
+        both = super().forward(features)
+        values = both[:, self.hidden :]
+        if self.last:  # half of the units would die under ReLU, and none do under SiLU
+            values = values + self.last(nn.functional.silu(both[:, : self.hidden]))
+        if self.stages > 1:
+            squares = planes.shape[2] * planes.shape[3]
+            discs = planes.flatten(1)[:, : 2 * squares].sum(1, keepdim=True).long()
+            values = values.gather(1, discs * self.stages // (squares + 1))
+        return values.tanh()
 
 
 class Dueling(nn.Module):

@@ -10,6 +10,8 @@ class MLP(nn.Sequential):
 
     def __init__(self, size: Size, outputs: int, width: int, depth: int) -> None:
         layers: list[nn.Module] = [nn.Flatten()]
-        for inputs in [4 * squares(size)] + [width] * (depth - 1):
+        inputs = 4 * squares(size)
+        for _ in range(depth):
             layers += [nn.Linear(inputs, width), nn.ReLU()]
-        super().__init__(*layers, nn.Linear(width, outputs), nn.Tanh())
+            inputs = width
+        super().__init__(*layers, nn.Linear(inputs, outputs), nn.Tanh())

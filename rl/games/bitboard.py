@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from ..support.arrays import Bitboards, Bits, Floats, Ints, Mask
+from ..support.arrays import Bitboards, Bits, Floats, Ints
 from ..support.compiled import kernel
 
 # In Numba, mixing a plain integer with an unsigned one gives a signed or floating result.
@@ -58,10 +59,10 @@ def scramble(mover: Bits, opponent: Bits) -> Bits:
     return mixed
 
 
-def unpack(bitboards: Bitboards, columns: int, rows: int) -> Mask:
-    """(...) sets of squares as (..., squares) booleans in reading order."""
+def unpack(bitboards: Bitboards, columns: int, rows: int, kind: type = np.bool_) -> NDArray[Any]:
+    """(...) sets of squares as (..., squares) of this `kind`, in reading order."""
     lines = np.ascontiguousarray(bitboards, "<u8")[..., None].view(np.uint8)[..., :rows]
-    cells: Mask = BITS_OF_BYTE[:, :columns].take(lines, axis=0)
+    cells: NDArray[Any] = BITS_OF_BYTE[:, :columns].astype(kind).take(lines, axis=0)
     return cells.reshape(*bitboards.shape, rows * columns)
 
 

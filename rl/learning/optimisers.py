@@ -78,7 +78,7 @@ class RMSprop:
     def catch_up(self) -> None:
         """Apply all the decay and fading that is still due."""
         for index, levels in self.levels.items():
-            due = torch.from_numpy(self.level / levels)
+            due = torch.from_numpy(self.level / levels).to(self.weights[index].device)
             self.weights[index].data.mul_(due[:, :1])
             self.squares[index].mul_(due[:, 1:])
             levels[:] = 1
@@ -101,6 +101,9 @@ class RMSprop:
             squares.copy_(torch.tensor(state[f"rmsprop/{index}"]))
             if (levels := state.get(f"rmsprop/levels/{index}")) is not None:
                 self.levels[index] = levels.astype(np.float32).reshape(len(weight), 2)
+        if not all(_suits_kernel(self.weights[index]) for index in self.levels):  # now on a GPU
+            self.catch_up()
+            self.levels = {}
 
 
 def gradient_norm(weights: list[nn.Parameter]) -> float:

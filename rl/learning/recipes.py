@@ -9,75 +9,86 @@ from typing import Any, NamedTuple
 
 from .settings import Flags, Settings
 
-# The first four are the DQN with each network; "own" is with a network of yours.
-LEARNERS = ("pattern", "mlp", "conv", "own", "textbook", "table", "classic", "sweep")
-SAME = ...  # the textbook DQN takes this value from its network's column, usually mlp
+# The first two are the DQN: with the pattern network, and with any other, such as your own.
+LEARNERS = ("pattern", "plain", "textbook", "table", "classic", "sweep")
+NETWORK = ...  # this value depends on the network, as follows
+NETWORKS: dict[str, Flags] = {
+    "own": {"width": 32, "depth": 2, "symmetry": True, "optimiser": "adam"},
+    "mlp": {"width": 128},
+    "conv": {"width": 12, "depth": 0},
+    "symmetric": {"width": 24, "symmetry": False},
+    "pattern": {"optimiser": "rmsprop"},
+}
+NETWORKS_ON_SMALL_BOARDS = NETWORKS | {"conv": {"width": 24, "depth": 0}}
 
 # fmt: off
 RECIPES: dict[str, tuple[Any, ...]] = {
-    #                  pattern    mlp      conv     own      textbook table   classic sweep
-    "minutes":        (3.0,       3.0,     3.0,     3.0,     3.0,     3.0,    None,   None),
-    "games":          (None,      None,    None,    None,    None,    None,   10_000, None),
+    #                  pattern    plain    textbook table   classic sweep
+    "minutes":        (3.0,       3.0,     3.0,     3.0,    None,   None),
+    "games":          (None,      None,    None,    None,   10_000, None),
     # The network or table
-    "width":          (32,        128,     16,      32,      SAME,    32,     32,     32),
-    "afterstates":    (True,      True,    True,    True,    False,   True,   True,   True),
-    "initial_q":      (0.0,       0.0,     0.0,     0.0,     0.0,     0.0,    1.0,    0.0),
-    "table_mb":       (256,       256,     256,     256,     256,     256,    256,    256),
+    "width":          (32,        NETWORK, NETWORK, 32,     32,     32),
+    "depth":          (2,         NETWORK, NETWORK, 2,      2,      2),
+    "afterstates":    (True,      True,    False,   True,   True,   True),
+    "initial_q":      (0.0,       0.0,     0.0,     0.0,    1.0,    0.0),
+    "table_mb":       (256,       256,     256,     256,    256,    256),
     # Exploration
-    "epsilon":        (0.01,      0.01,    0.01,    0.01,    0.2,     0.2,    0.2,    0.01),
-    "epsilon_end":    (None,      None,    None,    None,    0.05,    0.05,   None,   None),
-    "epsilon_step":   (0,         0,       0,       0,       0,       0,      10_000, 0),
-    "temperature":    (0.025,     0.04,    0.04,    0.04,    0.0,     0.0,    0.0,    0.04),
-    "opening_plies":  (8,         8,       8,       8,       0,       0,      0,      8),
-    "greed_share":    (0.1,       0.5,     0.5,     0.5,     SAME,    0.5,    0.5,    0.5),
-    "greed_plies":    (36,        0,       0,       0,       SAME,    0,      0,      0),
+    "epsilon":        (0.01,      0.02,    0.2,     0.2,    0.2,    0.01),
+    "epsilon_end":    (None,      None,    0.05,    0.05,   None,   None),
+    "epsilon_step":   (0,         0,       0,       0,      10_000, 0),
+    "temperature":    (0.025,     0.025,   0.0,     0.0,    0.0,    0.04),
+    "opening_plies":  (8,         6,       0,       0,      0,      8),
+    "greed_share":    (0.1,       0.2,     0.5,     0.5,    0.5,    0.5),
+    "greed_plies":    (36,        36,      0,       0,      0,      0),
     # Targets
-    "gamma":          (1.0,       1.0,     1.0,     1.0,     1.0,     1.0,    0.9,    1.0),
-    "td_lambda":      (0.9,       0.7,     0.7,     0.7,     0.0,     0.0,    0.0,    0.0),
-    "lambda_halving": (250_000,   0,       0,       0,       SAME,    0,      0,      0),
-    "traps":          (True,      False,   False,   False,   SAME,    False,  False,  False),
-    "margin_weight":  (0.7,       0.7,     0.7,     0.7,     0.7,     0.7,    0.0,    0.7),
-    "target_every":   (0,         0,       0,       0,       100,     0,      0,      0),
+    "gamma":          (1.0,       1.0,     1.0,     1.0,    0.9,    1.0),
+    "td_lambda":      (0.9,       0.9,     0.0,     0.0,    0.0,    0.0),
+    "lambda_halving": (250_000,   250_000, 0,       0,      0,      0),
+    "traps":          (True,      True,    False,   False,  False,  False),
+    "margin_weight":  (0.7,       0.7,     0.7,     0.7,    0.0,    0.7),
+    "target_every":   (0,         0,       25,      0,      0,      0),
     # Replay and updates
-    "parallel_games": (1024,      256,     64,      256,     SAME,    2048,   1,      2048),
-    "replay_size":    (100_000,   300_000, 300_000, 300_000, SAME,    0,      0,      0),
-    "replay_ratio":   (1.1,       1.0,     1.0,     1.0,     SAME,    1.0,    1.0,    1.0),
-    "batch_size":     (8192,      512,     256,     512,     SAME,    2048,   2048,   2048),
-    "batch_growth":   (4.0,       0.0,     0.0,     0.0,     SAME,    0.0,    0.0,    0.0),
-    "symmetry":       (False,     True,    True,    True,    False,   False,  False,  False),
-    "lr":             (0.0015,    0.003,   0.003,   0.003,   0.001,   0.5,    0.3,    0.5),
-    "lr_decay":       (0.02,      0.02,    0.02,    0.02,    0.02,    1.0,    1.0,    1.0),
-    "surprise":       (3.0,       8.0,     8.0,     8.0,     0.0,     8.0,    8.0,    8.0),
-    "optimiser":      ("rmsprop", "adam",  "adam",  "adam",  SAME,    "adam", "adam", "adam"),
-    "weight_decay":   (0.15,      0.01,    0.01,    0.01,    SAME,    0.1,    0.1,    0.1),
+    "parallel_games": (1024,      256,     128,     2048,   1,      2048),
+    "replay_size":    (100_000,   60_000,  30_000,  0,      0,      0),
+    "replay_ratio":   (1.1,       3.0,     2.0,     1.0,    1.0,    1.0),
+    "batch_size":     (8192,      2048,    128,     2048,   2048,   2048),
+    "batch_growth":   (4.0,       4.0,     0.0,     0.0,    0.0,    0.0),
+    "symmetry":       (False,     NETWORK, True,    False,  False,  False),
+    "lr":             (0.0015,    0.003,   0.001,   0.5,    0.3,    0.5),
+    "lr_decay":       (0.02,      0.02,    0.02,    1.0,    1.0,    1.0),
+    "surprise":       (3.0,       1.0,     0.0,     8.0,    8.0,    8.0),
+    "optimiser":      ("rmsprop", "adam",  NETWORK, "adam", "adam", "adam"),
+    "weight_decay":   (0.15,      0.01,    0.01,    0.1,    0.1,    0.1),
 }
 
 # On a board of up to 16 squares, these rows replace those above. Most of its positions never come
 # up in good play, so every move is random.
 SMALL_BOARDS: dict[str, tuple[Any, ...]] = {
-    #                  pattern  mlp      conv     own      textbook table      classic sweep
-    "minutes":        (None,    None,    None,    None,    None,    None,      None,   None),
-    "games":          (300_000, 300_000, 300_000, 300_000, 400_000, 3_000_000, 10_000, None),
-    "width":          (32,      128,     16,      32,      256,     32,        32,     32),
-    "table_mb":       (256,     256,     256,     256,     256,     16,        16,     16),
-    "epsilon":        (1.0,     1.0,     1.0,     1.0,     1.0,     1.0,       0.2,    1.0),
-    "epsilon_end":    (None,    None,    None,    None,    None,    None,      None,   None),
-    "temperature":    (0.04,    0.04,    0.04,    0.04,    0.0,     0.0,       0.0,    0.04),
-    "opening_plies":  (0,       0,       0,       0,       0,       0,         0,      0),
-    "greed_share":    (0.5,     0.5,     0.5,     0.5,     0.5,     0.5,       0.5,    0.5),
-    "greed_plies":    (0,       0,       0,       0,       0,       0,         0,      0),
-    "td_lambda":      (0.3,     0.3,     0.3,     0.3,     0.0,     0.0,       0.0,    0.0),
-    "lambda_halving": (0,       0,       0,       0,       0,       0,         0,      0),
-    "traps":          (False,   False,   False,   False,   False,   False,     False,  False),
-    "parallel_games": (1024,    256,     64,      256,     SAME,    8192,      1,      8192),
-    "replay_size":    (300_000, 300_000, 300_000, 300_000, 300_000, 0,         0,      0),
-    "replay_ratio":   (1.5,     1.0,     1.0,     1.0,     SAME,    1.0,       1.0,    1.0),
-    "batch_size":     (1024,    512,     256,     512,     SAME,    2048,      2048,   2048),
-    "batch_growth":   (0.0,     0.0,     0.0,     0.0,     0.0,     0.0,       0.0,    0.0),
-    "lr":             (0.005,   0.005,   0.005,   0.005,   0.003,   1.0,       0.3,    1.0),
-    "surprise":       (8.0,     8.0,     8.0,     8.0,     0.0,     8.0,       8.0,    8.0),
-    "optimiser":      ("adam",  "adam",  "adam",  "adam",  "adam",  "adam",    "adam", "adam"),
-    "weight_decay":   (0.1,     0.01,    0.01,    0.01,    SAME,    0.1,       0.1,    0.1),
+    #                  pattern  plain    textbook table      classic sweep
+    "minutes":        (None,    None,    None,    None,      None,   None),
+    "games":          (300_000, 300_000, 400_000, 3_000_000, 10_000, None),
+    "width":          (32,      NETWORK, 256,     32,        32,     32),
+    "table_mb":       (256,     256,     256,     16,        16,     16),
+    "epsilon":        (1.0,     1.0,     1.0,     1.0,       0.2,    1.0),
+    "epsilon_end":    (None,    None,    None,    None,      None,   None),
+    "temperature":    (0.04,    0.04,    0.0,     0.0,       0.0,    0.04),
+    "opening_plies":  (0,       0,       0,       0,         0,      0),
+    "greed_share":    (0.5,     0.5,     0.5,     0.5,       0.5,    0.5),
+    "greed_plies":    (0,       0,       0,       0,         0,      0),
+    "td_lambda":      (0.3,     0.3,     0.0,     0.0,       0.0,    0.0),
+    "lambda_halving": (0,       0,       0,       0,         0,      0),
+    "traps":          (False,   False,   False,   False,     False,  False),
+    "target_every":   (0,       0,       100,     0,         0,      0),
+    "parallel_games": (1024,    256,     256,     8192,      1,      8192),
+    "replay_size":    (300_000, 300_000, 300_000, 0,         0,      0),
+    "replay_ratio":   (1.5,     1.0,     1.0,     1.0,       1.0,    1.0),
+    "batch_size":     (1024,    512,     512,     2048,      2048,   2048),
+    "batch_growth":   (0.0,     0.0,     0.0,     0.0,       0.0,    0.0),
+    "symmetry":       (False,   NETWORK, False,   False,     False,  False),
+    "lr":             (0.005,   0.005,   0.003,   1.0,       0.3,    1.0),
+    "surprise":       (8.0,     8.0,     0.0,     8.0,       8.0,    8.0),
+    "optimiser":      ("adam",  "adam",  "adam",  "adam",    "adam", "adam"),
+    "weight_decay":   (0.1,     0.01,    0.01,    0.1,       0.1,    0.1),
 }
 # fmt: on
 
@@ -97,7 +108,6 @@ IN_EVERY_RECIPE: Flags = {
     "options": {},
     "seed": 0,
     "model": "pattern",
-    "depth": 2,
     "dueling": False,
     "atoms": 0,
     "greed": 0.0,
@@ -128,9 +138,10 @@ class Recipe(NamedTuple):
 def recipe(learner: str, network: str = "mlp", small: bool = False, fixed: bool = False) -> Recipe:
     """One learner's column. `fixed` is whether all its opponents are fixed players."""
     values, kept = dict(IN_EVERY_RECIPE), set[str]()
+    of_network = NETWORKS["own"] | (NETWORKS_ON_SMALL_BOARDS if small else NETWORKS)[network]
     for name, row in (RECIPES | SMALL_BOARDS if small else RECIPES).items():
-        cells = dict(zip(LEARNERS, row, strict=True))
-        values[name] = cells[network] if cells[learner] is SAME else cells[learner]
+        cell = row[LEARNERS.index(learner)]
+        values[name] = of_network[name] if cell is NETWORK else cell
     if small or not values["temperature"]:  # a game tunes only softmax exploration
         kept |= EXPLORATION
     if learner == "classic":  # it repeats a published experiment

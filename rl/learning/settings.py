@@ -59,7 +59,7 @@ class ValueSettings(Section):
 
     model: str = setting(f"{', '.join(MODELS)} or FILE.py:Name")
     width: int = setting("numbers in a pattern's row, units in a layer, or channels", 1, 1024)
-    depth: int = setting("hidden layers of mlp, or residual blocks of conv", 1, 20)
+    depth: int = setting("hidden layers of mlp, or residual blocks of conv", 0, 20)
     afterstates: bool = setting("value the position after a move, not an output a square")
     dueling: bool = setting("split Q into the position's value and each move's advantage")
     atoms: int = setting("learn a distribution over this many returns; 0 is off", 0, 201)
@@ -147,7 +147,7 @@ class HardwareSettings(Section):
     """Hardware"""
 
     accelerator: Literal["auto", "cpu", "cuda"] = setting(
-        "auto takes a CUDA GPU for mlp, conv and your own networks"
+        "auto takes a CUDA GPU for every network but pattern"
     )
     devices: int = setting("training processes, or GPUs, on each machine", 1, 256)
     nodes: int = setting("machines", 1, 256)

@@ -23,7 +23,10 @@ UNUSED = {  # by each built-in agent and network
     "tabular": NETWORK_ONLY,
     "sweep": NETWORK_ONLY | PLAYING_ONLY,
     "pattern": {"depth"},
+    "symmetric": {"depth"},
 }
+# The networks that give a position and its mirror images one value, and the least board for each.
+SMALLEST_SIDE = {"pattern": 4, "symmetric": 2}
 # The settings that act in each method of an agent.
 ACTS_IN = {
     "explore": ("epsilon", "epsilon_end", "epsilon_step", "temperature"),
@@ -39,12 +42,12 @@ ACTS_IN = {
 
 def usual_model(game: Game) -> str:
     """The game's choice. A variant may have inherited one that does not fit its board."""
-    misfit = game.usual_model == "pattern" and not _suits_patterns(game)
-    return Game.usual_model if misfit else game.usual_model
+    return game.usual_model if _fits(game.usual_model, game) else Game.usual_model
 
 
-def _suits_patterns(game: Game) -> bool:
-    return game.size >= 4 and {*game.symmetries, Symmetry.NONE} == set(Symmetry)
+def _fits(network: str, game: Game) -> bool:
+    symmetric = {*game.symmetries, Symmetry.NONE} == set(Symmetry)
+    return network not in SMALLEST_SIDE or (symmetric and game.size >= SMALLEST_SIDE[network])
 
 
 def refuse_impossible(
@@ -60,10 +63,11 @@ def refuse_impossible(
         raise FlipqError("Give --games or --minutes.")
     elif settings.helpful_opponent:
         raise FlipqError("--helpful-opponent is for --agent sweep.")
-    if model and model.built_in == "pattern" and not _suits_patterns(game):
+    if model and not _fits(model.built_in, game):
         raise FlipqError(
-            f"--model {settings.model} does not fit {game}: it needs 4 or more squares a side and "
-            "all eight symmetries, as Othello has."
+            f"--model {settings.model} does not fit {game}: it needs "
+            f"{SMALLEST_SIDE[model.built_in]} or more squares a side and all eight symmetries, "
+            "as Othello has."
         )
     if not model and (settings.processes > 1 or settings.accelerator == "cuda"):
         raise FlipqError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
@@ -84,7 +88,7 @@ def notes(
     settings: Settings, given: Flags, game: Game, agent: Component, model: Component | None
 ) -> Iterator[str]:
     network = model.built_in if model else ""
-    if network == "pattern" and (untrue := _untrue_symmetry(game)):
+    if network in SMALLEST_SIDE and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} --model {settings.model} cannot tell such positions apart."
     if given.keys() | {"options"} == Settings.model_fields.keys():
         return  # a run's recorded command names every setting, used or not

@@ -228,9 +228,8 @@ def _learner(flags: Flags, agent: Component, model: Component) -> str:
     """Which column of the recipes applies."""
     recipe: str = flags.get("recipe", "default")
     if recipe == "default":
-        return {"dqn": model.built_in or "own", "tabular": "table", "sweep": "sweep"}[
-            agent.built_in
-        ]
+        dqn = "pattern" if model.built_in == "pattern" else "plain"
+        return {"dqn": dqn, "tabular": "table", "sweep": "sweep"}[agent.built_in]
     if agent.built_in != (suited := {"textbook": "dqn", "classic": "tabular"}[recipe]):
         raise FlipqError(f"--recipe {recipe} is for --agent {suited}.")
     return recipe

@@ -22,6 +22,7 @@ from ..support.usercode import Component
 MAX_DEFAULT_THREADS = 8  # a round's batches are too small to keep more busy
 SPECIAL_STEPS = 0xFFFFFFF0  # step numbers from here on are SLURM's own, such as `salloc`'s shell
 READING_SECONDS = 0.5
+LARGE_BLOCK = 31 * 2**20  # bytes
 log = logging.getLogger(__name__)
 
 
@@ -39,6 +40,9 @@ def prepared(settings: Settings, model: Component | None) -> Iterator[ProcessGro
         from .cluster import FabricGroup
 
         processes = FabricGroup(settings, processes.device, srun_tasks())
+    # glibc hands large blocks back to the system, and fetching them again for every batch can take
+    # as long as the network. Once it has freed a block this large, it keeps smaller ones.
+    torch.empty(LARGE_BLOCK, dtype=torch.uint8)
     threads = torch.get_num_threads()
     with torch.random.fork_rng(devices=[] if processes.device == "cpu" else [processes.device]):
         torch.set_num_threads(settings.threads or allotted_threads(settings.devices))

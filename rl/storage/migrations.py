@@ -15,9 +15,9 @@ Metadata = dict[str, str]
 
 
 class Migration(NamedTuple):
-    config: Callable[[Json], Json]
-    metadata: Callable[[Metadata], Metadata]
-    arrays: Callable[[State, Json], State]  # given the settings too
+    config: Callable[[Json], Json] = dict  # each leaves its part as it is by default
+    metadata: Callable[[Metadata], Metadata] = dict
+    arrays: Callable[[State, Json], State] = lambda arrays, settings: arrays
 
 
 def migrations_from(version: int, path: Path) -> list[Migration]:
@@ -124,10 +124,6 @@ def _arrays_1(arrays: State, settings: Json) -> State:
     return arrays
 
 
-# Version 3 only adds matrices in 8 bits, and RMSprop's state.
-UNCHANGED = Migration(lambda config: config, lambda metadata: metadata, lambda arrays, _: arrays)
-
-
 def _arrays_3(arrays: State, settings: Json) -> State:
     """Version 3's RMSprop faded all its sums at once, every 16 steps, and stored no count."""
     arrays, fade = dict(arrays), 0.99**16
@@ -139,10 +135,19 @@ def _arrays_3(arrays: State, settings: Json) -> State:
     return arrays
 
 
+def _metadata_5(metadata: Metadata) -> Metadata:
+    """Version 5's `conv` had no hidden layer."""
+    spec = json.loads(metadata["values"])
+    if dict(spec).get("model") == "conv":
+        spec["architecture"] = {"hidden": 0}
+    return metadata | {"values": json.dumps(spec)}
+
+
 MIGRATIONS = [
     Migration(_config_1, _metadata_1, _arrays_1),
-    UNCHANGED,
-    UNCHANGED._replace(arrays=_arrays_3),
-    UNCHANGED,  # version 5 only has a checksum that covers more; `tensorfile.py` knows both
+    Migration(),  # version 3 only adds matrices in 8 bits, and RMSprop's state
+    Migration(arrays=_arrays_3),
+    Migration(),  # version 5 only has a checksum that covers more; `tensorfile.py` knows both
+    Migration(metadata=_metadata_5),
 ]
 FORMAT_VERSION = len(MIGRATIONS) + 1

@@ -80,10 +80,10 @@ class Own(DQNAgent):
 """
     scope = {"DQNAgent": DQNAgent, "calls": [], "__name__": __name__}
     exec(source, scope)
-    usual = {"board": 8, "games": 600} if "traps" in flags else {}  # a trap is rare
-    both = weights_after(agent=scope["Own"], **flags, **usual)
+    usual = {"board": 8, "games": 600, "traps": False} if "traps" in flags else {}  # they are rare
+    both = weights_after(agent=scope["Own"], **usual | flags)
     assert {kind.__name__ for kind in scope["calls"]} == {"Own"}
-    assert same_arrays(both, weights_after(**flags, **usual))
+    assert same_arrays(both, weights_after(**usual | flags))
     assert not same_arrays(both, weights_after(**usual))
 
 

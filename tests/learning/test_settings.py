@@ -267,7 +267,7 @@ def test_show_config_names_the_agent_as_the_source(flipq):
     )
     shown = json.loads(flipq("train", "--agent", "own.py:Own", "--show-config", "--json").out)
     assert shown["sources"]["model"] == "class own.py:Own"
-    assert shown["sources"]["width"] == "recipe mlp"
+    assert shown["sources"]["width"] == "recipe plain"
 
 
 def test_options_reach_the_agent_in_their_own_types_and_are_stored(flipq):

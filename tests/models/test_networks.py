@@ -3,12 +3,20 @@
 import numpy as np
 import pytest
 import torch
-from helpers import QUIET, checkpoint, positions_throughout, same_arrays, with_large_rows
+from helpers import (
+    CONNECT_FOUR,
+    QUIET,
+    checkpoint,
+    positions_throughout,
+    same_arrays,
+    with_large_rows,
+)
 from torch import nn
 
 from flipq.models import lines
-from flipq.models.heads import SHARPNESS, Distributional, Dueling
+from flipq.models.heads import SHARPNESS, ByStage, Distributional, Dueling
 from flipq.models.pattern import PatternNetwork
+from flipq.models.symmetric import SymmetricNetwork
 from flipq.rl import FlipqError, ValuePlayer, export, grade, load_player, make_game, match, train
 from flipq.rl.games.symmetry import transform
 
@@ -33,16 +41,71 @@ def test_pattern_rows_are_exact_in_low_precision():
         assert torch.equal(network.rows(planes.bfloat16()), rows)
 
 
+def symmetric_network(size):
+    network = SymmetricNetwork(size, 1, 8, 1)
+    nn.init.normal_(network.read.weight, std=0.2)
+    return network
+
+
 @pytest.mark.parametrize("size", [4, 6, 8])
-def test_a_position_and_its_mirror_images_have_one_value(size):
+@pytest.mark.parametrize(
+    "make", [lambda size: with_large_rows(PatternNetwork(size, 1, 8, 1)), symmetric_network]
+)
+def test_a_position_and_its_mirror_images_have_one_value(size, make):
     torch.manual_seed(0)
-    game, network = make_game("othello", size), with_large_rows(PatternNetwork(size, 1, 8, 1))
+    game, network = make_game("othello", size), make(size)
     positions = positions_throughout(game, 2)
     values = network(torch.from_numpy(game.planes(positions)))
     assert values.std() > 0.01
     for symmetry in range(8):
         planes = game.planes(transform(game, positions, np.full(len(positions), symmetry)))
         torch.testing.assert_close(network(torch.from_numpy(planes)), values)
+
+
+def test_turning_the_symmetric_networks_weights_is_turning_the_board():
+    torch.manual_seed(0)
+    network, game = symmetric_network(6), make_game("othello", 6)
+    planes = torch.from_numpy(game.planes(positions_throughout(game, 2)))
+    views = [view.rot90(turns, (2, 3)) for view in (planes, planes.flip(3)) for turns in range(4)]
+    readings = torch.stack([network.read(view.flatten(1)).relu() ** 2 for view in views])
+    torch.testing.assert_close(network(planes), network.head(readings.mean(0), planes))
+
+
+def test_the_last_layer_is_chosen_by_the_number_of_discs():
+    head = ByStage(features=1, hidden=1, outputs=1)
+    for weights in head.parameters():
+        nn.init.zeros_(weights)
+    head.last.bias.data = torch.arange(8) / 10
+    planes = torch.zeros(5, 4, 64)
+    planes[:, 2:] = 1  # legal moves are not discs
+    for row, discs in enumerate([4, 8, 9, 33, 64]):
+        planes[row, 0, :2] = planes[row, 1, 2:discs] = 1
+    values = head(torch.ones(5, 1), planes.view(5, 4, 8, 8))
+    assert values.atanh()[:, 0].tolist() == pytest.approx([0, 0, 0.1, 0.4, 0.7])
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"model": "mlp"},
+        {"model": "conv"},
+        {"model": "conv", "depth": 2},
+        {"model": "symmetric"},
+        {"model": "symmetric", "afterstates": False},
+    ],
+    ids=str,
+)
+def test_a_plain_network_learns_and_its_export_has_its_values(flags, tmp_path):
+    run = train(tmp_path / "run", board=4, games=6000, **flags, **QUIET)
+    player, exported = load_player(run), load_player(export(run, tmp_path / "a.safetensors"))
+    assert grade(player).accuracy > 0.72  # random play has 0.53
+    positions = positions_throughout(player.game, 3)
+    assert (exported.values(positions) == player.values(positions)).all()
+
+
+def test_the_symmetric_network_refuses_a_game_without_the_symmetries():
+    with pytest.raises(FlipqError, match="all eight symmetries"):
+        train(game=CONNECT_FOUR, model="symmetric")
 
 
 def test_a_dueling_head_centres_advantages_on_the_legal_moves():
