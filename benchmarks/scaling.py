@@ -143,6 +143,7 @@ def training(short: float) -> None:
         measure_training(f"{board}x{board}, {short:g} s", f"--board {board}", short, base)
     print(f"\n8x8 for {8 * short:g} s:")
     one = measure_training("1 process, 1 thread", "--threads 1", 8 * short)
+    measure_training("1 process, 2 threads", "--threads 2", 8 * short, one)
     measure_training("2 processes, 1 thread", "--threads 1 --devices 2", 8 * short, one)
 
 

@@ -36,6 +36,7 @@ from .simd import (
 
 EPSILON = 2e-7  # RMSprop adds this to the root that it divides by
 AHEAD = 8  # rows that are being fetched while one is updated
+SHARES = 8  # the lines are summed in so many parts, each of whose totals fit in the cache
 
 _sparse = ContextVar("sparse", default=False)
 
@@ -53,7 +54,7 @@ def sparse_gradients() -> Iterator[None]:
 def accumulate(table: Tensor, weights: Weights, rows: Rows, sums: Floats, gradient: Floats) -> None:
     """Add to `table.grad`, given the `gradient` of the head's two inputs."""
     share_threads()
-    shares = _shares(weights.offsets, weights.lines, torch.get_num_threads())
+    shares = _shares(weights.offsets, weights.lines)
     touched, totals = _row_gradients(rows, sums, gradient, shares, len(table))
     if _sparse.get():
         listed = torch.from_numpy(touched)[None], torch.from_numpy(totals), table.shape
@@ -67,12 +68,12 @@ def accumulate(table: Tensor, weights: Weights, rows: Rows, sums: Floats, gradie
 
 
 @kernel()
-def _shares(offsets: Ints, lines: int, threads: int) -> Ints:
-    """Bounds of each thread's codes, lowest rows first. Lines that share rows go to one thread."""
-    bounds = CORNERS * (np.arange(threads, -1, -1) * lines // threads)
-    for thread in range(1, threads):
-        while bounds[thread] and offsets[bounds[thread] - 1] == offsets[bounds[thread]]:
-            bounds[thread] -= CORNERS
+def _shares(offsets: Ints, lines: int) -> Ints:
+    """Bounds of each share's codes, lowest rows first. Lines with the same rows stay together."""
+    bounds = CORNERS * (np.arange(SHARES, -1, -1) * lines // SHARES)
+    for share in range(1, SHARES):
+        while bounds[share] and offsets[bounds[share] - 1] == offsets[bounds[share]]:
+            bounds[share] -= CORNERS
     return bounds
 
 
@@ -84,22 +85,21 @@ def _row_gradients(
 
     Each row is summed by one thread in one order, so the number of threads changes no rounding.
     """
-    threads, width = len(shares) - 1, sums.shape[2]
-    marks = np.empty((threads, table_rows // 64 + 1), np.uint64)  # a bit for each row
-    firsts = np.empty(threads + 1, np.int64)
-    for thread in prange(threads):
-        counts = COUNTS if thread == threads - 1 else 0  # their rows are the last
-        firsts[thread + 1] = _mark(rows, shares[thread + 1], shares[thread], counts, marks[thread])
+    marks = np.empty((SHARES, table_rows // 64 + 1), np.uint64)  # a bit for each row
+    firsts = np.empty(SHARES + 1, np.int64)
+    for share in prange(SHARES):
+        counts = COUNTS if share == SHARES - 1 else 0  # their rows are the last
+        firsts[share + 1] = _mark(rows, shares[share + 1], shares[share], counts, marks[share])
     firsts[0] = 0
-    for thread in range(threads):
-        firsts[thread + 1] += firsts[thread]
+    for share in range(SHARES):
+        firsts[share + 1] += firsts[share]
 
     touched, places = np.empty(firsts[-1], np.int64), np.empty(table_rows, np.uint32)
-    totals = _cache_aligned(firsts[-1], width)
-    for thread in prange(threads):
-        counts = COUNTS if thread == threads - 1 else 0
-        _list(marks[thread], firsts[thread], touched, places, totals)
-        _scatter(rows, shares[thread + 1], shares[thread], counts, sums, gradient, places, totals)
+    totals = _cache_aligned(firsts[-1], sums.shape[2])
+    for share in prange(SHARES):
+        counts = COUNTS if share == SHARES - 1 else 0
+        _list(marks[share], firsts[share], touched, places, totals)
+        _scatter(rows, shares[share + 1], shares[share], counts, sums, gradient, places, totals)
     return touched, totals
 
 

@@ -19,6 +19,7 @@ They use:
     schedules.py    the learning rate, ε, λ and the sizes of rounds and batches, over a run
     optimisers.py   RMSprop, for the pattern network, and AdamW
     opponents.py    opponents other than the learner itself
+    overlap.py      playing a round on one core while learning on another
     processes.py    several processes that train together
     guards.py       errors that name the method of a user's agent which went wrong
     variants/       n-step returns, prioritised replay, distributions, learning from a file

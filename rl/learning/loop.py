@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..support.arrays import Floats, Ints
+from ..support.arrays import Ints
 from . import schedules
 from .agent import Agent
 from .collector import Round, collect
@@ -42,29 +42,32 @@ class Training:
 
     def run(self, hooks: Sequence[Hook] = ()) -> None:
         """Train round by round, until the budget is spent or a hook stops it."""
-        agent, replay = self.agent, self.replay
         while not self.ended:
             started = time.perf_counter()
-            rng, numbers, flush = self._begin_round()
-
-            # Play whole games. Each move comes back as a transition, with its target. The weights
-            # do not change meanwhile, so a network may play from a faster copy of them.
-            with agent.q.frozen(len(numbers)):
-                games = collect(agent, self.opponents, numbers, rng, self.recorded)
-            measures = agent.measures(games.transitions)
-            replay.add(games.transitions)
-
-            # Learn from random batches of recent moves, a fixed number for each move played.
-            errors = []
-            for batch in replay.batches(agent.sample, rng, flush):
-                errors.append(agent.learn(batch))
-                replay.update_priorities(errors[-1])  # only for prioritised replay
-            self.processes.average(agent.q)  # if several processes train together
-
-            self._end_round(games, time.perf_counter() - started)
-            report = Report(games, measures | self._measures(games, errors))
+            report = self.round(*self._begin_round())
+            self.processes.average(self.agent.q)  # if several processes train together
+            self._end_round(report, time.perf_counter() - started)
             for hook in hooks:  # log, evaluate and save; their time does not count
                 hook(self, report)
+
+    def round(self, numbers: Ints, rng: np.random.Generator, flush: bool) -> Report:
+        """Play whole games, store their moves, and learn."""
+        agent = self.agent
+        # Each move comes back as a transition, with its target. The weights do not change
+        # meanwhile, so a network may play from a faster copy of them.
+        with agent.q.frozen(len(numbers)):
+            games = collect(agent, self.opponents, numbers, rng, self.recorded)
+        measures = agent.measures(games.transitions)
+        self.replay.add(games.transitions)
+        return Report(games, measures | self.learn(rng, flush))
+
+    def learn(self, rng: np.random.Generator, flush: bool) -> dict[str, float]:
+        """Learn from random batches of recent moves, a fixed number for each move played."""
+        errors = []
+        for batch in self.replay.batches(self.agent.sample, rng, flush):
+            errors.append(self.agent.learn(batch))
+            self.replay.update_priorities(errors[-1])  # only for prioritised replay
+        return {"train/loss": float(np.mean(np.concatenate(errors) ** 2))} if errors else {}
 
     # The rest is bookkeeping.
 
@@ -76,8 +79,8 @@ class Training:
     def ended(self) -> bool:
         return self.spent >= 1 or self.stopped
 
-    def _begin_round(self) -> tuple[np.random.Generator, Ints, bool]:
-        """(a generator, the numbers of this process's games, whether to use a partial batch)."""
+    def _begin_round(self) -> tuple[Ints, np.random.Generator, bool]:
+        """(the numbers of this process's games, a generator, whether to use a partial batch)."""
         settings, progress = self.settings, self.progress
         rank, size = self.processes.rank, self.processes.size
         # Random numbers come from the seed and the round's number, so no generator has to be saved.
@@ -90,10 +93,11 @@ class Training:
         end = progress.games + schedules.round_size(settings, progress, size)
         numbers = np.array_split(np.arange(progress.games, end), size)[rank]
         # Early rounds and the last round also learn from a partial batch.
-        return rng, numbers, schedules.is_early(settings, progress) or end == settings.games
+        return numbers, rng, schedules.is_early(settings, progress) or end == settings.games
 
-    def _end_round(self, games: Round, seconds: float) -> None:
+    def _end_round(self, report: Report, seconds: float) -> None:
         """Every process keeps the same counts, so all of them end together."""
+        games, measures = report
         played, moves, times = self.processes.share(
             len(games.margins), len(games.transitions.moves), seconds
         )
@@ -103,17 +107,10 @@ class Training:
         if self._compiled:  # the first round after a start compiles, so its time does not count
             self.progress.seconds += times[0]
         self._compiled = True
-
-    def _measures(self, games: Round, errors: list[Floats]) -> dict[str, float]:
-        measures = {
-            "train/mean_q": games.mean_q,
-            "train/epsilon": self.agent.epsilon,
-            "train/lr": self.agent.lr,
-            "train/replay_ratio": self.replay.drawn / max(self.replay.added, 1),
-        }
-        if errors:  # a small round may have had no update
-            measures["train/loss"] = float(np.mean(np.concatenate(errors) ** 2))
-        return measures | self.agent.update_measures()
+        measures["train/mean_q"] = games.mean_q
+        measures["train/epsilon"], measures["train/lr"] = self.agent.epsilon, self.agent.lr
+        measures["train/replay_ratio"] = self.replay.drawn / max(self.replay.added, 1)
+        measures |= self.agent.update_measures()
 
 
 def _new_replay(agent: Agent) -> Replay:

@@ -72,7 +72,12 @@ def assemble(setup: Setup, origin: Origin, pool: OpponentPool, processes: Proces
         kind = with_distributions(kind)
     agent = kind(_values(setup, origin, processes.device), setup.settings)
     guard(agent)
-    training = Training(agent, pool, processes)
+    loop = Training
+    if setup.model:
+        from ..learning.overlap import OverlappedTraining, can_overlap
+
+        loop = OverlappedTraining if can_overlap(agent) else Training
+    training = loop(agent, pool, processes)
     training.progress = origin.progress
     if setup.settings.game_file:
         with as_damage(origin.path):

@@ -11,6 +11,7 @@ So a game's last move has nothing to learn. Its reward is learned through earlie
 With `--no-afterstates` it is a textbook DQN: it sees s, and has an output for each square.
 """
 
+import copy
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -21,6 +22,7 @@ from torch import Tensor
 from ...models.pattern import PatternNetwork
 from ..games import Game
 from ..kernels.agreement import compile_checked
+from ..kernels.compiled_pattern import FEWEST_TO_COPY
 from ..support.arrays import Floats, Ints, Positions, State
 from ..support.errors import NotFiniteError
 from ..support.usercode import Component
@@ -28,7 +30,7 @@ from .building import architecture_of, build_network, load_weights
 from .qfunction import QFunction
 from .spec import ValuesSpec, find_network
 
-PLANES_AT_ONCE = {"cpu": 1024, "cuda": 65_536}  # bounds the memory that acting takes
+PLANES_AT_ONCE = {"cpu": 512, "cuda": 65_536}  # on a CPU, more would not stay in its cache
 
 
 class QNetwork(QFunction):
@@ -90,6 +92,16 @@ class QNetwork(QFunction):
 
     def frozen(self, games: int) -> AbstractContextManager[None]:
         return self.compiled.frozen(games) if self.compiled else super().frozen(games)
+
+    def snapshot(self) -> "QNetwork":
+        """A quick copy of a built-in network, to play by while this one learns."""
+        snapshot = copy.copy(self)
+        if self.compiled:
+            with self.compiled.frozen(FEWEST_TO_COPY):
+                snapshot.compiled = copy.copy(self.compiled)  # which stays frozen
+        else:
+            snapshot.network = copy.deepcopy(self.network)
+        return snapshot
 
     @contextmanager
     def training_mode(self, rows: int) -> Iterator[None]:
