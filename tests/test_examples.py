@@ -1,20 +1,25 @@
 """The files in examples/, and the notebook."""
 
+import json
 import re
+import runpy
 import shlex
+import subprocess
+import sys
 
 import nbformat
 import numpy as np
 import pytest
-from helpers import CONNECT_FOUR, ROOT
+from helpers import CONNECT_FOUR, ROOT, tensorboard_curves
 from nbclient import NotebookClient
 
 from flipq.rl import make_game, match
 from flipq.rl.games.boards import random_games
 
 EXAMPLES = ROOT / "examples"
-# test_check.py marks the exercise, which is unfinished, and test_onnx.py runs the ONNX player.
-RUNNABLE = set(EXAMPLES.glob("*.py")) - {EXAMPLES / "exercise.py", EXAMPLES / "onnx_player.py"}
+# test_check.py marks the exercise, which is unfinished. The other two are programs of their own.
+OTHERS = {EXAMPLES / name for name in ("exercise.py", "onnx_player.py", "dqn.py")}
+RUNNABLE = set(EXAMPLES.glob("*.py")) - OTHERS
 
 
 @pytest.mark.parametrize("file", sorted(RUNNABLE), ids=lambda file: file.name)
@@ -25,6 +30,31 @@ def test_the_command_at_the_top_of_an_example_runs(file, flipq):
     ran = flipq(*words, *(["--eval-every", 0, "--eval-games", 2] if words[0] == "train" else []))
     assert ran.status == 0, ran.err
     assert "64 games" in ran.out
+
+
+def test_the_single_file_dqn_ends_with_its_score_and_logs_a_curve(tmp_path):
+    assert len((EXAMPLES / "dqn.py").read_text("utf-8").splitlines()) <= 200
+    command = [sys.executable, EXAMPLES / "dqn.py", "--seed", "1", "--seconds"]
+    ran = subprocess.run([*command, "0.01"], cwd=tmp_path, capture_output=True, check=True)
+    result = json.loads(ran.stdout.splitlines()[-1])
+    assert (result["opponent"], result["games"]) == ("positional:2", 1000)
+    assert result["ci95"][0] <= result["score"] <= result["ci95"][1]
+    (folder,) = (tmp_path / "checkpoints").iterdir()
+    assert tensorboard_curves(folder).keys() == {"train/loss", "score/positional:2"}
+
+
+def test_the_single_file_dqns_targets_are_hand_worked_lambda_returns():
+    example = runpy.run_path(str(EXAMPLES / "dqn.py"))
+    assert example["LAMBDA"] == 0.8
+
+    def ply(move, reward, sign, q):
+        return *map(np.array, ([0], [[0, 0]], [move], [reward], [sign])), np.array([q])
+
+    # The second mover explores, moves again after a pass, and wins.
+    plies = [ply(0, 0, -1, [0.1, 0]), ply(1, 0, 1, [0.5, 0.2]), ply(0, 0.6, 0, [0.6, -np.inf])]
+    _, moves, targets = example["with_targets"](plies)
+    assert moves.tolist() == [0, 1, 0]
+    assert targets == pytest.approx([0.6, 0.6, -(0.5 + 0.8 * (0.6 - 0.2))])
 
 
 def test_connect_four_has_the_published_number_of_positions():
