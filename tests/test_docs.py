@@ -102,6 +102,8 @@ def check_python(example, printed):
 def check_extending(example, printed):
     runs = settings_of_runs()
     assert [run.lr for run in runs if "Absolute" in run.agent] == [0.002]
+    rows = [row for file in Path().rglob("metrics.csv") for row in read_rows(file)]
+    assert any(row.value for row in rows if row.metric == "own/target_lag")
     assert [run.agent for run in runs if run.game == "misere"] == ["tabular"]
     row = np.array([[0b111, 0b11 << 8]], np.uint64)  # the mover has a1 b1 c1, and more discs
     assert -example.Misere(3).final_margins(row) == TicTacToe(3).final_margins(row) > 0

@@ -30,11 +30,11 @@ from .curves import (
     relabelled,
 )
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. The markers tell the curves
-# apart in greyscale.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hollow markers
+# tell the curves apart in greyscale, and let one show through another.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
 MARKERS = "os^Dv<>"
-DASHES = ("-", "--", ":", "-.")
+DASHES = ("-", "--", "-.", ":")
 COLUMN_WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 4.2, 2.3, 0.17  # inches
 LETTERS_AN_INCH = 15
 MOST_MARKERS = 12  # on a curve
@@ -87,6 +87,7 @@ def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> P
     for axes, (metric, game) in zip(panels, wanted, strict=True):
         _panel(axes, groups, game, metric, axis)
         axes.set_title(game if len(games) > 1 else "", fontsize="medium")
+        axes.yaxis.label.set_visible(game == games[0])
     return Plot(figure)
 
 
@@ -131,6 +132,8 @@ def _page(
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)  # afterwards, as matplotlib may hide a label that starts with _
     figure.suptitle(caption, fontsize="medium", wrap=True)
+    if boards > 1:  # a row is one metric, so it has one axis
+        return figure, list(figure.subplots(rows, columns, sharey="row", squeeze=False).flat)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
 
 
@@ -151,8 +154,8 @@ def _panel(axes: Axes, groups: Groups, game: str, metric: str, axis: Axis) -> No
     axes.set_ylabel(textwrap.fill(title, int(PANEL_HEIGHT * LETTERS_AN_INCH)))
     _time_axis(axes, axis)
     if metric.startswith(SHARES):
-        low, high = axes.get_ylim()
-        axes.set_ylim(max(low, -0.02), min(high, 1.02))
+        axes.autoscale(axis="y")  # to the curves of every panel that shares the axis
+        axes.set_ylim(*np.clip(axes.get_ylim(), -0.02, 1.02))
 
 
 def _time_axis(axes: Axes, axis: Axis) -> None:
@@ -179,9 +182,9 @@ def _line_style(index: int) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
-        "linestyle": DASHES[index // len(COLOURS) % len(DASHES)],
-        "linewidth": 1.2,
-        "markersize": 3,
+        "linestyle": DASHES[(index + index // len(COLOURS)) % len(DASHES)],
+        "fillstyle": "none",
+        "markersize": 4,
     }
 
 

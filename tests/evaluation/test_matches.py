@@ -42,6 +42,13 @@ def test_the_first_player_really_has_the_colour_that_it_is_credited_with():
     )
 
 
+def test_a_match_on_4x4_says_what_perfect_play_would_score():
+    result, best = (match(name, "minimax:3", board=4) for name in ("naive", "perfect"))
+    assert result.score < result.to_json()["perfect_score"] == best.score < 0.6
+    assert f"Perfect play would score {best.score:.3f}" in result.text()
+    assert match("naive", "greedy", board=6, games=2).perfect_score is None
+
+
 def test_a_thousand_games_between_deterministic_players_are_not_counted_as_such():
     assert match("naive", "greedy", opening_plies=0).games == 2
     assert match("naive", "greedy", opening_plies=4).games == 2 * 236

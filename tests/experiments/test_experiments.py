@@ -154,7 +154,7 @@ def test_plot_draws_the_runs_of_the_first_release(flipq, ending, start):
         ([STORED, "--out", "a.jpg"], ".png, .pdf, .svg"),
         ([STORED, "--out", "a.png", "--metric", "loss"], "train/loss"),
         ([STORED, "--out", "a.png", "--label", "one"], "--label"),
-        ([STORED / "conv", "--out", "nowhere/a.png"], "Cannot write"),
+        ([STORED / "conv", "--out", "nowhere/a.png"], "a folder that exists"),
         (["nowhere", "--out", "a.png"], "no run in nowhere"),
     ],
 )
@@ -173,6 +173,7 @@ def test_plot_refuses(flipq, arguments, cause):
         ("--arm a= --arm A=", "a name of its own"),
         ("--arm a", "NAME='FLAGS'"),
         ("--arm a\x1bb=", "arm name"),
+        ("--arm a= --baseline b", "--baseline 'b' is not one of a"),
         ("--seeds 0", "--seeds"),
         ("--seconds 0", "--seconds"),
         ("--games 5 --seconds 5", "only one"),
@@ -300,6 +301,14 @@ def test_the_report_has_the_real_games_and_every_difference_in_columns_of_their_
     assert (low["games_vs_lr"], low["vs_lr_low (arm)"]) == (24, None)
 
 
+def test_the_arms_are_tested_against_the_baseline(tmp_path):
+    arms, flags = {"a": {"lr": 0.9}, "b": {"lr": 0.1}}, QUICK | {"agent": "tabular"}
+    usual = compare(arms, tmp_path, match_games=8, **flags)
+    chosen = compare(arms, tmp_path, match_games=8, baseline="b", **flags)
+    turned = compare({"b": arms["b"], "a": arms["a"]}, tmp_path, match_games=8, **flags)
+    assert chosen.markdown == turned.markdown != usual.markdown
+
+
 def test_each_board_gets_a_panel_and_each_curve_its_arms_name(flipq):
     for board in (4, 6):
         arms = {"fast": {"lr": 0.9}, "slow": {"lr": 0.1}}
@@ -310,6 +319,10 @@ def test_each_board_gets_a_panel_and_each_curve_its_arms_name(flipq):
         ("6x6 othello", 2),
     ]
     assert [text.get_text() for text in drawn.legends[0].get_texts()] == ["fast", "slow"]
+    (low, high), other = (axes.get_ylim() for axes in drawn.axes)
+    assert (low, high) == other
+    assert all(low < y < high for a in drawn.axes for line in a.lines for y in line.get_ydata())
+    assert len({line.get_linestyle() for line in drawn.axes[0].lines}) == 2
     for labels in ("ab", "abcd"):
         ran = flipq("plot", "on4", "on6", "--out", "a.svg", *(f"--label={each}" for each in labels))
         assert "".join(re.findall(r"^(.): seed", ran.out, re.M)) == labels

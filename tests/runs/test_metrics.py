@@ -18,7 +18,7 @@ from helpers import (
 )
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from flipq.rl import FlipqError, grade, match, train
+from flipq.rl import DQNAgent, FlipqError, grade, match, train
 
 
 def test_both_agents_log_the_same_tags_and_4x4_logs_its_grade(trained):
@@ -112,3 +112,18 @@ def test_a_callback_sees_each_fresh_evaluation_once_and_the_settings(tmp_path):
     assert accuracies[-1].value == grade(run).accuracy
     assert len(seen) > 4
     assert seen[0][2] == 0.3
+
+
+def test_an_agent_logs_a_metric_of_its_own_and_its_name_stays_text(tmp_path):
+    class Measuring(DQNAgent):
+        name = "own/number"
+
+        def update_measures(self):
+            return super().update_measures() | {self.name: torch.tensor(0.25)}
+
+    run = train(tmp_path / "a", agent=Measuring, board=4, games=64, **QUIET)
+    assert {row.value for row in logged(run, "own/number")} == {0.25}
+    assert "own/number" in tensorboard_curves(run)
+    Measuring.name = "=1+1"
+    with pytest.raises(FlipqError, match="must start with a letter"):
+        train(tmp_path / "b", agent=Measuring, board=4, games=64, **QUIET)

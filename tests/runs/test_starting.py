@@ -6,11 +6,19 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import QUIET, checkpoint, positions_throughout, same_arrays, training_with
+from helpers import (
+    QUIET,
+    checkpoint,
+    positions_after,
+    positions_throughout,
+    same_arrays,
+    training_with,
+)
 
 from flipq.rl import load_player, train
 from flipq.rl.runs import hardware as pacing
 from flipq.rl.runs.hardware import AdjustThreads, Reading
+from flipq.rl.support.arrays import unnest
 
 
 def test_a_run_with_no_folder_gets_a_new_one_and_says_what_to_do_next(flipq):
@@ -22,6 +30,7 @@ def test_a_run_with_no_folder_gets_a_new_one_and_says_what_to_do_next(flipq):
         for words in [
             "minimax:3",
             "95% interval",
+            "Accuracy against the exact solver: ",
             "tensorboard --logdir checkpoints",
             "flipq export",
         ]
@@ -78,12 +87,31 @@ def test_cuda_without_a_gpu_is_refused(flipq):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("model", ["pattern", "conv"])
-def test_a_run_moves_between_gpu_and_cpu(model, tmp_path):
-    train(tmp_path, board=4, model=model, games=200, **QUIET | {"accelerator": "cuda"})
-    for games, accelerator in [(400, "cpu"), (600, "cuda")]:
-        train(tmp_path, resume=True, games=games, accelerator=accelerator)
-        assert checkpoint(tmp_path)[0].progress.games == games
+@pytest.mark.parametrize("first", ["cpu", "cuda"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"board": 4},
+        {"board": 6},  # RMSprop, whose rows have decay pending when they leave the CPU
+        {"board": 6, "model": "conv", "depth": 1},
+        {"board": 6, "model": "symmetric", "opponent": ["self", "past"]},
+        {"board": 6, "recipe": "textbook", "atoms": 5, "dueling": True, "priority": 0.5},
+    ],
+    ids=str,
+)
+def test_a_run_moves_between_gpu_and_cpu(flags, first, tmp_path):
+    other = "cuda" if first == "cpu" else "cpu"
+    train(tmp_path, games=200, **flags, **QUIET | {"accelerator": first})
+    for games, accelerator in [(400, other), (600, first)]:
+        before, runs = checkpoint(tmp_path)[1], []
+        train(tmp_path, resume=True, games=games, accelerator=accelerator, callbacks=runs.append)
+        description, after = checkpoint(tmp_path)
+        assert (description.progress.games, runs[-1].player.q.device.type) == (games, accelerator)
+        assert not same_arrays(unnest("q", before), unnest("q", after))
+        positions, loaded = positions_after(runs[-1].player.game, 6, 20), load_player(tmp_path)
+        assert runs[-1].player.values(positions) == pytest.approx(
+            loaded.values(positions), abs=0.01
+        )
 
 
 def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):

@@ -24,7 +24,7 @@ NOT_OFFERED = ("seed", "devices", "nodes")
     "arms",
     multiple=True,
     metavar="NAME='FLAGS'",
-    help="flags of `flipq train`; repeatable. The others are held against the first",
+    help="flags of `flipq train`; repeatable",
 )
 @click.option(
     "--grid",
@@ -33,6 +33,7 @@ NOT_OFFERED = ("seed", "devices", "nodes")
     metavar="NAME=A,B",
     help="an arm for each value of a setting or option; repeatable, for every combination",
 )
+@click.option("--baseline", metavar="ARM", help="test the others against this arm (the first)")
 @click.option("--seeds", type=int, default=3, metavar="K", help="runs of each arm (3)")
 @click.option("--first-seed", type=int, default=0, metavar="S", help="their first seed (0)")
 @click.option("--match-games", type=int, default=400, metavar="N", help="in a final match (400)")

@@ -112,6 +112,8 @@ def _finished(outcome: "Outcome") -> Iterator[str]:
         yield text_table([[f"  {n}", r.score_text(), r.counts_text()] for n, r in results.items()])
     else:
         yield "A larger --games or --minutes with --resume trains it further."
+    if (accuracy := outcome.metrics.get("grade/accuracy")) is not None:
+        yield f"Accuracy against the exact solver: {accuracy:.2%} of the decisive positions graded."
     file, own = folder / "player.safetensors", _code(settings.game, settings.model)
     yield "\nNext:"
     yield _command("tensorboard", "--logdir", folder.parent)
