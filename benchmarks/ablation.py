@@ -15,12 +15,12 @@ OPPONENTS, GAMES, SEEDS = ("minimax:3", "positional:2"), 400, (51, 52, 53)
 STEPS = {
     "afterstates": "afterstates",
     "λ-returns, and no target network": "td_lambda lambda_halving target_every",
-    "the pattern network": "model width symmetry weight_decay",
     "softmax exploration from random openings": "epsilon epsilon_end temperature opening_plies",
-    "RMSprop on the rows that a batch read": "optimiser lr",
-    "growing batches, from a smaller replay": (
+    "larger rounds, and batches that grow": (
         "batch_size batch_growth replay_size replay_ratio parallel_games"
     ),
+    "the pattern network": "model width symmetry weight_decay",
+    "RMSprop on the rows that a batch read": "optimiser lr",
     "greed, traps, and more weight on large errors: the default": (
         "greed greed_share greed_plies traps surprise"
     ),
