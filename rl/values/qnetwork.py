@@ -94,13 +94,12 @@ class QNetwork(QFunction):
         return self.compiled.frozen(games) if self.compiled else super().frozen(games)
 
     def snapshot(self) -> "QNetwork":
-        """A quick copy of a built-in network, to play by while this one learns."""
+        """A quick copy, to play by while this one learns."""
+        if not self.compiled:
+            return self.rebuilt(self.state())
         snapshot = copy.copy(self)
-        if self.compiled:
-            with self.compiled.frozen(FEWEST_TO_COPY):
-                snapshot.compiled = copy.copy(self.compiled)  # which stays frozen
-        else:
-            snapshot.network = copy.deepcopy(self.network)
+        with self.compiled.frozen(FEWEST_TO_COPY):
+            snapshot.compiled = copy.copy(self.compiled)  # which stays frozen
         return snapshot
 
     @contextmanager
