@@ -12,14 +12,13 @@ import copy
 import numpy as np
 import torch
 
+from ..kernels.compiled_pattern import FEWEST_TO_COPY
 from ..support.arrays import Ints
 from ..support.threads import Task, cancel_and_wait
 from .agent import Agent
 from .collector import Round, collect
 from .dqn import DQNAgent
 from .loop import Report, Training
-
-FEWEST_GAMES = 128  # in a round; for fewer, the copy costs more than it saves
 
 
 def can_overlap(agent: Agent) -> bool:
@@ -38,7 +37,7 @@ class OverlappedTraining(Training):
     def round(self, numbers: Ints, rng: np.random.Generator, flush: bool) -> Report:
         threads = torch.get_num_threads()
         # The last round of `--games` is played first, so that every move is learned from.
-        if threads == 1 or len(numbers) < FEWEST_GAMES or numbers[-1] + 1 == self.settings.games:
+        if threads == 1 or len(numbers) < FEWEST_TO_COPY or numbers[-1] + 1 == self.settings.games:
             return super().round(numbers, rng, flush)
 
         actor, actor_rng = copy.copy(self.agent), rng.spawn(1)[0]

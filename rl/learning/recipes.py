@@ -140,7 +140,7 @@ def recipe(learner: str, network: str = "mlp", small: bool = False, fixed: bool 
     values, kept = dict(IN_EVERY_RECIPE), set[str]()
     of_network = NETWORKS["own"] | (NETWORKS_ON_SMALL_BOARDS if small else NETWORKS)[network]
     for name, row in (RECIPES | SMALL_BOARDS if small else RECIPES).items():
-        cell = row[LEARNERS.index(learner)]
+        cell = dict(zip(LEARNERS, row, strict=True))[learner]
         values[name] = of_network[name] if cell is NETWORK else cell
     if small or not values["temperature"]:  # a game tunes only softmax exploration
         kept |= EXPLORATION

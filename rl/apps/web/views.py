@@ -76,7 +76,7 @@ class Views:
         self.setup = _setup(game, players)
         levels = [level["name"] for level in self.setup["levels"]]
         self._lenders = {name: _lender(partial(make_player, name, game)) for name in levels}
-        self._lenders |= {each.name: _lender(partial(lambda p: p, each)) for each in players}
+        self._lenders |= {player.name: _lender_of(player) for player in players}
         self._reviewers = _lender(partial(usual_reviewer, game))
         self._values = lru_cache(REMEMBERED_POSITIONS)(self._compute_values)
         self._move_review = lru_cache(REMEMBERED_POSITIONS)(self._compute_move_review)
@@ -176,6 +176,10 @@ class Views:
 
 def _lender(make: Callable[[], Player]) -> Lender[Player]:
     return Lender(make, lambda player: player.twin(), MOST_TWINS)
+
+
+def _lender_of(player: Player) -> Lender[Player]:
+    return _lender(lambda: player)
 
 
 def _setup(game: Game, players: Sequence[Player]) -> Json:
