@@ -22,7 +22,7 @@ from .storage.loading import (
     require_same_game,
     stored_game,
 )
-from .storage.run_folder import RunFolder
+from .storage.run_folder import RunFolder, stored_files
 from .storage.tensorfile import describe
 from .support import usercode
 from .support.display import visible
@@ -135,12 +135,22 @@ def make_player(name: str | Path, game: Game, network: object = None) -> Player:
             player = build(game, *words, **usercode.accepted(build, {"network": network}))
     elif is_code(name):
         player = _own_player(usercode.load(name, Player), game, name)
-        file, inner = usercode.split(name)
-        name = f"{file.stem}:{inner}".removesuffix(":")
     else:
         player = Learned(load_values(_existing(name), game, network))
-    player.name = visible(str(name))
+    (player.name,) = names_of([name])
     return player
+
+
+def names_of(entrants: Sequence[Entrant]) -> list[str]:
+    """A file's player is named after the file, or by its path if two would have the same name."""
+    typed = [str(entrant) for entrant in entrants]
+    names = [_file_name(name) if is_code(name) else name for name in typed]
+    return [visible(n if names.count(n) == 1 else t) for n, t in zip(names, typed, strict=True)]
+
+
+def _file_name(reference: str) -> str:
+    file, inner = usercode.split(reference)
+    return f"{file.stem}:{inner}".removesuffix(":")
 
 
 def _own_player(found: object, game: Game, name: object) -> Player:
@@ -204,6 +214,19 @@ def absolute_name(name: str | Path) -> str:
     return str(name).removesuffix(command) + with_absolute_paths(command)
 
 
+def is_engine(name: str) -> bool:
+    """Whether this names a program to start."""
+    return bool(_last_word(name, "COMMAND"))
+
+
+def files_of(*entrants: Entrant) -> list[Path]:
+    """The files that these players are read from, which no output may replace."""
+    names = [each.name if isinstance(each, Player) else str(each) for each in entrants]
+    names = [_last_word(name, "PLAYER") or name for name in names]
+    words = [word for name in names for word in _last_word(name, "COMMAND").split() or [name]]
+    return [file for word in words for file in stored_files(Path(word).expanduser())]
+
+
 def common_game(
     entrants: Sequence[Entrant], game: GameName | None = None, board: int | None = None
 ) -> Game:
@@ -237,14 +260,16 @@ def opened(entrants: Sequence[Entrant], game: Game) -> Iterator[list[Player]]:
     """These players, ready to move. Those given by name are closed afterwards."""
     with ExitStack() as stack:
         yield [
-            entrant if isinstance(entrant, Player) else stack.enter_context(_built(entrant, game))
-            for entrant in entrants
+            each if isinstance(each, Player) else stack.enter_context(_built(each, name, game))
+            for each, name in zip(entrants, names_of(entrants), strict=True)
         ]
 
 
-def _built(entrant: Entrant, game: Game) -> Player:
+def _built(entrant: Entrant, name: str, game: Game) -> Player:
     if isinstance(entrant, str | Path):
-        return make_player(entrant, game)
+        player = make_player(entrant, game)
+        player.name = name
+        return player
     return _own_player(entrant if isinstance(entrant, type) else None, game, repr(entrant)[:60])
 
 

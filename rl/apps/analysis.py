@@ -46,7 +46,11 @@ def moves_and_values(player: Player, turn: Turn) -> tuple[Ints, Floats | None]:
     if not player.has_values:
         return ask(player, turn), None
     values = player.values(turn.positions)
-    return values.argmax(axis=1), values
+    return ask(player, turn) if _has_own_choose(player) else values.argmax(axis=1), values
+
+
+def _has_own_choose(player: Player) -> bool:
+    return not player.choose.__module__.startswith("flipq.rl.")
 
 
 def move_name(game: Game, move: int) -> str:
@@ -107,7 +111,9 @@ def _of_player(player: Player, turn: Turn) -> list[Analysis]:
     if not len(turn.positions):
         return []
     if advice := player.advice_on(turn.positions):
-        return [Analysis(move_name(turn.game, own.line[0]), own.values, own) for own in advice]
+        chosen = ask(player, turn) if _has_own_choose(player) else [a.line[0] for a in advice]
+        names = [move_name(turn.game, move) for move in chosen]
+        return [Analysis(name, own.values, own) for name, own in zip(names, advice, strict=True)]
     moves, values = moves_and_values(player, turn)
     return [
         Analysis(move_name(turn.game, move), None if values is None else values[row])

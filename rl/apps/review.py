@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..games import Game
-from ..games.boards import COLOUR_NAMES
+from ..games.boards import COLOUR_NAMES, RESIGN
 from ..games.othello import has_compiled_rules
 from ..players.base import Advice, Player, Turn
 from ..players.levels import SearchLimits
@@ -208,7 +208,7 @@ def _without_discs(
     reviews = []
     for row, (index, best) in enumerate(zip(indices, choices.tolist(), strict=True)):
         move, cost = record.moves[index], None
-        if values is not None:
+        if values is not None and best != RESIGN and values[row, best] >= values[row, move]:
             cost = round(float(values[row, best] - values[row, move]), 4)
         reviews.append(replace(_plain(record, index, move if cost == 0 else best), cost=cost))
     return reviews

@@ -5,18 +5,20 @@ import json
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from ..games import Game
+from ..games import Game, Symmetry
 from ..games.boards import BLACK, WHITE
+from ..games.symmetry import transform_moves
 from ..players.base import Player
 from ..players.human import board_text
 from ..records.files import load_games
@@ -39,29 +41,36 @@ KINDS = {  # of costly move: its key in the JSON, and its name in the table
     "other": "other",
 }
 
-LISTED = 10  # positions
+LISTED = 10  # positions, or names
 
 
-def find_player(wanted: str, games: Iterable[ParsedGame]) -> str:
-    """The name in the file: the same but for case and spacing, or else the only one that has it."""
-    names = {_key(name): printable(name) for game in games for name in (game.black, game.white)}
-    names.pop("", None)
-    holding = [key for key in names if _key(wanted) in key]
-    if _key(wanted) in names or len(holding) == 1:
-        return names.get(_key(wanted)) or names[holding[0]]
-    alike = holding[:5] or difflib.get_close_matches(_key(wanted), names, n=5, cutoff=0)
-    listed = ", ".join(names[key] for key in alike)
-    hint = f"Its names include {listed}." if alike else "It has no names."
+def find_player(wanted: str, games: Sequence[ParsedGame]) -> list[str]:
+    """The spellings of one player's name: the same but for case, or the only one with these words.
+
+    Spellings that differ in case are one player, unless they play each other.
+    """
+    pairs = dict.fromkeys((printable(game.black), printable(game.white)) for game in games)
+    names = [name for name in dict.fromkeys(chain(*pairs)) if name]
+    found = [name for name in names if name.casefold() == printable(wanted).casefold()]
+    found = found or [name for name in names if _words(wanted) <= _words(name)]
+    is_one = len({name.casefold() for name in found}) == 1
+    if is_one and not any(black != white and {black, white} <= {*found} for black, white in pairs):
+        return found
+    if printable(wanted) in found:
+        return [printable(wanted)]
+    alike = found or difflib.get_close_matches(wanted, names, n=5, cutoff=0)
+    hint = f"Its names include {', '.join(alike[:LISTED])}." if alike else "It has no names."
     raise FlipqError(f"No one player in the file is called {wanted!r}. {hint}")
 
 
-def colours_of(name: str, game: Entry | ParsedGame) -> list[int]:
+def _words(name: str) -> set[str]:
+    return set(printable(name).casefold().replace(",", " ").split())
+
+
+def colours_of(spellings: list[str], game: Entry | ParsedGame) -> list[int]:
     """The colours that this player has: none, one, or in self-play both."""
-    return [c for c, own in [(BLACK, game.black), (WHITE, game.white)] if _key(own) == _key(name)]
-
-
-def _key(name: str) -> str:
-    return printable(name).casefold()
+    names = {BLACK: game.black, WHITE: game.white}
+    return [colour for colour, name in names.items() if printable(name) in spellings]
 
 
 @dataclass
@@ -154,17 +163,16 @@ def review_file(
     games = load_games(file, boards)
     known = _known_openings(openings, boards) if openings else set()
     wanted = list(range(len(games)))
-    if person is not None:
-        person = find_player(person, games.parsed_games)
-        wanted = [index for index in wanted if _may_be_of(person, games.parsed_games[index])]
+    if spellings := [] if person is None else find_player(person, games.parsed_games):
+        wanted = [index for index in wanted if _may_be_of(spellings, games.parsed_games[index])]
     entries = (_with_opening(games[index], opening_plies, known) for index in wanted)
-    totals = PlayerSummary(person) if person and summary else None
+    totals = PlayerSummary(spellings[0]) if summary else None
 
     def player_for(own: Game) -> Player:
         return make_player(name, own) if name else usual_reviewer(own, fast)
 
     status, footnotes, reviewer = 0, {}, None
-    colours = partial(colours_of, totals.player) if totals else lambda entry: ()
+    colours = partial(colours_of, spellings) if totals else lambda entry: ()
     reviews = review_games(entries, player_for, seed, colours)
     with working("Reviewing games", len(wanted)) as job, closing(reviews):
         for reviewed in reviews:
@@ -188,17 +196,20 @@ def review_file(
     return status
 
 
-def _may_be_of(person: str, game: ParsedGame) -> bool:
+def _may_be_of(spellings: list[str], game: ParsedGame) -> bool:
     """A game that is too damaged to give its names may be anybody's, so it is reported too."""
-    return bool(colours_of(person, game) or (game.fault and not (game.black and game.white)))
+    return bool(colours_of(spellings, game) or (game.fault and not (game.black and game.white)))
 
 
 def _known_openings(path: Path, boards: list[Game]) -> set[tuple[int, ...]]:
+    """The moves of each, also turned and mirrored."""
     known = set()
     for entry in load_games(path, boards):
         if isinstance(entry, BadGame):
             raise FlipqError(f"{path}: {entry}")
-        known.add(tuple(entry.record.moves))
+        game, moves = entry.record.game, np.array(entry.record.moves, np.int64)
+        for symmetry in {Symmetry.NONE, *game.symmetries}:
+            known.add(tuple(transform_moves(game, moves, np.array(symmetry)).tolist()))
     return known
 
 

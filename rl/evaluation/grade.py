@@ -18,7 +18,7 @@ from ..records.files import check_destination, save_games
 from ..records.notation import square_name, values_by_square
 from ..records.record import Entry, Record
 from ..records.transcript import parse_game
-from ..roster import Entrant, common_game, guided_solver, opened
+from ..roster import Entrant, common_game, files_of, guided_solver, opened
 from ..support.arrays import Floats, Ints
 from ..support.display import html_table
 from ..support.errors import FlipqError, checked_number, require_range, whole
@@ -115,6 +115,7 @@ def grade(
     worst: int | None = None,
     save: str | Path | None = None,
     figure: str | Path | None = None,
+    overwrite: bool = False,
 ) -> Grade:
     """Grade a player against the exact solver: on a whole small game, or on sampled endgames.
 
@@ -127,12 +128,12 @@ def grade(
     worst = (USUAL_WORST if save or figure else 0) if worst is None else worst
     worst = checked_number("--worst", worst, 1 if save else 0, MAX_SAMPLE)
     if save:
-        check_destination(save)
+        check_destination(save, overwrite, [figure, *files_of(player)])
     if figure:
-        from ..support.figures import require_format  # matplotlib is slow to load
+        from ..support.figures import check_figure  # matplotlib is slow to load
         from .mistakes import draw_mistakes
 
-        require_format(figure)
+        check_figure(figure, overwrite)
 
     with opened([player], chosen) as (ready,):
         graded = _graded_moves(chosen, ready, count, empties, seed, source)
@@ -146,7 +147,8 @@ def grade(
             which = f"up to {count:,} positions a stage from {SOURCES[source]}, seed {seed}"
             which = "every position" if chosen.is_small else which
             title = f"{ready.name} on {chosen} against the solver: {which}"
-            draw_mistakes(chosen, title, [graded, *stages], result.mistakes).save(figure)
+            drawn = draw_mistakes(chosen, title, [graded, *stages], result.mistakes)
+            drawn.save(figure, overwrite=overwrite)
     return result
 
 

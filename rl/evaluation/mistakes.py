@@ -32,7 +32,7 @@ def draw_mistakes(
     figure = Figure(figsize=(figures.PAGE_WIDTH, sum(heights) + 0.3), layout="constrained")
     title += "\n" + ("" if game.is_small else "Bars have their 95% interval. ")
     title += f"A square that was played fewer than {FEWEST_MOVES} times is blank."
-    figure.suptitle(title, fontsize="medium", wrap=True)
+    figure.suptitle(figures.wrapped(title, figure), fontsize="medium")
     grid = figure.add_gridspec(2, height_ratios=heights)
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
 
@@ -43,7 +43,7 @@ def draw_mistakes(
 
     which = f"The first {len(boards)} of the" if len(boards) < len(mistakes) else "The"
     about = f"{which} {len(mistakes)} costliest positions, with each move's final margin"
-    bottom.suptitle(about if boards else "No move lost a disc", fontsize="medium", wrap=True)
+    bottom.suptitle(about if boards else "No move lost a disc", fontsize="medium")
     figures.draw_boards(bottom, boards, figures.BOARDS_A_ROW)
     return figures.Plot(figure)
 

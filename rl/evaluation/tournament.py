@@ -13,7 +13,7 @@ import numpy as np
 from ..games import Game, GameName
 from ..learning.settings import MAX_SEED
 from ..players.base import Player
-from ..roster import Entrant, common_game, is_code, opened
+from ..roster import Entrant, common_game, is_code, names_of, opened
 from ..storage.loading import read_stored
 from ..storage.run_folder import RunFolder
 from ..storage.tensorfile import describe
@@ -234,7 +234,7 @@ def open_entrants(
     players: list[Player] = []
     with ExitStack() as stack:
         with working("Loading players", len(entrants)) as job:
-            for entrant, name in zip(entrants, _names(entrants), strict=True):
+            for entrant, name in zip(entrants, names_of(entrants), strict=True):
                 if game_name and is_code(entrant):
                     isolated = IsolatedPlayer(game, str(entrant), name, game_name, memory_mb)
                     players.append(stack.enter_context(isolated))
@@ -242,17 +242,6 @@ def open_entrants(
                     players.extend(stack.enter_context(opened([entrant], game)))
                 job.done += 1
         yield players
-
-
-def _names(entrants: Sequence[Entrant]) -> list[str]:
-    """A file's player is named after the file, or by its path if two would have the same name."""
-    names = [str(entrant) for entrant in entrants]
-    for index, entrant in enumerate(entrants):
-        if is_code(entrant):
-            file, inner = usercode.split(str(entrant))
-            names[index] = f"{file.stem}:{inner}".removesuffix(":")
-    unique = (name if names.count(name) == 1 else str(entrants[i]) for i, name in enumerate(names))
-    return list(map(visible, unique))
 
 
 def _seconds(limit: Any) -> float | None:

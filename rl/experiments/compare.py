@@ -26,14 +26,14 @@ from ..runs.train import log as run_log
 from ..runs.train import train
 from ..storage.run_folder import RunFolder
 from ..support import usercode
-from ..support.atomic import write_atomically
+from ..support.atomic import check_output, write_atomically
 from ..support.errors import FlipqError, TrainingError, checked_number
 from ..support.hosting import describe_fault
 from ..support.progress import working
 from ..support.threads import allotted_cores
 from . import figure, results
 from .curves import Axis, Groups, RunLog, differing
-from .plan import Comparison, Grid, make_plan, save_plan
+from .plan import RECORD, Comparison, Grid, make_plan, save_plan
 from .results import ForEachRun
 
 MAX_NAME, MAX_JOBS = 80, 256
@@ -70,6 +70,7 @@ def compare(
     match_games: int = 400,
     seconds: float | None = None,
     jobs: int | None = 1,
+    overwrite: bool = False,
     **settings: Any,
 ) -> ComparisonResult:
     """Train several arms under one budget, as `flipq compare` does. Each arm is its settings.
@@ -90,6 +91,9 @@ def compare(
     setups = _checked(plan)
     processes = _processes(plan, setups, jobs)
     with RunFolder(plan.folder).locked():
+        inputs = [setup.settings.game_file for setup in setups.values()]
+        for name in (*FIGURES, "results.csv", "results.md"):
+            check_output(plan.folder / name, overwrite or (plan.folder / RECORD).exists(), inputs)
         save_plan(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
         _announce(plan, setups)
         log.info(f"Training {len(plan.runs())} runs into {plan.folder}, {processes} at a time.")
@@ -102,8 +106,9 @@ def compare(
             axis: Axis = "seconds" if "minutes" in plan.shared else "games"
             curves = figure.draw(groups, axis=axis)
             for name in FIGURES:
-                curves.save(plan.folder / name)
-            measured = results.measure_all(plan, groups, for_each_run)
+                curves.save(plan.folder / name, overwrite=True)
+            configs = [setups[arm].config for arm in plan.arms]
+            measured = results.measure_all(plan, configs, groups, for_each_run)
         rows = [results.as_row(plan, a, s, measured[a, s]) for a in plan.arms for s in plan.seeds]
         write_atomically(plan.folder / "results.csv", results.as_csv(rows))
         text = results.markdown(plan, groups, measured, failed.values())

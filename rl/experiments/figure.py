@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..storage.run_folder import SELF_PLAY
 from ..support.errors import FlipqError
-from ..support.figures import PAGE_WIDTH, STYLE, Plot, require_format
+from ..support.figures import LETTERS_AN_INCH, PAGE_WIDTH, STYLE, Plot, wrapped
 from .curves import (
     Axis,
     Curve,
@@ -27,7 +27,6 @@ from .curves import (
     group_seeds,
     informative_opponents,
     mean_curve,
-    relabelled,
 )
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hollow markers
@@ -36,7 +35,6 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "os^Dv<>"
 DASHES = ("-", "--", "-.", ":")
 COLUMN_WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 4.2, 2.3, 0.17  # inches
-LETTERS_AN_INCH = 15
 MOST_MARKERS = 12  # on a curve
 
 TITLES = {
@@ -56,18 +54,6 @@ def plot(*runs: str | Path, metrics: Iterable[str] = (), x: Axis = "games") -> P
         raise FlipqError("Name at least one run to plot.")
     metrics = [metrics] if isinstance(metrics, str) else list(metrics)
     return draw(group_seeds(find_runs(map(Path, runs))), metrics, x)
-
-
-def save_plot(
-    file: Path, runs: Iterable[Path], metrics: Sequence[str], axis: Axis, labels: Sequence[str]
-) -> dict[str, list[int]]:
-    """Write `plot`'s figure to a file, with any labels of your own. Returns each curve's seeds."""
-    require_format(file)
-    groups = group_seeds(find_runs(runs))
-    if labels:
-        groups = relabelled(groups, labels)
-    draw(groups, metrics, axis).save(file)
-    return {label: sorted({run.seed for run in group}) for label, group in groups.items()}
 
 
 @matplotlib.rc_context(STYLE)
@@ -93,11 +79,10 @@ def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> P
 
 @matplotlib.rc_context(STYLE)
 def draw_ratings(
-    file: Path,
     curves: Mapping[str, Sequence[tuple[float, float, float, float]]],
     others: Mapping[str, float],
     title: str,
-) -> None:
+) -> Plot:
     """Snapshots' (seconds, rating, low, high), and a level line for each other player's rating."""
     figure, (axes,) = _page(1, list(curves), title)
     for index, points in enumerate(curves.values()):
@@ -107,7 +92,7 @@ def draw_ratings(
         axes.annotate(name, (1, rating), xycoords=("axes fraction", "data"), va="center")
     axes.set_ylabel("Elo rating, with its 95% interval")
     _time_axis(axes, "seconds")
-    Plot(figure).save(file)
+    return Plot(figure)
 
 
 def _page(
@@ -131,7 +116,7 @@ def _page(
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)  # afterwards, as matplotlib may hide a label that starts with _
-    figure.suptitle(caption, fontsize="medium", wrap=True)
+    figure.suptitle(wrapped(caption, figure), fontsize="medium")
     if boards > 1:  # a row is one metric, so it has one axis
         return figure, list(figure.subplots(rows, columns, sharey="row", squeeze=False).flat)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]

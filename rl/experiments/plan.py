@@ -13,7 +13,7 @@ from ..learning.flags import merged, parsed
 from ..learning.settings import MAX_SEED, Flags, Settings, flag
 from ..support import usercode
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError, as_damage, checked_number, log, require_range
+from ..support.errors import FlipqError, as_damage, checked_number, require_range
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1
@@ -190,9 +190,9 @@ def save_plan(plan: Comparison, code: dict[str, int]) -> None:
     trained = {arm: checksum for arm, checksum in before["code"].items() if arm in kept}
     for arm in code:
         if trained.get(arm, code[arm]) != code[arm]:
-            log.warning(
-                f"Your code or file has changed since arm {arm} began, and its runs are kept. "
-                f"Delete {plan.folder / folder_name(arm)} to train it afresh."
+            raise FlipqError(
+                f"Your code or file has changed since arm {arm} began, so its runs are stale. "
+                f"Delete {plan.folder / folder_name(arm)}, or pass another --out."
             )
     record = {"shared": plan.shared, "arms": kept | arms, "code": code | trained}
     text = json.dumps({"format_version": RECORD_VERSION, **record}, indent=2)

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from ..evaluation.grade import Grade, grade
 from ..evaluation.match import match
-from ..evaluation.statistics import Z95, Estimate, difference, estimate, significant
+from ..evaluation.statistics import SIGNIFICANCE, Z95, Estimate, difference, estimate, significant
 from ..learning.flags import as_text
 from ..learning.settings import MAX_SEED
 from ..roster import load_player
 from ..runs.metrics import csv_bytes
-from ..storage.run_folder import RunFolder
+from ..storage.run_folder import Config, RunFolder
 from ..storage.tensorfile import describe
 from ..support.display import text_table
 from ..support.errors import FlipqError, log
@@ -59,12 +59,11 @@ Results = dict[tuple[str, int], RunResult]  # by arm and seed
 ForEachRun = Callable[[Comparison, Callable[[str, int], Any]], Iterator[Any]]
 
 
-def measure_all(plan: Comparison, groups: Groups, for_each_run: ForEachRun) -> Results:
-    watched = {
-        run.config.labels.get(name, name): name
-        for run, *_ in groups.values()
-        for name in run.config.settings.eval_opponent
-    }
+def measure_all(
+    plan: Comparison, configs: list[Config], groups: Groups, for_each_run: ForEachRun
+) -> Results:
+    """The opponents are those of the arms' `configs`. A stored one could name any program."""
+    watched = {c.labels.get(name, name): name for c in configs for name in c.settings.eval_opponent}
     players = {YARDSTICK: YARDSTICK} | {
         label: watched[label] for label in informative_opponents(watched)
     }
@@ -234,7 +233,9 @@ def _differences(
     for arm in others:
         cells = [_cell(gaps[arm, each], "+.3f", bold=real[arm, each]) for each in measures]
         signs = {gaps[arm, each].mean > 0 for each in measures if real[arm, each]}
-        rows.append([_escaped(arm), *cells, _verdict(signs, len(by_arm[arm]))])
+        corrected = not signs and any(gaps[arm, each].p_value <= SIGNIFICANCE for each in measures)
+        verdict = _verdict(signs, len(by_arm[arm])) + " after Holm's correction" * corrected
+        rows.append([_escaped(arm), *cells, verdict])
     return (
         f"{text_table(rows, markdown=True)}\n\n"
         f"**Bold** is beyond the noise: a t-test over seeds, with Holm's correction for all "

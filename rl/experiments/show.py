@@ -26,9 +26,9 @@ class Picture:
     values: list[dict[int, str]]  # for each, the labels of its legal moves
     note: str
 
-    def save(self, file: str | Path) -> None:
+    def save(self, file: str | Path, *, overwrite: bool = False) -> None:
         """Write it as PNG, PDF or SVG, whichever the name ends in."""
-        draw_records(self.records, self.values, self.note).save(file)
+        draw_records(self.records, self.values, self.note).save(file, overwrite=overwrite)
 
     def _repr_html_(self) -> str:
         return draw_records(self.records, self.values, self.note).html()

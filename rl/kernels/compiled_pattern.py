@@ -211,7 +211,7 @@ def _largest_entries(table: Floats, starts: Ints) -> Floats:
     return largest
 
 
-@kernel(parallel=True, fastmath=True)
+@kernel(parallel=True)
 def _round(table: Floats, scales: Floats, rounded: Ints) -> None:
     for row in prange(len(table)):
         for first in range(0, table.shape[1], LANES):
@@ -235,7 +235,7 @@ def _logits(positions: Positions, board: Bits, weights: Weights) -> Floats:
     return logits
 
 
-@kernel(**INNER, fastmath=True)
+@kernel(**INNER)
 def _fill_logits(
     positions: Positions, moves: Moves, weights: Weights, scratch: Scratch, logits: Floats
 ) -> None:
@@ -264,7 +264,7 @@ def _read(positions: Positions, board: Bits, weights: Weights) -> tuple[Rows, Fl
     return rows, sums, pooled
 
 
-@kernel(**INNER, fastmath=True)
+@kernel(**INNER)
 def _fill_sums(
     positions: Positions,
     moves: Moves,

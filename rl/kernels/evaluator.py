@@ -31,10 +31,10 @@ from .simd import (
     item,
     load,
     load_wide,
-    multiply,
+    multiply_add,
     reference_type,
     relu,
-    scale,
+    spread,
     store,
     widen,
     zeros_like,
@@ -143,7 +143,7 @@ def find_rows(
         rows[np.uint64(codes + index)] = net.count_rows[index] + count(bits)
 
 
-@kernel(**INLINED, fastmath=True)
+@kernel(**INLINED)
 def sum_rows(weights: Reference[Weights], rows: Rows, sums: Floats) -> None:
     """Fill `sums`, which is (CORNERS, width)."""
     net = weights[0]
@@ -173,11 +173,11 @@ def pool_corners(sums: Floats, first: int) -> tuple[Any, Any]:
     plain = active = zeros_like(load(sums, 0))
     for corner in range(CORNERS):
         total = load(sums, corner * sums.shape[1] + first)
-        plain, active = add(plain, total), add(active, multiply(relu(total), total))
+        plain, active = add(plain, total), multiply_add(relu(total), total, active)
     return plain, active
 
 
-@kernel(**INLINED, fastmath=True)
+@kernel(**INLINED)
 def logit(weights: Reference[Weights], planes: Planes, scratch: Scratch, slot: int) -> float:
     """`PatternNetwork.forward`, short of its tanh."""
     find_rows(weights, planes, scratch, slot, scratch.rows)
@@ -196,8 +196,9 @@ def logit(weights: Reference[Weights], planes: Planes, scratch: Scratch, slot: i
         odd = zeros_like(even)  # two running sums, which the processor can add to at once
         for pair in range(width // 2):
             start = (block * width + 2 * pair) * LANES
-            even = add(even, scale(load(net.hidden, start), scratch.active[2 * pair]))
-            odd = add(odd, scale(load(net.hidden, start + LANES), scratch.active[2 * pair + 1]))
+            left, right = spread(scratch.active[2 * pair]), spread(scratch.active[2 * pair + 1])
+            even = multiply_add(load(net.hidden, start), left, even)
+            odd = multiply_add(load(net.hidden, start + LANES), right, odd)
         output = load(net.output, phase * len(net.hidden_bias) + block * LANES)
         total += dot(relu(add(even, odd)), output)
     return total  # type: ignore[no-any-return]

@@ -26,10 +26,11 @@ from .simd import (
     item,
     load,
     multiply,
+    multiply_add,
     over_root,
     prefetch,
     relu,
-    scale,
+    spread,
     store,
     zeros_like,
 )
@@ -137,7 +138,7 @@ def _list(marks: Bitboards, place: int, touched: Ints, places: Rows, totals: Flo
         store(totals, start, zeros_like(load(totals, 0)))
 
 
-@kernel(**INNER, fastmath=True)
+@kernel(**INNER)
 def _scatter(
     rows: Rows,
     first: int,
@@ -154,11 +155,11 @@ def _scatter(
         read = rows[index]
         for column in range(0, width, LANES):
             plain = load(gradient, index * width + column)
-            active = scale(load(gradient, (batch + index) * width + column), 2)
+            active = multiply(load(gradient, (batch + index) * width + column), spread(2))
             of_all = zeros_like(plain)
             for corner in range(CORNERS):
                 corner_sum = load(sums, (index * CORNERS + corner) * width + column)
-                amount = add(plain, multiply(active, relu(corner_sum)))
+                amount = multiply_add(active, relu(corner_sum), plain)
                 of_all = add(of_all, amount)
                 for code in range(first + corner, end, CORNERS):
                     start = item(places, item(read, code)) * width + column
@@ -177,7 +178,7 @@ def _add_to_rows(table: Floats, rows: Ints, amounts: Floats) -> None:
             store(table, start, add(load(table, start), load(amounts, index * width + column)))
 
 
-@kernel(parallel=True, fastmath=True)
+@kernel(parallel=True)
 def descend(
     weights: Floats,
     squares: Floats,
@@ -195,11 +196,12 @@ def descend(
         for first in range(0, width, LANES // 2):  # a cache line at a time
             prefetch(weights, soon * width + first)
             prefetch(squares, soon * width + first)
-        shrink, fade = level[0] / levels[row, 0], level[1] / levels[row, 1]
+        shrink, fade = spread(level[0] / levels[row, 0]), spread(level[1] / levels[row, 1])
         levels[row, 0], levels[row, 1] = level[0], level[1]
         for first in range(0, width, LANES):
             start, gradient = row * width + first, load(gradients, np.int64(index) * width + first)
-            total = add(scale(load(squares, start), fade), multiply(gradient, gradient))
-            change = over_root(scale(gradient, -lr), scale(total, 1 / count), EPSILON)
-            store(weights, start, add(scale(load(weights, start), shrink), change))
+            total = multiply_add(load(squares, start), fade, multiply(gradient, gradient))
+            mean = multiply(total, spread(1 / count))
+            change = over_root(multiply(gradient, spread(-lr)), mean, spread(EPSILON))
+            store(weights, start, multiply_add(load(weights, start), shrink, change))
             store(squares, start, total)

@@ -2,7 +2,8 @@
 
 `load` 32 numbers at once, work on them, and `store` them. Numba would keep a running sum of 32
 numbers in memory, which is three times slower. LLVM turns these 32-lane operations into whatever
-the processor has. Nothing checks bounds.
+the processor has. Nothing checks bounds. No kernel uses `fastmath`, which would let the compiler
+round in one way today and in another once the kernel is cached.
 
 Numba copies seven machine words for each array at every call, which is too slow for a search. So
 kernels pass each other a `Reference`, which is one word for a whole tuple of arrays.
@@ -72,22 +73,16 @@ def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.load(_address(context, builder, signature, arguments, vector), align=1)
 
 
-def call_llvm(builder: Any, name: str, returns: Any, *arguments: Any, **flags: Any) -> Any:
+def call_llvm(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     """Call one of LLVM's own functions."""
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, name)
-    return builder.call(function, arguments, **flags)
+    return builder.call(function, arguments)
 
 
 def _emitted(signature: Any, emit: Callable[..., Any]) -> Any:
     """What an operation returns: its types, and its code, which is `emit(builder, *arguments)`."""
     return signature, lambda context, builder, signature, arguments: emit(builder, *arguments)
-
-
-def _in_every_lane(builder: Any, number: Any) -> Any:
-    empty = ir.VectorType(number.type, LANES)(None)
-    first = builder.insert_element(empty, number, INTEGERS.element(0))
-    return builder.shuffle_vector(first, first, INTEGERS(None))
 
 
 @operation
@@ -188,13 +183,21 @@ def multiply(typing: Any, left: Any, right: Any) -> Any:
 
 
 @operation
-def scale(typing: Any, lanes: Any, factor: Any) -> Any:
-    """Every lane times one number."""
+def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
+    """`left * right + total` in float32, and in one instruction where the processor has that."""
+    name = f"llvm.fmuladd.v{LANES}f32"
+    return _emitted(left(left, left, left), lambda b, *three: call_llvm(b, name, FLOATS, *three))
 
-    def emit(builder: Any, vector: Any, number: Any) -> Any:
-        return builder.fmul(vector, _in_every_lane(builder, number))
 
-    return _emitted(lanes(lanes, lanes.dtype), emit)
+@operation
+def spread(typing: Any, number: Any) -> Any:
+    """One number in every lane, in float32."""
+
+    def emit(builder: Any, number: Any) -> Any:
+        first = builder.insert_element(FLOATS(None), number, INTEGERS.element(0))
+        return builder.shuffle_vector(first, first, INTEGERS(None))
+
+    return _emitted(Lanes(types.float32)(types.float32), emit)
 
 
 @operation
@@ -203,9 +206,9 @@ def over_root(typing: Any, above: Any, below: Any, least: Any) -> Any:
 
     def emit(builder: Any, above: Any, below: Any, least: Any) -> Any:
         root = call_llvm(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, below)
-        return builder.fdiv(above, builder.fadd(root, _in_every_lane(builder, least)))
+        return builder.fdiv(above, builder.fadd(root, least))
 
-    return _emitted(above(above, above, types.float32), emit)
+    return _emitted(above(above, above, above), emit)
 
 
 @operation
@@ -222,9 +225,12 @@ def dot(typing: Any, left: Any, right: Any) -> Any:
     """The sum of the lanes' products, in float32."""
 
     def emit(builder: Any, left: Any, right: Any) -> Any:
-        products, number = builder.fmul(left, right), ir.FloatType()
-        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-        return call_llvm(builder, name, number, number(0), products, fastmath=["reassoc"])
+        sums = builder.fmul(left, right)
+        for half in (16, 8, 4, 2, 1):  # add the upper half of the lanes to the lower
+            order = ir.VectorType(INTEGERS.element, half)
+            parts = (order(list(range(first, first + half))) for first in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, part) for part in parts))
+        return builder.extract_element(sums, INTEGERS.element(0))
 
     return _emitted(types.float32(left, right), emit)
 

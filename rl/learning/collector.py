@@ -46,7 +46,7 @@ def collect(
     settings = agent.settings
     # By default, every board is at the usual start, and there are no moves to replay.
     boards, to_replay = begin_games(agent.q.game, settings, recorded, numbers, rng)
-    openings = RandomOpenings(boards, settings.opening_plies, rng)  # a few random moves first
+    openings = RandomOpenings(boards, settings, rng)  # a few random moves first
     greed = Greed(boards, settings, rng)  # in some games, one side prefers to flip many discs
     others = opponents.seat(boards, numbers, rng)  # in self-play, its methods change nothing
 
@@ -57,7 +57,8 @@ def collect(
 
         # Choose the moves. Exploration changes which are played, and never the values in `q`.
         if to_replay is None:
-            moves = agent.explore(positions, greed.with_bonus(games, q), rng)
+            noisy_q = agent.q.with_noise(positions, q, rng)  # `q`, unless it has noisy layers
+            moves = agent.explore(positions, greed.with_bonus(games, noisy_q), rng)
             moves = openings.replace(games, others.replace(games, moves))
         else:  # with `--from-games`
             moves = to_replay[:, len(plies)][games]

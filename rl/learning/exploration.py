@@ -11,9 +11,11 @@ from .settings import Settings
 class RandomOpenings:
     """Each game opens with a random number of random moves, so that the games of a round differ."""
 
-    def __init__(self, boards: Boards, most_plies: int, rng: np.random.Generator) -> None:
-        self.boards, self.rng = boards, rng
-        self.plies = boards.plies + rng.integers(most_plies, size=len(boards.turns), endpoint=True)
+    def __init__(self, boards: Boards, settings: Settings, rng: np.random.Generator) -> None:
+        plies = rng.integers(settings.opening_plies, size=len(boards.turns), endpoint=True)
+        if settings.starts and settings.starts_share < 1:  # the file's games need no opening
+            plies *= (boards.positions == boards.game.start(1)).all(axis=1)
+        self.boards, self.plies, self.rng = boards, boards.plies + plies, rng
 
     def replace(self, games: Ints, moves: Ints) -> Ints:
         """These games' moves, but a random one where a game is still in its opening."""

@@ -46,7 +46,8 @@ class RMSprop:
             torch.autograd.backward(loss)
         if self.gradient_norm is None:
             self.gradient_norm = gradient_norm(self.weights)
-        shrink, fade = 1 - lr * self.weight_decay, FADE ** (moves / FADE_ROWS)
+        shrink = max(1 - lr * self.weight_decay, SMALLEST_LEVEL)  # never 0: levels are divisors
+        fade = FADE ** (moves / FADE_ROWS)
         self.count, self.steps = fade * self.count + 1, self.steps + 1
         before, self.level = self.level, (self.level * (shrink, fade)).astype(np.float32)
 

@@ -104,6 +104,7 @@ IN_EVERY_RECIPE: Flags = {
     "opponent": (),
     "init": None,
     "starts": None,
+    "starts_share": 1.0,
     "from_games": None,
     "options": {},
     "seed": 0,
@@ -115,6 +116,7 @@ IN_EVERY_RECIPE: Flags = {
     "bootstrap": "max",
     "helpful_opponent": False,
     "priority": 0.0,
+    "lr_warmup": 0,
     "huber": 0.0,
     "eval_opponent": ("random", "minimax:3"),
     "eval_points": 10,
@@ -162,7 +164,8 @@ def implications(settings: Settings, squares: int) -> dict[str, Flags]:
     """What giving a setting means for others: `--n-step 3` is also `--td-lambda 0`."""
     rises = (settings.epsilon_end or 0) > settings.epsilon
     replay = {} if settings.replay_size else {"replay_size": ADDED_REPLAY_SIZE}
-    a_round = settings.parallel_games * squares
+    a_round = settings.parallel_games * squares  # the most moves that it has
+    overflows, games_that_fit = 0 < settings.replay_size < a_round, settings.replay_size // squares
     no_afterstates: Flags = {"afterstates": False}
     return {
         "epsilon": {"epsilon_end": None} if rises else {},
@@ -170,11 +173,13 @@ def implications(settings: Settings, squares: int) -> dict[str, Flags]:
         "batch_size": {"batch_growth": 0.0},
         "td_lambda": {"lambda_halving": 0},
         "n_step": {"td_lambda": 0.0, "lambda_halving": 0},
-        "starts": {"opening_plies": 0} if settings.starts else {},
+        "starts": {"opening_plies": 0} if settings.starts and settings.starts_share == 1 else {},
         "atoms": no_afterstates | {"td_lambda": 0.0, "surprise": 0.0} if settings.atoms else {},
         "dueling": no_afterstates if settings.dueling else {},
         "huber": {"surprise": 0.0} if settings.huber else {},
         "priority": replay if settings.priority else {},
         "replay_ratio": replay if settings.replay_ratio != 1 else {},
-        "parallel_games": {"replay_size": a_round} if 0 < settings.replay_size < a_round else {},
+        "parallel_games": {"replay_size": a_round} if overflows else {},
+        "replay_size": {"parallel_games": max(games_that_fit, 1)} if overflows else {},
+        "lr": {"lr_warmup": 0},
     }

@@ -87,14 +87,16 @@ class Replay:
         """Told the errors of the latest batch. Only prioritised replay uses them."""
 
     def add(self, transitions: Transitions) -> None:
-        """The run's move number n goes in row n % capacity."""
+        """Write these moves over the oldest.
+
+        They go in shuffled, so that an opening stays in the buffer as long as an ending does.
+        """
         self.latest, count = transitions, len(transitions.moves)
         if self.capacity:
-            kept, end = min(count, self.capacity), (self.added + count) % self.capacity
-            wrapped = min(kept, end)  # the rows that land at the ring's start
-            for column, new in zip(self.ring, transitions, strict=True):
-                column[end - wrapped : end] = new[count - wrapped :]
-                column[self.capacity - (kept - wrapped) :] = new[count - kept : count - wrapped]
+            kept = np.random.default_rng(self.added).permutation(count)[: self.capacity]
+            rows = np.arange(self.added, self.added + len(kept)) % self.capacity
+            for column, new in zip(self.ring, transitions.take(kept), strict=True):
+                column[rows] = new
         self.added += count
 
     def batches(

@@ -7,6 +7,7 @@ from .settings import Settings
 
 FIRST_ROUND = 32  # games
 SMALLEST_BATCH = 512  # moves; a smaller one takes nearly as long
+LEAST_WARMTH = 0.02  # the share of the learning rate that a warm-up begins with
 MILESTONES = 20  # a round ends at each twentieth of a budget in games, so evaluations fall there
 
 
@@ -16,6 +17,11 @@ class Progress:
     moves: int = 0  # those that were stored
     rounds: int = 0
     seconds: float = 0.0
+    earlier_games: int = 0  # that the player of `--init` had learned from
+
+    @property
+    def all_games(self) -> int:
+        return self.earlier_games + self.games
 
 
 def spent(settings: Settings, progress: Progress) -> float:
@@ -28,6 +34,8 @@ def spent(settings: Settings, progress: Progress) -> float:
 def learning_rate(settings: Settings, progress: Progress, processes: int = 1) -> float:
     """Averaging over processes makes their steps less noisy, so the rate is higher."""
     first = settings.lr * math.sqrt(processes)
+    if settings.lr_warmup:
+        first *= max(progress.games / (progress.games + settings.lr_warmup), LEAST_WARMTH)
     return first * (1 - (1 - settings.lr_decay) * spent(settings, progress))
 
 
@@ -39,13 +47,13 @@ def epsilon(settings: Settings, progress: Progress) -> float:
 
 def td_lambda(settings: Settings, progress: Progress) -> float:
     """As the values get better, a target relies more on them, and less on how its game went."""
-    halvings = progress.games / settings.lambda_halving if settings.lambda_halving else 0
+    halvings = progress.all_games / settings.lambda_halving if settings.lambda_halving else 0
     return settings.td_lambda / (1 + math.sqrt(halvings))
 
 
 def batch_size(settings: Settings, progress: Progress) -> int:
     """Many small steps learn fastest at first. Later, larger batches make the steps less noisy."""
-    grown = max(SMALLEST_BATCH, round(settings.batch_growth * math.sqrt(progress.games)))
+    grown = max(SMALLEST_BATCH, round(settings.batch_growth * math.sqrt(progress.all_games)))
     return min(grown, settings.batch_size) if settings.batch_growth else settings.batch_size
 
 

@@ -42,6 +42,7 @@ class TaskSettings(Section):
     )
     init: str | None = setting("start from the values in this run or export")
     starts: str | None = setting("start games from this file's positions or openings")
+    starts_share: float = setting("the share of the games that start there; half with --init", 0, 1)
     from_games: str | None = setting("learn from this file's games, and play none")
     options: Options = setting("set one of your own agent's options; repeatable (its defaults)")
     seed: int = setting("seeds the first weights, every game and every batch", 0, MAX_SEED)
@@ -118,6 +119,11 @@ class UpdateSettings(Section):
     symmetry: bool = setting("turn or mirror each sampled move at random; pattern needs none")
     lr: float = setting("the learning rate, or the table's alpha", 0, 1)
     lr_decay: float = setting("the learning rate falls in a line to this share", 0, 1)
+    lr_warmup: int = setting(
+        "after g games, the rate is times g / (g + this); with --init, its games",
+        0,
+        MAX_GAMES,
+    )
     surprise: float = setting(
         "weight each squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
     )

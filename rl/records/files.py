@@ -1,13 +1,12 @@
 """Reading games and positions from a file of any format, and saving games."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from ..games import USUAL_GAME, GameName, make_games
 from ..games.base import Game
-from ..support.atomic import write_atomically, writing
+from ..support.atomic import check_output, write_atomically, writing
 from ..support.errors import FlipqError, log
 from . import ggf, pgn, spreadsheet, transcript, wthor
 from .movetext import squares_in
@@ -163,19 +162,22 @@ def _why_no_opening(entry: Entry, plies: int | None) -> str:
     return ""
 
 
-def check_destination(path: Path, source: Path | None = None, append: bool = False) -> None:
-    """Check the path before any game is played. `source` is a file that the command reads."""
-    if path.suffix.lower() in NOT_FOR_GAMES or path.is_dir() or not path.parent.is_dir():
-        raise FlipqError(
-            f"--save {path} must name a text file in a folder that exists: "
-            ".pgn, .ggf, or another ending for transcripts."
-        )
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise FlipqError(f"Cannot write {path}: permission denied.")
-    if path.is_file() and source and source.exists() and path.samefile(source):
-        raise FlipqError(f"--save {path} would replace the file of openings. Choose another name.")
-    if path.is_file() and not append:
-        log.warning(f"{path} exists, and will be replaced.")
+def check_destination(path: Path, overwrite: bool, in_use: Iterable[str | Path | None]) -> None:
+    """`check_output`, for a file of games."""
+    if path.suffix.lower() in NOT_FOR_GAMES or not path.parent.is_dir():
+        raise FlipqError(f"--save {path} must name a text file, in a folder that exists.")
+    check_output(path, overwrite, in_use)
+
+
+def check_appending(path: Path, game: Game, in_use: Iterable[str | Path | None]) -> None:
+    """A game that is added in another format or encoding would spoil the file."""
+    check_destination(path, True, in_use)
+    content = path.read_bytes() if path.is_file() else b""
+    wanted = {".pgn": "PGN", ".ggf": "GGF"}.get(path.suffix.lower(), "transcript")
+    with naming(path):
+        found, parsed_games = _find_games(as_text(content), [game])
+        if b"\0" in content or (parsed_games and found != wanted):
+            raise FlipqError(f"a game can be added only to a {wanted} file in UTF-8.")
 
 
 def games_text(entries: Iterable[Entry], ending: str) -> str:

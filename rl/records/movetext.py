@@ -32,12 +32,13 @@ LIKE_MOVES = re.compile(
 )
 NUMBERS = re.compile(r"\[?\s*+[0-9]{1,2}(?:[\s,;]++[0-9]{1,2}){2,}+[\s,;]*+\]?")
 GAP = re.compile(r"[\s,;:=][\s,;:=\"\u2013-]*+")  # between moves and their name
+MOVE_NUMBER = re.compile(r"(?<![a-z0-9])[0-9]{1,2}(?=\s?[.):]|\s+[a-z])")
 # Chinese and Japanese keyboards type these wide forms of ASCII.
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: ord(" ")}
 PASS = re.compile(r"(?<![a-z])(pass|pa|ps)(?![a-z])|pass|(pa|ps)(?=[a-h][1-8])")
 # Matches a line break inside a square, a pass, a move number or a score.
 CUT = re.compile(
-    r"(?:(?<![a-z])|(?<=pass)|(?<=p[as]))[a-h]\n(?!1\.\s)[1-8]"
+    r"(?:(?<![a-z])|(?<=pass)|(?<=p[as]))[a-h]\n(?![0-9]{1,2}\.\s)[1-8]"
     r"|(?<![a-z])(?:p\n[as]|pa\nss|pas\ns)"
     r"|(?<![a-z0-9])[0-9]\n[0-9]\.|(?<![a-z])[0-9]\n\."
     r"|\s(?:[0-9]\n[0-9]-|[0-9]{1,2}(?:\n-|-\n|-[0-9]\n))[0-9]{1,2}$"
@@ -134,6 +135,30 @@ def _was_cut(ending: str, second: str) -> bool:
         return False
     has_words = WORD.search(PASS.sub(" ", ending.lower()))
     return not (has_words and is_title(ending))
+
+
+def numbering_goes_on(before: str, line: str) -> bool | None:
+    """Whether a line's move number follows those before it. None if the numbers do not say."""
+    earlier, own = (list(map(int, MOVE_NUMBER.findall(_plain(text)))) for text in (before, line))
+    played, squares = squares_in(before), squares_in(line)
+    has_words = WORD.search(PASS.sub(" ", line.lower())) and is_title(line)
+    if not (earlier and MOVE_NUMBER.match(line.lower())) or has_words or own[0] == earlier[-1]:
+        return None
+    # The number of a game in a list has more than two moves after it, or may not begin at 1.
+    if len(played) > 2 * len(earlier) or len(squares) > 2 * len(own) or earlier[0] > len(earlier):
+        return None
+    return own[0] > earlier[-1]
+
+
+def without_padding(lines: list[Line]) -> list[Line]:
+    """Cassio fills out a game that stops early with `--`."""
+    lines = list(lines)
+    for index, (number, text) in reversed(list(enumerate(lines))):
+        end = max((square.end() for square in SQUARE.finditer(text.lower())), default=0)
+        lines[index] = number, text[:end] + text[end:].replace("--", " ")
+        if end:
+            break
+    return lines
 
 
 def play_moves(record: Record, text: str) -> None:

@@ -7,7 +7,7 @@ from itertools import islice
 from ..games.base import Game
 from ..games.boards import COLOUR_NAMES
 from ..support.errors import FlipqError
-from .movetext import Result, legal_length, play_moves
+from .movetext import Result, legal_length, play_moves, without_padding
 from .positions import Problem
 from .record import BadGame, Entry, Record, Start
 from .textfile import Line, printable
@@ -56,7 +56,7 @@ def replay(parsed: ParsedGame, number: int, board: Game) -> Entry | BadGame:
     if parsed.fault:
         return BadGame(number, parsed.line, parsed.fault)
     record, guessed = _starting_record(parsed, board)
-    for line, text in parsed.moves:
+    for line, text in without_padding(parsed.moves):
         try:
             play_moves(record, text)
         except FlipqError as error:

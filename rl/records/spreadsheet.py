@@ -39,8 +39,8 @@ HEADINGS = {
     "white": "(player)?white(player)?(name)?",
     "winner": "winner",
     "result": "result|score",
-    "black discs": "black(score|discs)",
-    "white discs": "white(score|discs)",
+    "black discs": "black(score|dis[ck]s)",
+    "white discs": "white(score|dis[ck]s)",
     "event": "event|tournament(name)?",
     "date": "date|year",
     "start": "start|(start|starting|initial)?(board|position)",
@@ -100,7 +100,7 @@ def _with_header(rows: list[Row], delimiter: str) -> SheetLayout | None:
         if any(map(_holds_moves, cells)):
             return None
         is_comment = cells[0][:1] in ("#", "%") and " " in cells[0]
-        if is_comment or sum(map(bool, cells)) < 2 or not (named := _columns_named("moves", cells)):
+        if is_comment or sum(map(bool, cells)) < 2 or not (named := columns_named("moves", cells)):
             continue
         # Several headings may match, such as `opening`, `moves` and `number of moves`. The column
         # with the longest lists of moves holds the game.
@@ -112,7 +112,7 @@ def _with_header(rows: list[Row], delimiter: str) -> SheetLayout | None:
                 if column < len(row) and _holds_moves(row[column]):
                     lengths[column] += len(row[column])
         if lengths:
-            found = {name: _columns_named(name, cells) for name in HEADINGS}
+            found = {name: columns_named(name, cells) for name in HEADINGS}
             columns = {name: places[0] for name, places in found.items() if places}
             return SheetLayout(
                 delimiter, (line, cells), columns | {"moves": lengths.most_common(1)[0][0]}
@@ -120,7 +120,7 @@ def _with_header(rows: list[Row], delimiter: str) -> SheetLayout | None:
     return None
 
 
-def _columns_named(name: str, headings: list[str]) -> list[int]:
+def columns_named(name: str, headings: list[str]) -> list[int]:
     plain = (re.sub("[^a-z]", "", heading.lower()) for heading in headings)
     return [column for column, text in enumerate(plain) if re.fullmatch(HEADINGS[name], text)]
 
@@ -184,10 +184,8 @@ def headings_of_a_table(text: str) -> list[str]:
 
 def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> ParsedGame:
     moves, result = split_result(_moves(row["moves"]))
-    parsed = ParsedGame(line, [(line, moves)])
-    parsed.black, parsed.white = row.get("black", ""), row.get("white", "")
-    parsed.event, parsed.date = row.get("event", ""), row.get("date", "")
-    parsed.result = _result(row, boards[0]) or parse_result(result)
+    parsed = ParsedGame(line, [(line, moves)], result=parse_result(result))
+    describe(parsed, row, boards[0])
     try:
         if is_board_line(start := row.get("start", ""), boards):
             parsed.starts = [parse_board_line(line, start, boards)[0]]
@@ -196,6 +194,13 @@ def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> Parse
     except FlipqError as error:
         parsed.fault = str(error)
     return parsed
+
+
+def describe(parsed: ParsedGame, row: dict[str, str], game: Game) -> None:
+    """Give the game its names and result. `row` is keyed as `HEADINGS` is."""
+    parsed.black, parsed.white = row.get("black", ""), row.get("white", "")
+    parsed.event, parsed.date = row.get("event", ""), row.get("date", "")
+    parsed.result = _result(row, game) or parsed.result
 
 
 def _result(row: dict[str, str], game: Game) -> Result | None:

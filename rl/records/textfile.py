@@ -1,10 +1,15 @@
 """Reading a file as text, with a clear error for each kind of file that flipq cannot read."""
 
+import math
 import re
 import sys
+import unicodedata
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from ..support.errors import FlipqError
 
@@ -13,6 +18,10 @@ Line = tuple[int, str]  # its number in the file, and its text
 MAX_BYTES = 16_000_000
 STANDARD_INPUT = "-"
 FORMATS_READ = "flipq reads PGN, GGF, WTHOR, CSV and transcripts"
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
+# Japanese that was read as cp1252, or an accented letter that was read as Japanese.
+MOJIBAKE = re.compile("[\u201a\u0192\ue000-\uf8ff\uff61-\uff9f]|[A-Za-z][\u4e00-\u9fff]")
+INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 BEFORE_COMMENT = re.compile(r"((?:[^%#0-9]*+#(?=[0-9]))?[^%#]*+)")
 UNSUPPORTED_BYTES: dict[bytes | tuple[bytes, ...], str] = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save it as CSV",
@@ -20,7 +29,6 @@ UNSUPPORTED_BYTES: dict[bytes | tuple[bytes, ...], str] = {
     (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"): "compressed. Unpack it",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): f"an image. {FORMATS_READ}",
     b"%PDF-": f"a PDF. {FORMATS_READ}",
-    (b"\xff\xfe", b"\xfe\xff"): "UTF-16. Save it as UTF-8 text",
 }
 UNSUPPORTED_TEXTS = {
     "JSON": r'\[?\s*+\{\s*+"|\[(?!\s*+"[a-hA-H][1-8]")[\s\[]*+"',  # but not a list of squares
@@ -57,15 +65,21 @@ def as_text(content: bytes | str) -> str:
         for signature, kind in UNSUPPORTED_BYTES.items():
             if content.startswith(signature):
                 raise FlipqError(f"it is {kind}.")
-        content = content.decode(errors="replace")
+        readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+        content = str(min(readings, key=_unlikeliness, default="\0"))
     if "\0" in content:
-        raise FlipqError(f"it is binary or UTF-16. {FORMATS_READ}; save text as UTF-8.")
-    text = re.sub("\r\n?", "\n", content).replace("\ufeff", "")
+        raise FlipqError(f"it is binary. {FORMATS_READ}; save text as UTF-8.")
+    text = INVISIBLE.sub("", re.sub("\r\n?", "\n", content))
     text = re.sub(r"(?m)^```\w*$", "", text)  # Markdown code fences, pasted from a chat
     for kind, opening in UNSUPPORTED_TEXTS.items():
         if re.match(opening, text.lstrip()):
             raise FlipqError(f"it is {kind}, which flipq does not read. {FORMATS_READ}.")
     return text
+
+
+def _unlikeliness(reading: CharsetMatch) -> tuple[bool, bool]:
+    """The library judges by samples, and in a file of games those may hold only moves."""
+    return reading.encoding != "utf_8", bool(MOJIBAKE.search(str(reading)))
 
 
 def content_lines(text: str) -> list[Line]:
@@ -75,8 +89,14 @@ def content_lines(text: str) -> list[Line]:
 
 
 def printable(text: str, limit: int = 100) -> str:
-    """A name or title on one line, without control characters or terminal escape codes."""
-    plain = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
+    """A name or title on one line, without control characters or terminal escape codes.
+
+    One that is too long keeps both its ends, and gets a checksum so that it stays unlike any other.
+    """
+    plain = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", unicodedata.normalize("NFC", text))
     words = "".join(letter if letter.isprintable() else " " for letter in plain).split()
     line = " ".join(words)
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+    if len(line) <= limit:
+        return line
+    kept = (limit - 12) // 2
+    return f"{line[:kept]}...{line[-kept:]} {zlib.crc32(line.encode()):08x}"

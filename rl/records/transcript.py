@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ..games.base import Game
 from ..support.errors import FlipqError
@@ -16,9 +17,11 @@ from .positions import (
     stated_mover,
 )
 from .record import Record, Start
+from .spreadsheet import HEADINGS, columns_named, describe
 from .textfile import Line, content_lines
 
 LABEL = re.compile(r"(.{1,200}?):(?![0-9]{2})\s*(.*)")
+DETAILS = [name for name in HEADINGS if name not in ("moves", "start")]
 PLAIN_LABELS = ("transcript", "moves")
 MOST_LINES, MOST_LETTERS = 100, 20_000  # of a game that one more line may continue
 
@@ -48,7 +51,7 @@ class _Reader:
         self.lines, self.boards = lines, boards
         self.taken = 0
         self.parsed_games: list[ParsedGame] = []
-        self.titles: list[str] = []  # since the last game
+        self.titles: list[list[Line]] = [[]]  # above each game, and since the last
         self.open: ParsedGame | None = None  # the game that the next line may continue
 
     def read(self) -> list[ParsedGame]:
@@ -58,7 +61,9 @@ class _Reader:
             else:
                 self._line(*self._take(1)[0])
         if self.parsed_games:
-            _describe(self.parsed_games[-1], self.titles)
+            _give_labels_back(self.parsed_games, self.titles)
+        for parsed, titles in zip(self.parsed_games, self.titles, strict=False):
+            _describe(parsed, titles, self.boards[0])
         return self.parsed_games
 
     def _take(self, count: int) -> list[Line]:
@@ -70,13 +75,12 @@ class _Reader:
 
     def _begin(self, number: int) -> ParsedGame:
         self.open = ParsedGame(number)
-        _describe(self.open, self.titles)
         self.parsed_games.append(self.open)
-        self.titles = []
+        self.titles.append([])
         return self.open
 
     def _title(self, text: str) -> None:
-        self.titles.append(text)
+        self.titles[-1].append((self.lines[self.taken - 1][0], text))
         if self.open and self.open.moves and re.search(r"[^\W\d]", text):
             self.open = None
 
@@ -87,7 +91,10 @@ class _Reader:
             return
         moves, result = movetext.split_result(text)
         named, name = movetext.split_name(moves)
-        if name and _length_alone(named, self.boards):
+        numbered = self._follows_by_number(moves)
+        if numbered:
+            self._add(self.parsed_games[-1], number, text)
+        elif name and _length_alone(named, self.boards):
             self._title(name)
             self._add(self._begin(number), number, f"{named} {result}")
             self.open = None
@@ -95,10 +102,22 @@ class _Reader:
             movetext.skip_title(number, text)
             self._title(text)
         elif re.search("[a-z][0-9]", moves.lower()) or not movetext.is_only_moves(moves):
-            parsed = self.open if self.open and self._continues(self.open, moves) else None
-            self._add(parsed or self._begin(number), number, text)
+            parsed = self.open if numbered is None else None
+            if not (parsed and self._continues(parsed, moves)):
+                parsed = self._begin(number)
+            self._add(parsed, number, text)
         elif result and self.open:
             self._add(self.open, number, text)
+
+    def _follows_by_number(self, moves: str) -> bool | None:
+        """Whether move numbers say that this line is more of the last game. None if they do not."""
+        if not (self.parsed_games and _has_room(last := self.parsed_games[-1])):
+            return None
+        squares, played = movetext.squares_in(moves), movetext.squares_in(last.text)
+        begins_again = len(last.moves) == 1 and squares[:1] == played[:1]
+        if begins_again and _length_alone(moves, self.boards) == len(squares):
+            return None  # a numbered list of short openings
+        return movetext.numbering_goes_on(last.text, moves)
 
     def _without_label(self, text: str) -> str:
         """What follows `Transcript:` or `Game 3:`, if that is moves or a board."""
@@ -138,7 +157,7 @@ class _Reader:
             parsed.note = "What follows the semicolon is a comment. Remove it to play those moves."
 
     def _diagram(self, rows: list[Line]) -> None:
-        texts = [text for _, text in rows] + self.titles[::-1]
+        texts = [text for _, text in rows + self.titles[-1][::-1]]
         mover = next(filter(None, map(stated_mover, texts)), None)
         parsed = self._begin(rows[0][0])
         if re.match(r"Black \(X\) [0-9]", self._ahead()):  # the disc counts from `flipq play`
@@ -152,7 +171,7 @@ class _Reader:
 
     def _continues(self, parsed: ParsedGame, moves: str) -> bool:
         """Whether a line continues this game, rather than starting the next one."""
-        if len(parsed.moves) >= MOST_LINES or len(parsed.text) > MOST_LETTERS:
+        if not _has_room(parsed):
             return False
         played, squares = movetext.squares_in(parsed.text), movetext.squares_in(moves)
         # No square is played twice, so most lines can be decided without playing a move.
@@ -182,6 +201,10 @@ class _Reader:
         )
 
 
+def _has_room(parsed: ParsedGame) -> bool:
+    return len(parsed.moves) < MOST_LINES and len(parsed.text) <= MOST_LETTERS and not parsed.result
+
+
 def _saved_by_edax(remark: str) -> str:
     """The moves, if they follow a board's semicolon at once, or run together as in `c3c4e3`."""
     first = remark.partition(";")[0]
@@ -204,18 +227,40 @@ def _is_fragment(text: str, boards: Sequence[Game]) -> bool:
     return _length_alone(text, boards) == 0
 
 
-def _describe(parsed: ParsedGame, titles: list[str]) -> None:
-    """Store `Black: Ann`, `White: Bob` and `Result: 47-17` lines. The rest become the title."""
-    others = [parsed.title]
-    for title in titles:
-        label, _, value = title.partition(":")
-        match label.strip().lower():
-            case "black" if not parsed.black:
-                parsed.black = value
-            case "white" if not parsed.white:
-                parsed.white = value
-            case "result" if not parsed.result:
-                parsed.result = movetext.parse_result(value)
-            case _ if re.search(r"\w", title) and not stated_mover(title):
-                others.append(title.strip('",; \t'))
-    parsed.title = " / ".join(filter(None, others))
+def _give_labels_back(parsed_games: list[ParsedGame], titles: list[list[Line]]) -> None:
+    """Move a line such as `Black: Ann` to the game before it, where that is whose it is.
+
+    `titles` has the lines above each game, and then those below the last. A label follows its game
+    if the file ends with it and does not begin with it, or if a blank line parts it from the next.
+    """
+    labels = [{_label(text) for _, text in lines} for lines in titles]
+    sensei = [own for own in labels if "black disks" in own]  # its labels always follow the game
+    trailing = labels[-1].union(*sensei) - labels[0]
+    for index, (before, after) in enumerate(pairwise(parsed_games), 1):
+        numbers = [max([before.line, *dict(before.moves)]), *dict(titles[index]), after.line]
+        blank = next((above for above, below in pairwise(numbers) if below > above + 1), 0)
+        given: set[str] = set()
+        for number, text in list(titles[index]):
+            label = _label(text)
+            if label and label not in given and (label in trailing or number <= blank):
+                given.add(label)
+                titles[index].remove((number, text))
+                titles[index - 1].append((number, text))
+    titles[-2] += titles[-1]
+
+
+def _label(title: str) -> str:
+    return title.partition(":")[0].strip().lower() if ":" in title else ""
+
+
+def _describe(parsed: ParsedGame, titles: list[Line], game: Game) -> None:
+    """A line such as `Black: Ann` is read as a table's cell is. The rest become the title."""
+    row, others = dict[str, str](), []
+    for _, title in titles:
+        name = next((name for name in DETAILS if columns_named(name, [_label(title)])), None)
+        if name and name not in row:
+            row[name] = title.partition(":")[2].strip()
+        elif re.search(r"\w", title) and not stated_mover(title) and title.lower() != "notes:":
+            others.append(title.strip('",; \t'))
+    describe(parsed, row, game)
+    parsed.title = " / ".join(others)

@@ -1,6 +1,10 @@
 """What is wrong with a run's settings, and what the user should be told about them."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+
+import numpy as np
 
 from ..games import Game, Symmetry
 from ..games.symmetry import false_symmetry
@@ -8,7 +12,7 @@ from ..learning.guards import overridden_in
 from ..learning.loop import Training
 from ..learning.settings import ExplorationSettings, Flags, Settings, flag, refuse_conflicts
 from ..support.errors import FlipqError, log
-from ..support.usercode import Component
+from ..support.usercode import Component, misspellings
 from ..values.spec import NETWORK_SHAPE
 
 NETWORK_ONLY = {*NETWORK_SHAPE, "target_every", "surprise", "huber", "weight_decay", "optimiser"}
@@ -16,7 +20,7 @@ PLAYING_ONLY = {
     *ExplorationSettings.model_fields,
     *("games", "minutes", "td_lambda", "lambda_halving", "n_step", "bootstrap", "traps"),
     *("parallel_games", "replay_size", "replay_ratio", "priority", "batch_size", "batch_growth"),
-    *("symmetry", "lr", "lr_decay", "keep_every"),
+    *("symmetry", "lr", "lr_decay", "lr_warmup", "keep_every"),
 }
 UNUSED = {  # by each built-in agent and network
     "dqn": {"initial_q", "table_mb"},
@@ -38,6 +42,8 @@ ACTS_IN = {
     "errors": ("atoms",),
     "learn": ("surprise", "huber", "atoms"),
 }
+AGENT_METHODS = (*ACTS_IN, "remember", "one_step_targets")
+GAME_METHODS = ("legal_bits", "step", "final_margins", "defaults")
 
 
 def usual_model(game: Game) -> str:
@@ -73,23 +79,27 @@ def refuse_impossible(
         raise FlipqError("--devices, --nodes and --accelerator cuda are for --agent dqn.")
 
 
-def conflicts(settings: Settings, game: Game, agent: Component) -> Iterator[str]:
+def conflicts(
+    settings: Settings, game: Game, agent: Component, model: Component | None
+) -> Iterator[str]:
     """A message for each setting that cannot work together with the user's own agent or game."""
+    yield from misspellings(type(game), GAME_METHODS)
     if own := agent.own_class:
+        yield from misspellings(own, AGENT_METHODS)
         if settings.atoms and (where := overridden_in(own, "position_value")):
             yield f"With --atoms, position_value() is in no target, and {where} overrides it."
         if not settings.replay_size and (where := overridden_in(own, "sample")):
             yield f"{where} samples from the replay, so it needs a --replay-size."
     if settings.symmetry and (untrue := _untrue_symmetry(game)):
         yield f"{untrue} Correct its `symmetries`, or pass --no-symmetry."
+    if model and model.built_in in SMALLEST_SIDE and (untrue := _untrue_symmetry(game)):
+        yield f"{untrue} --model {settings.model} needs it. Correct its `symmetries`."
 
 
 def notes(
     settings: Settings, given: Flags, game: Game, agent: Component, model: Component | None
 ) -> Iterator[str]:
     network = model.built_in if model else ""
-    if network in SMALLEST_SIDE and (untrue := _untrue_symmetry(game)):
-        yield f"{untrue} --model {settings.model} cannot tell such positions apart."
     if given.keys() | {"options"} == Settings.model_fields.keys():
         return  # a run's recorded command names every setting, used or not
 
@@ -108,6 +118,7 @@ def notes(
     when_idle = {
         "replay_ratio": not settings.replay_size,
         "greed": settings.greed and game.gains(game.start(1)) is None,
+        "starts_share": not settings.starts,
         "greed_share": not settings.greed,
         "greed_plies": not settings.greed,
         "lambda_halving": not settings.td_lambda,
@@ -119,11 +130,16 @@ def notes(
         yield f"This run has no use for {', '.join(unused)}."
 
 
-def warn_of_an_unused_target_network(training: Training) -> None:
-    """How many updates a run makes is known only at its end."""
-    every = training.settings.target_every
+@contextmanager
+def warning_of_an_unused_target_network(training: Training) -> Iterator[None]:
+    """Whether the target network ever changes is known only at the run's end."""
+    target, every = training.agent.target, training.settings.target_every
+    first = deepcopy(target.state()) if target and not training.ended else {}
+    yield
     updates = getattr(getattr(training.agent, "optimiser", None), "steps", 0)
-    if training.spent >= 1 and 0 < updates < every:
+    if not (target and first and training.spent >= 1 and 0 < updates < every):
+        return
+    if all(map(np.array_equal, first.values(), target.state().values())):
         log.warning(
             f"The run made {updates:,} updates, fewer than --target-every {every:,}. So its target "
             "network was never copied, and every target came from its first weights. Train for "

@@ -15,6 +15,7 @@ from ..learning import AGENTS, find_agent, recipes
 from ..learning.flags import (
     NO_BUDGET,
     NONE,
+    as_text,
     as_words,
     checked,
     declared_options,
@@ -22,9 +23,19 @@ from ..learning.flags import (
     parsed,
     resolved_options,
 )
-from ..learning.settings import BUDGET, CHANGEABLE_ON_RESUME, PAST, SELF, Flags, Settings, flag
+from ..learning.settings import (
+    BUDGET,
+    CHANGEABLE_ON_RESUME,
+    MAX_GAMES,
+    PAST,
+    SELF,
+    Flags,
+    Settings,
+    flag,
+)
 from ..players.base import Player
-from ..roster import Entrant, absolute_name, is_code
+from ..records.textfile import STANDARD_INPUT
+from ..roster import Entrant, absolute_name, is_code, is_engine
 from ..storage import tensorfile
 from ..storage.loading import locate, read_stored
 from ..storage.run_folder import Config, RunFolder
@@ -126,7 +137,7 @@ def configure(flags: Flags) -> Setup:
 
     settings = checked(storable(values))
     checks.refuse_impossible(settings, game, agent, network)
-    for conflict in checks.conflicts(settings, game, agent):
+    for conflict in checks.conflicts(settings, game, agent, network):
         raise FlipqError(conflict)
     notes = list(checks.notes(settings, given, game, agent, network))
     config = Config(settings=settings, labels=players.labels)
@@ -149,7 +160,7 @@ def reconfigure(folder: RunFolder, flags: Flags) -> Setup:
     game = make_game(values["game"].load(), settings.board)
     network = values["model"] if _kind(agent) == "network" else None
     checks.refuse_impossible(settings, game, agent, network)
-    notes = list(checks.conflicts(settings, game, agent))  # these flags can no longer be left out
+    notes = list(checks.conflicts(settings, game, agent, network))  # a stored run must open
     why = config.unrepeatable
     if settings.processes != config.settings.processes:
         why = "it went on with another number of processes"
@@ -180,7 +191,10 @@ def resolved(given: Flags, players: PlayerNames) -> Flags:
     if flags.get("init"):
         flags["init"] = players.add(flags["init"], "init")
     for setting in ("starts", "from_games"):
-        if isinstance(file := flags.get(setting), str | Path) and file != NONE:
+        if isinstance(file := flags.get(setting), str | Path) and file not in (
+            NONE,
+            STANDARD_INPUT,
+        ):
             flags[setting] = str(Path(file).expanduser().resolve())
     return parsed(flags | storable(components)) | components
 
@@ -245,16 +259,21 @@ def initial_source(name: str, objects: dict[str, Any], game: Game) -> Any:
 
 
 def _from_init(asked: Flags, given: Flags, players: PlayerNames) -> Flags:
-    """What a run takes over from its --init: the game, and the kind and shape of the values."""
+    """What a run takes over from its --init: the game, and the values' kind, shape and scale."""
     source = initial_source(asked["init"], players.objects, _game(asked)[1])
     is_path = isinstance(source, Path)
-    spec: ValuesSpec = read_stored(source, tensorfile.describe).spec if is_path else source.spec
+    stored = read_stored(source, tensorfile.describe) if is_path else source
+    spec: ValuesSpec = stored.spec
     holder, network = source if is_path else asked["init"], spec.kind == "network"
     shape = spec.model_dump(include={"game", "board", *(NETWORK_SHAPE if network else ())})
     if "agent" not in given or _kind(given["agent"]) != spec.kind:
         shape["agent"] = "dqn" if network else "tabular"
     _refuse_changes(given, shape, f"{holder} was trained")
-    return _with_code_supplied({name: shape[name] for name in shape.keys() - given}, holder)
+    taken = shape | spec.model_dump(include={"gamma", "margin_weight"})
+    if network:  # a new run's large steps, or a few positions alone, would undo what it has learned
+        games = stored.progress.all_games if is_path else source.games_learned
+        taken |= {"lr_warmup": min(games, MAX_GAMES), "starts_share": 0.5}
+    return _with_code_supplied({name: taken[name] for name in taken.keys() - given}, holder)
 
 
 def _refuse_changes(given: Flags, fixed: Flags, source: str) -> None:
@@ -273,6 +292,8 @@ def same(stored: Any, given: Any) -> bool:
         return usercode.is_own(given) and (
             in_memory or usercode.short(stored) == usercode.short(given)
         )
+    if isinstance(stored, str) and isinstance(given, str) and is_engine(stored):
+        return usercode.FOLDERS.sub("", stored) == usercode.FOLDERS.sub("", given)
     return bool(stored == given)
 
 
@@ -286,6 +307,11 @@ def _with_code_supplied(stored: Flags, holder: Path) -> Flags:
             raise FlipqError(
                 f"{holder} was given the player {usercode.short(objects[0])} as an object. "
                 f"Pass it again from Python, as {name}=."
+            )
+        if any(map(is_engine, stored[name])):
+            raise FlipqError(
+                f"{holder} names an engine, and a stored file never starts a program. If you trust "
+                f"it, name it again: {as_text({name: stored[name]})}"
             )
         flags[name] = [usercode.supplied(n, {}, holder) if is_code(n) else n for n in stored[name]]
     return flags

@@ -24,7 +24,7 @@ from ..support.errors import DamagedFileError, FlipqError, TrainingError, as_dam
 from ..support.progress import working
 from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
-from .configure import Setup, initial_source, same
+from .configure import GIVEN, Setup, initial_source, same
 from .signals import StopRequest
 
 MOST_NAMED = 10  # bad games
@@ -46,9 +46,11 @@ def first_origin(setup: Setup) -> Origin:
     source = initial_source(settings.init, setup.objects, setup.game) if settings.init else None
     if isinstance(source, QFunction):
         origin = Origin(source.spec.architecture, nest("q", source.state()))
+        origin.progress.earlier_games = source.games_learned
     elif source is not None:
         description, arrays = read_stored(source, tensorfile.load)
         origin = Origin(description.spec.architecture, nest("q", unnest("q", arrays)), source)
+        origin.progress.earlier_games = description.progress.all_games
     if settings.game_file:
         recorded, origin.left_out = read_recorded(settings, setup.game)
         origin.arrays |= nest("recorded", recorded._asdict())
@@ -61,6 +63,18 @@ def saved_origin(path: Path, settings: Settings) -> Origin:
         if not same(description.settings.get(name), value):
             raise DamagedFileError(path, "its settings are not those in the run's config")
     return Origin(description.spec.architecture, arrays, path, description.progress)
+
+
+def refuse_a_changed_file(setup: Setup, origin: Origin) -> None:
+    """A run goes on with the games in its checkpoint. A file named again must have those."""
+    named = GIVEN in (setup.sources["starts"], setup.sources["from_games"])
+    if named and Path(file := setup.settings.game_file).is_file():
+        now, _ = read_recorded(setup.settings, setup.game)
+        if not all(map(np.array_equal, now, RecordedGames(**unnest("recorded", origin.arrays)))):
+            raise FlipqError(
+                f"{file} has changed since the run began. Leave it out to keep the old games, "
+                "or start a new run with --init."
+            )
 
 
 def assemble(setup: Setup, origin: Origin, pool: OpponentPool, processes: ProcessGroup) -> Training:

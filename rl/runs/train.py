@@ -13,18 +13,27 @@ from ..learning.opponents import OpponentPool
 from ..learning.schedules import Progress
 from ..learning.settings import Flags, Settings
 from ..players.base import Player
+from ..records.textfile import file_name
 from ..roster import common_game, opened
 from ..storage.run_folder import RunFolder, new_folder
 from ..support import usercode
 from ..support.arrays import nest
 from ..support.errors import FlipqError, NotFiniteError
 from ..support.progress import working
-from .checks import warn_of_an_unused_target_network
+from .checks import warning_of_an_unused_target_network
 from .configure import Setup, configure, reconfigure
 from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
 from .metrics import Metrics
 from .signals import StopRequest, leave
-from .state import Origin, Save, assemble, diverged, first_origin, saved_origin
+from .state import (
+    Origin,
+    Save,
+    assemble,
+    diverged,
+    first_origin,
+    refuse_a_changed_file,
+    saved_origin,
+)
 from .watching import Callback, Evaluate, LogTraining, Run, ShowProgress, check_opponents
 
 log = logging.getLogger(__name__)
@@ -127,19 +136,21 @@ def lead(
 
         resumed = folder.read_checkpoint(lambda p: begin(saved_origin(p, settings)), set_aside=True)
         origin, training = resumed or begin(first_origin(setup))
-        if not resumed:
+        if resumed:
+            refuse_a_changed_file(setup, origin)
+        else:
             stop.run_unless_stopped(lambda: check_opponents(training, [*pool.members, *yardsticks]))
 
         stack.enter_context(processes.launched())
         if processes.size > 1:
             origin.arrays |= nest("q", training.agent.q.state())
             processes.broadcast((settings, origin))
-        left_out = origin.left_out
+        left_out, resuming = origin.left_out, bool(resumed)
         del origin, resumed  # they hold a second copy of every array
 
         if not (training.progress.games and training.ended):
             folder.write_config(setup.config)
-            _announce(setup, folder, training)
+            _announce(setup, folder, training, resuming)
         labels = [setup.config.labels.get(name, name) for name in settings.eval_opponent]
         metrics = Metrics(folder, settings, training.progress.games)
         evaluate = Evaluate(metrics, dict(zip(labels, yardsticks, strict=True)), stop)
@@ -161,7 +172,7 @@ def _train(
 ) -> None:
     run, log_training = Run(training, evaluate), LogTraining(training, evaluate.metrics)
     users: list[Hook] = [lambda *_, call=callback: call(run) for callback in callbacks]
-    with working("Training", total=1) as job:
+    with working("Training", total=1) as job, warning_of_an_unused_target_network(training):
         show = ShowProgress(job, training, evaluate)
         try:
             evaluate(training, None)
@@ -172,7 +183,6 @@ def _train(
             raise diverged(training) from None
         log_training.finish(training)
         evaluate.finish(training)
-    warn_of_an_unused_target_network(training)
 
 
 def follow(setup: Setup, stop: StopRequest) -> None:
@@ -207,15 +217,15 @@ def _pool(setup: Setup) -> Iterator[OpponentPool]:
         yield OpponentPool([fixed.get(name, name) for name in settings.opponent])
 
 
-def _announce(setup: Setup, folder: RunFolder, training: Training) -> None:
+def _announce(setup: Setup, folder: RunFolder, training: Training, resuming: bool) -> None:
     settings = setup.settings
     if settings.games or settings.minutes:
         budget = f"{settings.games:,} games" if settings.games else f"{settings.minutes:g} minutes"
         agent = usercode.short(settings.agent)
         log.info(f"Training {agent} on {setup.game} for {budget}, in {folder.path}")
     if training.recorded:
-        count, file = len(training.recorded.turns), Path(settings.game_file).name
+        count, file = len(training.recorded.turns), file_name(Path(Path(settings.game_file).name))
         what = "Games to replay" if settings.from_games else "Positions to start from"
-        log.info(f"{what}: {count:,}, from {file}")
+        log.info(f"{what}: {count:,}, from {'the checkpoint' if resuming else file}")
     for note in setup.notes:
         log.warning(note)

@@ -138,7 +138,7 @@ class CompiledSearch:
         return scores / UNIT
 
 
-@kernel(**INLINED, fastmath=True)
+@kernel(**INLINED)
 def tanh(x: float) -> float:
     """A Padé approximant: right to 0.00001, and much faster than the library's."""
     x = max(-6.29, min(x, 6.29))  # from there on it would pass 1
@@ -148,7 +148,7 @@ def tanh(x: float) -> float:
     return x * above / below
 
 
-@kernel(**INNER, fastmath=True)
+@kernel(**INNER)
 def evaluate(
     mover: Bits, opponent: Bits, weights: Reference[Weights], state: Reference[SearchState]
 ) -> int:

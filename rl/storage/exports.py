@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..games import make_game
-from ..support import usercode
+from ..learning.flags import as_text
 from ..support.arrays import State, nest, unnest
-from ..support.atomic import write_atomically
+from ..support.atomic import check_output, write_atomically
 from ..support.errors import FlipqError
+from ..support.usercode import FOLDERS, Files, anonymous, supply_all
 from . import tensorfile
 from .loading import PRETRAINED, locate, read_stored, require_same_game, stored_game
+from .run_folder import stored_files
 
 
 def export(
@@ -20,15 +23,16 @@ def export(
     small: bool = False,
     board: int | None = None,
     network: object = None,
-    code: usercode.Files = (),
+    code: Files = (),
+    overwrite: bool = False,
 ) -> Path:
     """Write the player of a run, an export or `pretrained` as one .safetensors or .onnx file.
 
     `half` stores float16, and `small` rounds further still. `board` picks a pretrained player.
     ONNX holds the network's code too, so supply your own as for `load_player`.
     """
-    usercode.supply_all(code)
-    source, target = Path(run), Path(file)
+    supply_all(code)
+    source, target = Path(run).expanduser(), Path(file).expanduser()
     if run == PRETRAINED:
         source = locate(PRETRAINED, make_game(board=board))
     elif board is not None:
@@ -36,10 +40,9 @@ def export(
         own = stored_game(spec.game, spec.board, source)
         require_same_game(str(source), own, make_game(own, board))
 
+    check_output(target, overwrite, stored_files(source))
     if target.suffix.lower() == ".safetensors":
         description, arrays = read_stored(source, tensorfile.load)
-        if target.exists() and not _is_export(target):
-            raise FlipqError(f"{target} exists and is not an export. Choose another name.")
         write_atomically(target, encoded_export(description, arrays, half, small))
     elif target.suffix.lower() != ".onnx":
         raise FlipqError(
@@ -63,11 +66,27 @@ def encoded_export(
         values = tensorfile.quantised(values)
     if half or small:
         values = tensorfile.halved(values)
-    return tensorfile.encoded(replace(description, kind=tensorfile.EXPORT), values)
+    return tensorfile.encoded(
+        replace(_without_folders(description), kind=tensorfile.EXPORT), values
+    )
 
 
-def _is_export(path: Path) -> bool:
-    try:
-        return tensorfile.describe(path).kind == tensorfile.EXPORT
-    except FlipqError:
-        return False
+def _without_folders(description: tensorfile.Description) -> tensorfile.Description:
+    """An export is for sharing, so it names the user's files but not where they are."""
+    settings, spec = _file_names(description.settings), description.spec
+    repeatable = description.command.startswith("flipq train")
+    return replace(
+        description,
+        spec=spec.replaced(game=anonymous(spec.game), model=anonymous(spec.model)),
+        settings=settings,
+        method=_file_names(description.method),
+        command=f"flipq train {as_text(settings)}" if repeatable else description.command,
+    )
+
+
+def _file_names(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _file_names(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_file_names, value))
+    return FOLDERS.sub("", value) if isinstance(value, str) else value

@@ -48,7 +48,9 @@ def load_values(path: Path, game: Game, network: object = None) -> QFunction:
     spec = description.spec
     require_same_game(str(path), stored_game(spec.game, spec.board, path), game)
     model = _stored_network(spec.model, path, network) if spec.kind == "network" else None
-    return values_from(path, game, spec, unnest("q", arrays), model)
+    q = values_from(path, game, spec, unnest("q", arrays), model)
+    q.games_learned = description.progress.all_games
+    return q
 
 
 def values_from(

@@ -36,6 +36,7 @@ def migrations_from(version: int, path: Path) -> list[Migration]:
 # A new setting needs only a line here, and no new version.
 ADDED_SETTINGS: Json = {
     "starts": None,
+    "starts_share": 1.0,
     "from_games": None,
     "options": {},
     "dueling": False,
@@ -48,6 +49,7 @@ ADDED_SETTINGS: Json = {
     "traps": False,
     "priority": 0.0,
     "batch_growth": 0.0,
+    "lr_warmup": 0,
     "huber": 0.0,
     "optimiser": "adam",
     "eval_points": 10,

@@ -6,7 +6,7 @@ import logging
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +42,13 @@ def export_onnx(source: Path, target: Path, network: object = None) -> None:
         raise FlipqError(f"{source} plays {name}, and an ONNX export has only Othello's rules.")
     game = stored_game(spec.game, spec.board, source)
     require_extra("An ONNX export", "onnx", "onnx", "onnxscript", "onnxruntime")
-    if target.exists() and not _is_ours(target):
-        raise FlipqError(f"{target} exists and is not an export. Choose another name.")
 
     q = load_values(source, game, network)
     assert isinstance(q, QNetwork)
     with working("Exporting"):
         model = _graph(q)
-        about = {"game": game.name, "board": game.size, "method": description.method}
+        method = usercode.FOLDERS.sub("", description.method)
+        about = {"game": game.name, "board": game.size, "method": method}
         for key, value in {"format": FORMAT, "format_version": VERSION, **about}.items():
             model.metadata_props.add(key=key, value=str(value))
         content = model.SerializeToString()
@@ -117,16 +116,6 @@ def _quietly() -> Iterator[None]:
             yield
     finally:
         logging.disable(level)
-
-
-def _is_ours(path: Path) -> bool:
-    import onnx
-    from google.protobuf.message import DecodeError
-
-    with suppress(DecodeError, OSError):
-        properties = onnx.load(path, load_external_data=False).metadata_props
-        return any((each.key, each.value) == ("format", FORMAT) for each in properties)
-    return False
 
 
 class QOnBoards(nn.Module):

@@ -149,3 +149,11 @@ def new_folder(label: str) -> Path:
             break
     path.mkdir(parents=True)
     return path
+
+
+def stored_files(path: Path) -> list[Path]:
+    """An export, or a run's own files."""
+    if not (folder := RunFolder(path)).holds_run():
+        return [path]
+    own = [folder.config, folder.checkpoint, folder.previous, folder.metrics]
+    return [*own, *map(latest, own), *path.glob("snapshots/*"), *path.glob("events.out.*")]

@@ -2,9 +2,10 @@
 
 arrays.py    names for the arrays that pass between layers
 errors.py    the errors that users see as one line
-atomic.py    writing a file so that a crash never leaves a part of it
+atomic.py    which files may be written, and writing one so that a crash never leaves a part of it
 compiled.py  `@kernel`, which compiles a function with Numba and caches it
 usercode.py  names into classes: the registries, and users' own files
+helper_modules.py  keeping apart the modules that users' files import
 hosting.py   running users' code in another process
 threads.py   running work in other threads, on the cores that are allowed
 progress.py  the progress of long work

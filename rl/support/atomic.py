@@ -1,6 +1,8 @@
-"""Writing a file so that a crash leaves the old one or the new one, never a part."""
+"""Writing files: which may be replaced, and how, so that a crash never leaves a part of one."""
 
 import os
+import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +11,22 @@ from pathlib import Path
 from .errors import FlipqError, log
 
 RETRY_PAUSES = (0.05, 0.25)  # seconds; virus scanners and indexers hold files briefly
+
+
+def check_output(path: Path, overwrite: bool, in_use: Iterable[str | Path | None] = ()) -> None:
+    """Call this before the work starts. `in_use` has the inputs, and any other outputs."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise FlipqError(f"{path} must name a file in a folder that exists.")
+    for other in (Path(each).expanduser() for each in in_use if each):
+        linked = path.is_file() and other.is_file() and path.samefile(other)
+        if linked or path.resolve() == other.resolve():
+            raise FlipqError(f"{path} is also an input, or another output. Choose another name.")
+    if path.is_file() and not overwrite:
+        raise FlipqError(
+            f"{path} exists. Choose another name, or pass --overwrite (in Python, overwrite=True)."
+        )
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise FlipqError(f"Cannot write {path}: permission denied.")
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
@@ -64,9 +82,13 @@ def _spare(path: Path) -> Path:
 
 def _replace(path: Path, pieces: Iterable[bytes], previous: Path | None = None) -> None:
     """The old content moves to `previous`, once the new is safely on disk."""
-    partial = path.with_name(path.name + ".partial")
+    partial = path.with_name(path.name + ".flipq.partial")
     try:
         with partial.open("wb") as file:
+            with suppress(OSError):  # there may be no old file, and only root can give one away
+                shutil.copystat(path, partial)
+                if sys.platform != "win32":
+                    os.chown(partial, path.stat().st_uid, path.stat().st_gid)
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())

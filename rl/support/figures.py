@@ -2,7 +2,9 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+import textwrap
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
@@ -13,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle
 
-from .atomic import write_atomically
+from .atomic import check_output, write_atomically
 from .errors import FlipqError
 
 # Without a date, the same runs give the same file.
@@ -32,7 +34,9 @@ STYLE: dict[Any, object] = {
     "text.parse_math": False,  # a $ in a name does not start a formula
     "text.usetex": False,
 }
+SIGNATURE = b"<!--flipq "  # a saved figure ends in this and its checksum
 PAGE_WIDTH = 7.0  # inches
+LETTERS_AN_INCH = 15
 BOARDS_A_ROW = 4
 FILLS = {1: "#111", -1: "#f8f8f8"}  # Black and White
 BOARD, GRID, LAST_MOVE = "#1f7a4d", "#0f4429", "#e4572e"
@@ -44,9 +48,12 @@ class Plot:
 
     figure: Figure
 
-    def save(self, file: str | Path) -> None:
+    def save(self, file: str | Path, *, overwrite: bool = False) -> None:
         """Write it as PNG, PDF or SVG, whichever the name ends in."""
-        write_atomically(Path(file), self._rendered(require_format(Path(file))))
+        check_figure(path := Path(file).expanduser(), overwrite)
+        suffix = path.suffix.lower()
+        comment = b"%" if suffix == ".pdf" else b""  # this makes the signature a comment there too
+        write_atomically(path, _signed(self._rendered(suffix) + comment))
 
     def html(self) -> str:
         return "<svg" + self._rendered(".svg").decode().partition("<svg")[2]
@@ -61,13 +68,23 @@ class Plot:
         return self._rendered(".png", dpi=120)
 
 
-def require_format(file: Path) -> str:
-    """The ending of a figure's file. Call it before the work too, which may take minutes."""
-    if not file.parent.is_dir():
-        raise FlipqError(f"{file} must be in a folder that exists.")
+def check_figure(file: Path, overwrite: bool, in_use: Iterable[str | Path | None] = ()) -> None:
+    """As `check_output`, but a figure that flipq drew is replaced, unless it has been edited."""
     if file.suffix.lower() not in FORMATS:
         raise FlipqError(f"{file} must end in one of {', '.join(FORMATS)}.")
-    return file.suffix.lower()
+    content = file.read_bytes() if file.is_file() else b""
+    is_ours = content == _signed(content.rpartition(SIGNATURE)[0])
+    check_output(file, overwrite or is_ours, in_use)
+
+
+def _signed(content: bytes) -> bytes:
+    return content + SIGNATURE + b"%08x-->\n" % zlib.crc32(content)
+
+
+def wrapped(text: str, figure: Figure) -> str:
+    """Matplotlib's own wrapping would take text between two $ for a formula."""
+    width = int(figure.get_figwidth() * LETTERS_AN_INCH)
+    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
 
 
 class CaptionedBoard(NamedTuple):
@@ -83,7 +100,7 @@ def boards_plot(boards: Sequence[CaptionedBoard], note: str) -> Plot:
     across = min(len(boards), BOARDS_A_ROW) or 1
     size = 3 * across, 3.2 * math.ceil(len(boards) / across) + 0.3
     figure = Figure(figsize=size, layout="constrained")
-    figure.supxlabel(note, fontsize="medium", wrap=True)
+    figure.supxlabel(wrapped(note, figure), fontsize="medium")
     draw_boards(figure, boards, across)
     return Plot(figure)
 

@@ -26,11 +26,11 @@ from typing import Any, TextIO
 import psutil
 
 from .errors import FlipqError
+from .helper_modules import is_users_file
 
 USUAL_MEMORY_MB = 2000
 POLL_SECONDS = 0.1
 MAX_REASON = 200  # characters
-PACKAGE = str(Path(__file__).parents[1])
 
 
 def host_command(name: str, memory_mb: int = USUAL_MEMORY_MB) -> list[str]:
@@ -60,18 +60,12 @@ def describe_fault(name: str, error: BaseException) -> str:
         places = [(step.filename, step.lineno) for step in steps]
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno))
-        places = [place for place in places if _is_users_file(place[0])]
+        places = [place for place in places if is_users_file(place[0])]
         where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
         message = error.msg if isinstance(error, SyntaxError) else str(error)[:MAX_REASON]
         what = f"{type(error).__name__}: {message}".removesuffix(": ")
         text = f"{name} raised {what}{where}."
     return "".join(filter(str.isprintable, " ".join(text.split())))
-
-
-def _is_users_file(file: str) -> bool:
-    """Neither flipq's nor a library's."""
-    standard_library = str(Path(os.__file__).parent)
-    return not file.startswith((PACKAGE, standard_library, "<")) and "site-packages" not in file
 
 
 def _serve(name: str, memory_mb: str) -> None:

@@ -5,6 +5,7 @@ path as "module:Class". A file is imported only when the user names it. A name t
 run or an export goes through `supplied` first, which imports nothing.
 """
 
+import difflib
 import importlib.util
 import inspect
 import os
@@ -13,17 +14,22 @@ import re
 import sys
 import traceback
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from types import ModuleType
 from typing import Any, TypeVar
 
 from .errors import FlipqError
+from .helper_modules import import_beside
 
 T = TypeVar("T")
 REFERENCE = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
+# The folders of an absolute path, on any system. A command may have several such paths.
+FOLDERS = re.compile(
+    r"""(?<![^\s'"=:])(?:[A-Za-z]:[/\\]|\\\\|~?/(?!/))(?:[^/\\]*[^/\\\s'"=:][/\\])*(?=\S)"""
+)
 
 Registry = dict[str, Any]
 Files = str | Path | Sequence[str | Path]
@@ -119,6 +125,11 @@ def short(name: str) -> str:
     return f"{PureWindowsPath(file).name}:{inner}".removesuffix(":")  # either kind of slash
 
 
+def anonymous(name: str) -> str:
+    """A checksum in place of the folders: it tells two `mine.py` apart, and gives nothing away."""
+    return FOLDERS.sub(lambda folders: f"{zlib.crc32(os.fsencode(folders[0])):08x}/", name)
+
+
 def name_object(thing: object, label: str, known: dict[str, Any]) -> str:
     """Add `thing` to `known` as <label>, or as <label #2> if that name is taken."""
     name, number = f"<{label}>", 1
@@ -134,14 +145,13 @@ def supply(file: str | Path) -> ModuleType:
     if path.suffix.lower() != ".py" or not path.is_file():
         raise FlipqError(f"There is no Python file {file}.")
     source = path.read_bytes()
+    import_beside(path)
     if path not in _modules or _modules[path][0] != source:
         name = f"flipq_user_{zlib.crc32(bytes(path)):08x}"
         module = sys.modules[name] = ModuleType(name)
         module.__file__, module.__spec__ = str(path), importlib.util.spec_from_loader(name, None)
-        if str(path.parent) not in sys.path:
-            # Added last, so that a `random.py` there cannot hide Python's.
-            sys.path.append(str(path.parent))
-        exec(compile(source, path, "exec"), vars(module))
+        with chdir(Path.cwd()):  # the file may change it, and the user's other paths depend on it
+            exec(compile(source, path, "exec"), vars(module))
         _modules[path] = source, module
     return _modules[path][1]
 
@@ -221,11 +231,14 @@ def supplied(name: str, registry: Registry, holder: object) -> str:
     else:
         file, inner = split(name)
         wanted = PureWindowsPath(file).name
-        files = [file] if file in _modules else [path for path in _modules if path.name == wanted]
+        files = [path for path in _modules if file in (path, Path(anonymous(str(path))))]
+        files = files or [path for path in _modules if path.name == wanted]  # it may have moved
     if len(files) == 1:
         return f"{files[0]}:{inner}".removesuffix(":")
     if f"<{inner}>" in registry:
         return f"<{inner}>"
+    if files:
+        raise FlipqError(f"{holder} needs {short(name)}, and both {files[0]} and {files[1]} fit.")
     what = f"the custom network, game or agent {inner!r}" if is_object_name(name) else short(name)
     raise FlipqError(
         f"{holder} needs {what}, and a stored file never imports code. If you trust that code, "
@@ -243,6 +256,18 @@ def source_of(kind: object) -> str:
             elif isinstance(value, int | float | dict) and not name.startswith("_"):
                 parts.append(f"{name} = {value}")
     return "\n".join(parts)
+
+
+def misspellings(kind: type, known: Sequence[str]) -> Iterator[str]:
+    """A message for each method that is never called, and is named nearly as one of `known` is."""
+    bases = [base for base in kind.__mro__[:-1] if not base.__module__.startswith("flipq.")]
+    own = {name: value for base in bases for name, value in vars(base).items()}
+    methods = {name: value for name, value in own.items() if inspect.isfunction(value)}
+    called = {name for method in methods.values() for name in method.__code__.co_names}
+    called.discard("target")  # `self.target` is the target network, and hides such a method
+    for name in sorted(methods.keys() - called - {*known}):
+        for meant in difflib.get_close_matches(name.lower(), {*known} - own.keys(), 1, cutoff=0.8):
+            yield f"{kind.__name__}.{name}() is never called. Did you mean {meant}()?"
 
 
 def raised_in_own_code(error: BaseException) -> bool:

@@ -3,6 +3,7 @@
 qfunction.py  the contract, and the reward
 qtable.py     the table
 qnetwork.py   any torch network, with or without afterstates
+noise.py      exploring with noisy layers
 spec.py       what an export says about its values
 building.py   a network from its spec
 """

@@ -17,6 +17,8 @@ MAX_LOOK_AHEAD = 8  # plies
 class QFunction(ABC):
     """Q(position, move): the reward that the mover can expect, from -1 to 1."""
 
+    games_learned = 0  # before it was stored, if it was loaded from a file
+
     def __init__(self, game: Game, spec: ValuesSpec) -> None:
         self.game, self.spec, self.gamma = game, spec, spec.gamma
 
@@ -43,6 +45,10 @@ class QFunction(ABC):
         return Negamax(
             self.game, self.rewards, lambda leaves: self.values(leaves).max(axis=1), self.gamma
         )
+
+    def with_noise(self, positions: Positions, q: Floats, rng: np.random.Generator) -> Floats:
+        """The values that training games are played by, given the true ones, `q`."""
+        return q
 
     def frozen(self, games: int) -> AbstractContextManager[None]:
         """A promise not to learn while so many games are played, which allows a faster path."""

@@ -27,10 +27,12 @@ from ..support.arrays import Floats, Ints, Positions, State
 from ..support.errors import NotFiniteError
 from ..support.usercode import Component
 from .building import architecture_of, build_network, load_weights
+from .noise import exploring_mode, is_noisy, reset_noise
 from .qfunction import QFunction
 from .spec import ValuesSpec, find_network
 
 PLANES_AT_ONCE = {"cpu": 512, "cuda": 65_536}  # on a CPU, more would not stay in its cache
+NOISE_DRAWS = 8  # for each ply of a round; games that shared all their noise would be one game
 
 
 class QNetwork(QFunction):
@@ -81,6 +83,9 @@ class QNetwork(QFunction):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             network = build_network(game, spec, self.model)
+            self.noisy = bool(learning and self.model.own_class) and is_noisy(
+                build_network(game, spec, self.model), torch.from_numpy(game.planes(game.start(2)))
+            )
         super().__init__(game, spec.replaced(architecture=architecture_of(network)))
         if weights is not None:
             load_weights(network, weights)
@@ -89,6 +94,16 @@ class QNetwork(QFunction):
         self.compiled = None
         if isinstance(network, PatternNetwork) and self.device.type == "cpu" and not plain:
             self.compiled = compile_checked(game, network, learning)
+
+    def with_noise(self, positions: Positions, q: Floats, rng: np.random.Generator) -> Floats:
+        if not self.noisy:
+            return q
+        noisy_q = np.empty_like(q)
+        with exploring_mode(self.network):
+            for rows in np.array_split(rng.permutation(len(q)), min(len(q), NOISE_DRAWS)):
+                reset_noise(self.network)
+                noisy_q[rows] = self.values(positions[rows])
+        return noisy_q
 
     def frozen(self, games: int) -> AbstractContextManager[None]:
         return self.compiled.frozen(games) if self.compiled else super().frozen(games)
@@ -107,7 +122,7 @@ class QNetwork(QFunction):
         """For layers such as dropout. A compiled network was checked to have none."""
         needed = rows > 1 and not self.compiled  # BatchNorm cannot train on a single row
         if needed:
-            self.network.train()
+            reset_noise(self.network.train())
         yield
         if needed:
             self.network.eval()

@@ -89,3 +89,25 @@ def test_only_a_search_has_a_depth_and_a_line_and_only_an_ending_is_exact(flipq)
 def test_an_empty_centre_is_not_taken_for_another_board(flipq, command):
     Path("odd.obf").write_text(f"{AFTER_F5} O\n{OPEN_CENTRE} c2 b2\n")
     assert len(flipq(*command.split(), "odd.obf", "--json").lines) == 2
+
+
+OWN_CHOOSE = """
+import numpy as np
+from flipq.rl import ValuePlayer
+
+class Contrary(ValuePlayer):
+    values_are_exact = {}
+
+    def values(self, positions):
+        return np.where(self.game.legal(positions), -np.arange(16.0), -np.inf)
+
+    def choose(self, turn):
+        return np.where(turn.legal, self.values(turn.positions), np.inf).argmin(axis=1)
+"""
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_the_move_is_the_one_that_the_player_would_play(flipq, forget, exact):
+    Path("own.py").write_text(OWN_CHOOSE.format(exact))
+    (answer,) = flipq("analyze", "own.py", "-", "--json", stdin=START_4).lines
+    assert (answer["move"], max(answer["values"], key=answer["values"].get)) == ("c4", "b1")

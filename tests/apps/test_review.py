@@ -108,7 +108,7 @@ def test_a_summary_adds_up_the_players_own_reviews(flipq):
     assert any(each.items() >= worst.items() for each in summary["costliest"])
     assert "2 games" in flipq("review", "-", "--player", "lee", "--summary", stdin=text).out
     for flags, cause in [
-        ("--player ann", "Anna"),
+        ("--player an", "Anna"),
         ("--summary", "--player"),
         ("--player Zoe", "Bob"),
     ]:

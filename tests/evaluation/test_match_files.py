@@ -106,16 +106,13 @@ def test_only_a_person_leaves(flipq, monkeypatch):
 
 
 @pytest.mark.parametrize("command", ["match", "tournament"])
-def test_save_never_replaces_an_input_and_warns_of_any_other_file(flipq, command, caplog):
+def test_save_never_replaces_an_input(flipq, command):
     Path("mine.txt").write_text("f5 d6\n")
     Path("link.txt").hardlink_to("mine.txt")
     play = [command, "random", "naive", "--games", 2, "--openings", "mine.txt", "--save"]
     for name in ("mine.txt", Path("mine.txt").absolute(), "link.txt"):
-        assert flipq(*play, name).refused("would replace the file of openings")
+        assert flipq(*play, name, "--overwrite").refused("also an input")
     assert flipq(*play, student()).refused("mine.py")
-    assert (flipq(*play, "b.txt").status, caplog.text) == (0, "")
-    assert flipq(*play, "b.txt").status == 0
-    assert "b.txt exists, and will be replaced" in caplog.text
     assert Path("mine.txt").read_text() == "f5 d6\n"
 
 
@@ -125,7 +122,7 @@ def test_a_failed_save_names_the_file_and_leaves_the_old_one(flipq, monkeypatch)
 
     Path("a.pgn").write_text("old")
     monkeypatch.setattr(os, "fsync", full)
-    ran = flipq("match", "random", "naive", "--games", 2, "--save", "a.pgn")
+    ran = flipq("match", "random", "naive", "--games", 2, "--save", "a.pgn", "--overwrite")
     assert (ran.status, "Score" in ran.out) == (2, True)
     assert "Cannot write a.pgn: No space left" in ran.err
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("a.pgn", "old")]

@@ -13,9 +13,9 @@ from helpers import FLIPQ, QUIET, posix_only, student, wait_until
 from flipq.rl import FlipqError, Player, make_game, match, tournament, train
 from flipq.rl.evaluation import referee
 from flipq.rl.evaluation.statistics import bradley_terry, effective_games
-from flipq.rl.evaluation.tournament import _names
 from flipq.rl.players.base import Turn
 from flipq.rl.records.transcript import parse_game
+from flipq.rl.roster import names_of
 
 STUDENT = """\
 import os, sys
@@ -164,7 +164,7 @@ def test_bad_input_still_ends_a_tournament(flipq):
 
 
 def test_files_of_the_same_name_are_told_apart():
-    names = _names(["a/me.py", "b/me.py", "c/you.py", "random.py", "random", "x.py:Y"])
+    names = names_of(["a/me.py", "b/me.py", "c/you.py", "random.py", "random", "x.py:Y"])
     assert names == ["a/me.py", "b/me.py", "you", "random.py", "random", "x:Y"]
 
 

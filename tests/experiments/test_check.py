@@ -14,7 +14,7 @@ from torch import nn
 
 from flipq.rl import DQNAgent, FlipqError, Player, TabularAgent, ValuePlayer, check, train
 from flipq.rl.experiments import checking
-from flipq.rl.experiments.checking.cases import CASES
+from flipq.rl.experiments.checking.cases import CASES, TWO_NETWORKS
 from flipq.rl.games import GAMES, Othello, Step, Symmetry, TicTacToe
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.support.errors import TrainingError
@@ -26,6 +26,7 @@ BASES = {
     "pattern": (DQNAgent, {}),
     "textbook": (DQNAgent, {"recipe": "textbook"}),
 }
+NOT_AT_THE_END = {"the sign", "a forced pass", "the legal-move mask", "the discount"}
 
 
 def agent(base="table", *slips):
@@ -33,9 +34,10 @@ def agent(base="table", *slips):
     parent, defaults = BASES[base]
 
     def targets(self, batch):
-        q = self.q.values(batch.next_positions)
+        values = self.target if base == "textbook" and "no target" not in slips else self.q
+        q = values.values(batch.positions if "positions" in slips else batch.next_positions)
         if "no mask" in slips and base == "textbook":
-            q = self.q.network(self.q.planes(batch.next_positions)).detach().numpy()
+            q = values.network(values.planes(batch.next_positions)).detach().numpy()
         elif "no mask" in slips:
             q = np.where(np.isfinite(q), q, 0)
         signs = np.where(batch.signs, -1, 0) if "passes" in slips else batch.signs
@@ -54,7 +56,7 @@ def failed(verdict):
 
 
 def test_the_hand_built_cases_follow_the_plain_rules():
-    for case in CASES:
+    for case in [*CASES, TWO_NETWORKS]:
         record = parse_game(Othello(4), case.moves)
         after = plain.play(plain.board_of(record.positions[-2][0], 4), record.moves[-1])
         replies, again = plain.moves(after), plain.moves([-cell for cell in after])
@@ -76,7 +78,8 @@ def test_a_right_update_passes(base):
 @pytest.mark.parametrize(
     ("slip", "checks", "words"),
     [
-        ("sign", {"the sign", "a forced pass", "the legal-move mask", "the discount"}, "wrong way"),
+        ("sign", NOT_AT_THE_END, "wrong way"),
+        ("positions", NOT_AT_THE_END, "in place of `batch.next_positions`"),
         ("passes", {"a forced pass"}, "passes are ignored"),
         ("no mask", {"the legal-move mask"}, "legal-move mask"),
         ("no discount", {"the discount"}, "no discount"),
@@ -86,6 +89,8 @@ def test_a_right_update_passes(base):
 )
 def test_each_slip_is_caught_and_named(base, slip, checks, words):
     verdict = check(agent(base, slip))
+    if checks is NOT_AT_THE_END and base != "table":
+        checks = checks | {"the target network"}
     # A network's raw outputs for illegal moves beat the legal ones in every case.
     assert failed(verdict) == checks or (base, slip) == ("textbook", "no mask")
     assert checks <= failed(verdict)
@@ -118,6 +123,127 @@ def test_a_target_that_is_hidden_inside_learn_is_checked_too():
 
     (failure,) = check(Inline).failures
     assert (failure.check, failure.move) == ("the update", "d1")
+
+
+def following(rule, base="textbook"):
+    """A student's update by this rule, worked out one row at a time."""
+
+    def targets(self, batch):
+        live = self.q.values(batch.next_positions)
+        frozen = (self.target or self.q).values(batch.next_positions)
+        result = batch.rewards.copy()
+        for row in np.flatnonzero(batch.signs):
+            q, t = live[row], frozen[row]
+            mean = self.epsilon * t[t > -np.inf].mean() + (1 - self.epsilon) * t[q.argmax()]
+            value = {
+                "q-learning": t.max(),
+                "double": t[q.argmax()],
+                "sarsa": t[batch.next_moves[row]],
+                "expected-sarsa": mean,
+                "swapped": q[t.argmax()],
+                "unheard of": t.max() / 3,
+            }[rule]
+            result[row] += self.discount * batch.signs[row] * value
+        return result
+
+    return type("Student", (BASES[base][0],), {"targets": targets, "defaults": BASES[base][1]})
+
+
+RULES = ["q-learning", "double", "sarsa", "expected-sarsa"]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_each_rule_passes_as_itself_and_is_named_as_another(rule):
+    assert check(following(rule)).passed == (rule in ("q-learning", "double"))
+    for base in ("table", "pattern"):
+        assert check(following(rule, base), target=rule).passed
+    for target in RULES:
+        verdict = check(following(rule), target=target)
+        assert verdict.passed == (rule == target)
+        if rule != target and {rule, target} != {"q-learning", "double"}:
+            assert all(f"--target {rule}." in failure.slip for failure in verdict.failures)
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        (agent("textbook", "no target"), "ignores the target network"),
+        (following("swapped"), "swapped"),
+        (following("swapped", "pattern"), "swapped"),
+    ],
+)
+def test_the_two_networks_are_told_apart(kind, words):
+    (failure,) = check(kind).failures
+    assert failure.check == "the target network"
+    assert words in failure.slip
+
+
+def test_a_slip_is_named_only_if_it_gives_the_agents_numbers():
+    slips = [failure.slip for failure in check(following("unheard of", "table")).failures]
+    assert len(slips) == 4
+    assert all(slip.startswith("none of the usual ones") for slip in slips)
+
+
+@pytest.mark.parametrize("base", BASES)
+def test_alpha_is_applied_once(base):
+    class InTheStep(BASES[base][0]):
+        defaults = BASES[base][1]
+
+        def learn(self, batch):
+            self.lr *= self.lr
+            return super().learn(batch)
+
+    class InTheTarget(BASES[base][0]):
+        defaults = BASES[base][1]
+
+        def targets(self, batch):
+            old = self.q.values(batch.positions)[np.arange(len(batch.moves)), batch.moves]
+            return old + self.lr * (super().targets(batch) - old)
+
+    assert "applied twice" in check(InTheStep).failures[0].slip
+    verdict = check(InTheTarget)
+    assert "the sign" in failed(verdict)
+    assert base == "pattern" or "α again" in verdict.failures[0].slip
+
+
+def test_an_option_reaches_the_agent():
+    class Shifted(TabularAgent):
+        options = {"shift": 0.5}  # noqa: RUF012
+
+        def targets(self, batch):
+            return super().targets(batch) + self.options["shift"]
+
+    assert not check(Shifted).passed
+    assert check(Shifted, options={"shift": 0}).passed
+    assert "no option 'shif'" in check(Shifted, options={"shif": 0}).failures[0].slip
+
+
+@pytest.mark.parametrize("name", ["target", "Targets", "tagrets", "lern", "position_values"])
+def test_a_misspelt_method_is_named_by_check_and_by_train(name, tmp_path):
+    kind = type("Student", (DQNAgent,), {name: lambda self, batch: self.target})
+    assert f"{name}() is never called. Did you mean" in check(kind).failures[0].slip
+    with pytest.raises(FlipqError, match="Did you mean"):
+        train(tmp_path, agent=kind, board=4, games=32, **QUIET)
+
+
+def test_a_games_misspelt_method_is_named_too(tmp_path):
+    kind = type("Misere", (Othello,), {"final_margin": lambda self, positions: 0})
+    assert failed(check(kind)) == {"the names"}
+    with pytest.raises(FlipqError, match=r"Did you mean final_margins\(\)"):
+        train(tmp_path, game=kind, board=4, games=32, **QUIET)
+
+
+def test_a_class_that_overrides_nothing_fails_and_a_helper_is_no_misspelling():
+    class Helped(TabularAgent):
+        def _targets(self, batch):
+            return self.one_step_targets(batch)
+
+        def learn(self, batch):
+            self._targets(batch)
+            return super().learn(batch)
+
+    assert failed(check(type("Idle", (TabularAgent,), {}))) == {"an override"}
+    assert check(Helped).passed
 
 
 def test_the_exercise_fails_until_it_is_solved(tmp_path):
@@ -247,13 +373,16 @@ def test_a_players_contract(kind, what):
 @pytest.mark.slow
 def test_a_class_is_marked_at_once_whatever_its_files_do(flipq, monkeypatch):
     monkeypatch.setattr(checking, "SECONDS_A_FILE", 12)
-    right = "from flipq.rl import TabularAgent\nprint('hello')\nclass Mine(TabularAgent): pass\n"
+    right = "from flipq.rl import TabularAgent\nprint('hello')\nclass Mine(TabularAgent):\n"
+    right += " def targets(self, batch): return super().targets(batch)"
     files = {
+        "wanders.py": "import os\nos.chdir('/')\n",
+        "meddles.py": "import flipq.rl\nflipq.rl.TabularAgent.learn = None\n",
         "ann.py": right,
         "typo.py": "def targets(:\n",
         "quits.py": "raise SystemExit(0)\n",
         "empty.py": "",
-        "zoe.py": right.replace("pass", "\n def targets(self, batch): return batch.rewards"),
+        "zoe.py": right.replace("super().targets(batch)", "batch.rewards"),
         "crash.py": "import os\nos._exit(3)\n",
         "loop.py": "while True: __import__('time').sleep(1)\n",
     }
@@ -264,7 +393,7 @@ def test_a_class_is_marked_at_once_whatever_its_files_do(flipq, monkeypatch):
     results = {line["name"]: line for line in map(json.loads, ran.out.splitlines())}
     assert ran.status == 1
     passed = [name for name, result in results.items() if result["passed"]]
-    assert (passed, len(results)) == (["network.py:RowsAndColumns", "ann.py:Mine"], 8)
+    assert (passed, len(results)) == (["network.py:RowsAndColumns", "ann.py:Mine"], 10)
     for name, words in [("typo.py", "line 1"), ("crash.py", "crashed"), ("loop.py", "endless")]:
         assert words in results[name]["failures"][0]["slip"]
     assert results["zoe.py:Mine"]["failures"][0]["expected"] == -0.6
@@ -284,7 +413,17 @@ def test_the_exit_status_is_0_if_all_hold(flipq):
     assert (ran.status, ran.out.splitlines()[-1]) == (0, "2 of 2 pass.")
 
 
-@pytest.mark.parametrize("words", ["nobody.py", "dqn", f"{EXAMPLES}/agent.py --board 9"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "nobody.py",
+        "dqn",
+        *(
+            f"{EXAMPLES}/agent.py {flags}"
+            for flags in ["--board 9", "--target td", "--option bonus"]
+        ),
+    ],
+)
 def test_bad_input_is_refused(flipq, words):
     assert flipq("check", *words.split()).refused()
 

@@ -89,7 +89,7 @@ def verdicts(scores):
         for seed, score in enumerate(scores[arm])
     }
     text = markdown(plan, {arm: [run([])] for arm in scores}, measured)
-    return dict(re.findall(r"^\| (\w+) .*\| ([a-z ]+?) +\|$", text.split("\n\n")[2], re.M)[1:])
+    return dict(re.findall(r"^\| (\w+) .*\| ([\w ']+?) +\|$", text.split("\n\n")[2], re.M)[1:])
 
 
 def test_the_table_tells_real_differences_from_luck():
@@ -103,6 +103,8 @@ def test_the_table_tells_real_differences_from_luck():
     noise = "within noise"
     assert verdicts(scores) == {"up": "better", "down": "worse", "erratic": noise, "lucky": noise}
     assert verdicts({"base": [0.1], "up": [0.9]}) == {"up": "needs more seeds"}
+    narrowly = {"base": [0.50, 0.50, 0.50], "up": [0.55, 0.55, 0.55]}  # p is 0.04, of two tests
+    assert verdicts(narrowly) == {"up": "within noise after Holm's correction"}
 
 
 def test_a_curve_is_the_mean_of_its_seeds_as_far_as_all_of_them_go(caplog):
@@ -246,15 +248,13 @@ def test_an_arms_recipe_is_named(flipq):
 
 
 @pytest.mark.slow
-def test_runs_of_code_that_has_since_changed_are_pointed_out(flipq, caplog):
+def test_runs_of_code_that_has_since_changed_are_refused(flipq):
     source = "from flipq.rl import TabularAgent\nclass Mine(TabularAgent): pass\n"
     Path("mine.py").write_text(source)
     command = ["compare", *TABLES, "--seeds", 1, "--arm", "a=--agent mine.py"]
     assert flipq(*command).status == flipq(*command).status == 0
-    assert "has changed" not in caplog.text
     Path("mine.py").write_text(source.replace("pass", "idea = 2"))
-    assert flipq(*command).status == 0
-    assert "has changed since arm a" in caplog.text
+    assert flipq(*command).refused("has changed since arm a")
 
 
 class Bonus(TabularAgent):

@@ -152,6 +152,8 @@ def test_a_lower_board_starts_in_its_own_centre():
 @by_name(VARIANTS)
 def test_a_variant_trains_and_meets_every_general_player(kind, tmp_path):
     board = 6 if kind is Parallel else min(kind.sizes)
+    if kind is NoA1:
+        kind = type("Asymmetric", (NoA1,), {"symmetries": ()})
     flags = {"game": kind, "board": board, "games": 40, "eval_every": 0, "eval_games": 2}
     run = train(tmp_path, **flags, threads=1)
     for name in ["positional:2", f"search:2:{run}", f"search:0.001s:{run}"]:
@@ -192,7 +194,8 @@ def test_a_height_needs_symmetries_that_fit_and_then_gets_a_network_that_does():
 def test_an_inherited_symmetry_that_no_longer_holds_is_named():
     with pytest.raises(FlipqError, match=r"NoA1 declares the symmetry.*--no-symmetry"):
         configure({"game": NoA1, "model": "mlp"})
-    assert "NoA1 declares the symmetry" in configure({"game": NoA1}).notes[0]
+    with pytest.raises(FlipqError, match=r"NoA1 declares the symmetry.*pattern needs it"):
+        configure({"game": NoA1})
     assert not configure({"game": NoCorners, "model": "mlp"}).notes
 
 

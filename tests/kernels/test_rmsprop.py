@@ -56,3 +56,13 @@ def test_a_run_of_version_3_gets_the_count_that_its_sums_stand_for():
         count = (count + 1) * (1 if step % 16 else 0.99**16)
     assert count > 16
     assert state["rank/0/rmsprop/count"] == pytest.approx([count])
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (2049, 32)])
+def test_a_decay_that_leaves_nothing_keeps_the_weights_finite(shape):
+    layer = nn.Embedding.from_pretrained(torch.ones(shape), freeze=False, sparse=True)
+    optimiser = RMSprop(layer, weight_decay=1)
+    for _ in range(3):
+        optimiser.step(layer(torch.tensor([0])).sum(), lr=1)
+    assert layer.weight[0, 0].item() == pytest.approx(-1, abs=1e-3)  # the last step alone
+    assert layer.weight.isfinite().all()

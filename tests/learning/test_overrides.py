@@ -182,7 +182,7 @@ def test_each_piece_of_an_own_agent_is_what_the_loop_calls():
     assert {
         name: a.tolist() for name, a in training.agent.q.state().items() if name != "positions"
     } == {
-        "moves": [1],
+        "moves": training.replay.take(np.array([0])).moves.tolist(),
         "values": [0.625],
     }
     with pytest.raises(FlipqError, match="--replay-size"):

@@ -161,3 +161,21 @@ def test_training_can_start_from_an_empty_centre(tmp_path):
     start = position_of(tuple({"X": 1, "O": -1, "-": 0}[square] for square in OPEN_CENTRE[:64]))
     seen = np.vstack([played.positions for played in Recording.rounds])
     assert (seen == start).all(axis=1).sum() == 8  # every game, before and after resuming
+
+
+def test_starts_come_from_standard_input_and_then_from_the_checkpoint(flipq, caplog):
+    flags = ["--agent", "tabular", "--out", "run", "--starts", "-"]
+    assert flipq("train", *TINY_RUN, *flags, stdin="b1 a1\nb1 c1\n").status == 0
+    assert "start from: 2, from standard input" in caplog.text
+    assert flipq("train", "--resume", "--games", 99, *flags).status == 0
+    assert "start from: 2, from the checkpoint" in caplog.text
+
+
+def test_resuming_refuses_a_named_file_that_has_changed(flipq):
+    Path("starts.txt").write_text("b1 a1")
+    flags = ["--agent", "tabular", "--out", "run", "--starts", "starts.txt"]
+    assert flipq("train", *TINY_RUN, *flags).status == 0
+    assert flipq("train", "--resume", "--games", 70, *flags).status == 0
+    Path("starts.txt").write_text("b1 c1")
+    assert flipq("train", "--resume", "--games", 80, *flags).refused("starts.txt has changed")
+    assert flipq("train", "--resume", "--games", 80, *flags[:-2]).status == 0

@@ -26,12 +26,26 @@ def test_replay_mirrors_a_board_with_its_move():
     assert len(np.unique(batch.positions, axis=0)) > 6 * len(replay)
 
 
-def test_the_ring_keeps_exactly_the_latest_rows():
-    replay, added = Replay(capacity=10, batch_size=1, ratio=1), 0
-    for count in [3, 0, 7, 4, 9, 25, 10, 1]:
-        replay.add(Transitions.zeros(count)._replace(moves=np.arange(added, added + count)))
-        added += count
-        assert sorted(replay.state()["replay/moves"]) == list(range(added))[-10:]
+def test_the_ring_drops_the_oldest_rounds_first():
+    replay, counts = Replay(capacity=10, batch_size=1, ratio=1), [3, 0, 7, 4, 9, 10, 1, 25]
+    rounds = np.repeat(np.arange(len(counts)), counts)
+    for number, count in enumerate(counts):
+        replay.add(Transitions.zeros(count)._replace(moves=np.full(count, number)))
+        assert sorted(replay.state()["replay/moves"]) == rounds[rounds <= number][-10:].tolist()
+
+
+@pytest.mark.parametrize("flags", [{}, {"parallel_games": 256}, {"priority": 0.5}])
+def test_openings_are_learned_from_as_often_as_endings_in_a_small_replay(flags):
+    learned = []
+
+    class Counting(TabularAgent):
+        def learn(self, batch):
+            learned.append(self.q.game.empties(batch.positions))
+            return np.ones(len(batch.moves), np.float32)
+
+    training_with(agent=Counting, board=6, games=6000, replay_size=1000, **flags).run()
+    by_stage = np.bincount((np.concatenate(learned) - 1) // 8)
+    assert by_stage / by_stage.sum() == pytest.approx([0.25] * 4, abs=0.02)
 
 
 @pytest.mark.parametrize("parallel_games", [1, 16, 256])

@@ -301,9 +301,9 @@ def test_the_boards_that_flipq_draws_read_back(flipq):
 
 def test_a_file_that_is_too_large_or_not_text_is_refused(flipq, tmp_path):
     (tmp_path / "large").write_bytes(b"\n" * (textfile.MAX_BYTES + 1))
-    (tmp_path / "wide").write_text(START_4, encoding="utf-16")
+    (tmp_path / "binary").write_bytes(bytes(range(256)))
     assert flipq("solve", "large").refused("16 MB")
-    assert flipq("solve", "wide").refused("UTF-8")
+    assert flipq("solve", "binary").refused("binary.", "UTF-8")
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 """Starting a run: its folder, its first values, its device and its threads."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from helpers import (
     QUIET,
+    TRAIN,
     checkpoint,
     positions_after,
     positions_throughout,
@@ -15,7 +18,9 @@ from helpers import (
     training_with,
 )
 
-from flipq.rl import load_player, train
+from flipq.rl import DQNAgent, grade, load_player, make_game, match, train
+from flipq.rl.records.notation import square_name
+from flipq.rl.records.transcript import parse_game
 from flipq.rl.runs import hardware as pacing
 from flipq.rl.runs.hardware import AdjustThreads, Reading
 from flipq.rl.support.arrays import unnest
@@ -79,6 +84,53 @@ def test_a_table_trains_without_torch_or_fabric(tmp_path):
 def test_a_run_that_never_copies_its_target_network_says_so(every, warned, tmp_path, caplog):
     train(tmp_path, board=4, recipe="textbook", games=100, target_every=every, **QUIET)
     assert ("target network was never copied" in caplog.text) == warned
+
+
+def test_an_agent_that_updates_its_own_target_network_is_not_warned(tmp_path, caplog):
+    class Own(DQNAgent):
+        def learn(self, batch):
+            self.target.restore(self.q.state())
+            return super().learn(batch)
+
+    train(tmp_path, agent=Own, board=4, recipe="textbook", games=100, target_every=5000, **QUIET)
+    assert "target network" not in caplog.text
+
+
+@pytest.mark.slow
+def test_init_keeps_a_players_strength_and_starts_help_where_it_went_wrong(tmp_path):
+    first = train(tmp_path / "first", board=6, games=20_000, seed=71, **QUIET)
+    hard = grade(first, empties=14, worst=200, save=tmp_path / "hard.obf").mistakes
+    more = train(tmp_path / "more", init=first, games=5000, **QUIET)
+    drilled = train(
+        tmp_path / "drilled", init=first, starts=tmp_path / "hard.obf", games=5000, **QUIET
+    )
+    for run in (more, drilled):
+        assert match(run, first, games=4000, seed=72).score > 0.48
+
+    game = make_game(board=6)
+    moves = (
+        load_player(drilled)
+        .values(np.vstack([parse_game(game, m.board).positions[-1] for m in hard]))
+        .argmax(axis=1)
+    )
+    lost = [
+        m.margins[m.best] - m.margins[square_name(game, move)]
+        for m, move in zip(hard, moves, strict=True)
+    ]
+    assert sum(lost) < 0.8 * sum(mistake.discs_lost for mistake in hard)
+
+
+@pytest.mark.slow
+def test_freshly_compiled_kernels_give_the_weights_that_cached_ones_do(tmp_path):
+    """The fresh ones are also optimised less, which would show any licence to round otherwise."""
+    fresh = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_OPT": "1"}
+    flags = (
+        "--board 6 --games 300 --threads 1 --accelerator cpu --eval-every 0 --eval-opponent none"
+    )
+    for name, variables in [("cached", {}), ("fresh", fresh)]:
+        command = [*TRAIN, *flags.split(), "--out", tmp_path / name]
+        subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+    assert same_arrays(checkpoint(tmp_path / "cached")[1], checkpoint(tmp_path / "fresh")[1])
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

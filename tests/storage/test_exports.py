@@ -146,15 +146,8 @@ def test_a_bad_config_gets_one_line(flipq, text, cause):
     assert flipq("train", "--resume", "--out", ".").refused("config.json", cause)
 
 
-def test_export_replaces_only_another_export(flipq, trained):
-    run = Path(shutil.copytree(trained["tabular"], "run"))
-    assert (
-        flipq("export", run, "a.safetensors").status
-        == flipq("export", run, "a.safetensors").status
-        == 0
-    )
-    assert flipq("export", run, run / "checkpoint.safetensors").refused("not an export")
-    assert flipq("export", run, "missing/a.safetensors").refused("Cannot write")
+def test_an_export_needs_a_folder(flipq, run):
+    assert flipq("export", run, "missing/a.safetensors").refused("a folder that exists")
 
 
 def test_a_small_export_leaves_out_only_the_tiny_rows_of_a_pattern_table():

@@ -92,5 +92,5 @@ def test_what_onnx_cannot_hold_is_refused_by_name(flipq, trained):
     assert flipq("export", trained["tabular"], "a.onnx").refused("a table")
     assert flipq("export", "noughts", "a.onnx").refused("tictactoe")
     assert flipq("export", trained["dqn"], "a.onnx", "--half").refused("--half")
-    assert flipq("export", trained["dqn"], "notes.onnx").refused("not an export")
+    assert flipq("export", trained["dqn"], "notes.onnx").refused("--overwrite")
     assert not Path("a.onnx").exists()

@@ -12,7 +12,14 @@ import click
 from ...learning.settings import Flags, Settings
 from ...support.display import visible
 from ...support.errors import FlipqError, TrainingError
-from .options import given_settings, json_option, parse_settings, setting_options, subcommand
+from .options import (
+    given_settings,
+    json_option,
+    overwrite_option,
+    parse_settings,
+    setting_options,
+    subcommand,
+)
 
 IN_THE_HELP = ("game", "board", "games", "minutes", "eval_opponent", "eval_games", "eval_points")
 NOT_OFFERED = ("seed", "devices", "nodes")
@@ -40,6 +47,7 @@ NOT_OFFERED = ("seed", "devices", "nodes")
 @click.option("--jobs", type=int, metavar="N", help="runs at once (one a core)")
 @click.option("--out", type=Path, metavar="DIR", help="(checkpoints/compare-NxN)")
 @click.option("--seconds", type=float, metavar="X", help="train each run for this long (30)")
+@overwrite_option
 def compare_command(arms: tuple[str, ...], grids: tuple[str, ...], **options: Any) -> int:
     """Train several arms under one budget, and end in a figure and a table.
 
@@ -109,21 +117,30 @@ compare_command.params += _settings_for_every_arm()
     "--label", "labels", multiple=True, metavar="TEXT", help="once for each curve (its folder)"
 )
 @click.option("--out", type=Path, required=True, metavar="FILE", help="a .png, .pdf or .svg")
+@overwrite_option
 def plot_command(
     runs: tuple[Path, ...],
     metrics: tuple[str, ...],
     axis: Literal["games", "seconds"],
     labels: tuple[str, ...],
     out: Path,
+    overwrite: bool,
 ) -> None:
     """Draw learning curves, with a 95% interval across seeds.
 
     RUN is a run's folder, or any folder above runs, such as a comparison's. Runs that differ
     only in their seed make one curve.
     """
-    from ...experiments.figure import save_plot
+    from ...experiments.curves import find_runs, group_seeds, relabelled
+    from ...experiments.figure import draw
+    from ...support.figures import check_figure
 
-    for label, seeds in save_plot(out, runs, metrics, axis, labels).items():
+    check_figure(out, overwrite)
+    groups = group_seeds(find_runs(runs))
+    groups = relabelled(groups, labels) if labels else groups
+    draw(groups, metrics, axis).save(out, overwrite=overwrite)
+    for label, group in groups.items():
+        seeds = sorted({run.seed for run in group})
         print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
     print(f"Wrote {out}.")
 
@@ -142,19 +159,19 @@ def classic_command(seeds: int, scale: float) -> None:
 @click.argument("references", nargs=-1, required=True, metavar="FILE.py[:Name]...")
 @click.option("--board", type=int, metavar="N", help="for a network or player (8), or a game (all)")
 @click.option("--game", metavar="NAME", help="for a network or a player (othello)")
+@click.option("--target", metavar="RULE", help="q-learning, double, sarsa or expected-sarsa")
+@click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="an agent's own")
 @json_option
-def check_command(
-    references: tuple[str, ...], board: int | None, game: str | None, as_json: bool
-) -> int:
+def check_command(references: tuple[str, ...], as_json: bool, **choices: Any) -> int:
     """Check your own agent, game, network or player, and show where it goes wrong.
 
-    An agent's targets are compared with one-step Q-learning's. The exit status is 0 if every
+    An agent's targets are compared with those of a one-step rule. The exit status is 0 if every
     check holds, and 1 if not.
     """
     from ...experiments.checking import check_files
 
     passed = []
-    for verdict in check_files(references, game, board):
+    for verdict in check_files(references, **choices):
         passed.append(verdict.passed)
         if as_json:
             print(json.dumps(asdict(verdict) | {"passed": verdict.passed}), flush=True)

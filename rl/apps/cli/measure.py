@@ -3,10 +3,9 @@
 import glob
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,40 +13,49 @@ import click
 
 from ...support.display import SEARCH_NOTE
 from ...support.errors import FlipqError
-from .options import F, board_option, game_option, json_option, seed_option, subcommand
+from .options import (
+    F,
+    board_option,
+    game_option,
+    json_option,
+    overwrite_option,
+    seed_option,
+    subcommand,
+)
 
 if TYPE_CHECKING:
     from ...evaluation.match import MatchResult
 
+MATCH_OPTIONS = [
+    board_option,
+    game_option,
+    click.option("--openings", metavar="FILE", help="start from these games (random moves)"),
+    click.option("--opening-plies", type=int, metavar="K", help="in an opening (6; 2 on 4x4)"),
+    seed_option,
+    click.option("--save", type=Path, metavar="FILE", help="write the games: .pgn, .ggf or text"),
+    overwrite_option,
+    json_option,
+]
 
-def match_options(games: int) -> Callable[[F], F]:
-    """The flags of a match. All but `save` and `as_json` have the names of the API's arguments."""
-    options = [
-        board_option,
-        game_option,
-        click.option("--games", type=int, default=games, metavar="N", help=f"in a match ({games})"),
-        click.option("--openings", metavar="FILE", help="start from these games (random moves)"),
-        click.option(
-            "--opening-plies", type=int, metavar="K", help="moves in an opening (6; 2 on 4x4)"
-        ),
-        seed_option,
-        click.option(
-            "--save", type=Path, metavar="FILE", help="write the games: .pgn, .ggf or transcripts"
-        ),
-        json_option,
-    ]
-    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+def match_options(command: F) -> F:
+    """The flags that a match and a tournament share."""
+    for option in reversed(MATCH_OPTIONS):
+        command = option(command)
+    return command
 
 
 @subcommand
 @click.argument("a", metavar="PLAYER")
 @click.argument("b", metavar="OPPONENT")
-@match_options(games=1000)
+@click.option("--games", default=1000, metavar="N", help="in the match (1000)")
+@match_options
 def match_command(a: str, b: str, save: Path | None, as_json: bool, **options: Any) -> int:
     """Play a match from paired openings, and give the score with its interval."""
     from ...evaluation.match import match
+    from ...roster import files_of
 
-    with _saving(save, options["openings"]) as played:
+    with _saving(save, options.pop("overwrite"), [options["openings"], *files_of(a, b)]) as played:
         try:
             match(a, b, played=played, **options)
         finally:  # a match that is cut short shows its finished games too
@@ -60,7 +68,8 @@ def match_command(a: str, b: str, save: Path | None, as_json: bool, **options: A
 
 @subcommand
 @click.argument("players", nargs=-1, metavar="PLAYER...")
-@match_options(games=200)
+@click.option("--games", default=200, metavar="N", help="in each match (200)")
+@match_options
 @click.option("--move-seconds", type=float, metavar="S", help="a longer move forfeits the game")
 @click.option(
     "--memory-mb", default=2000, metavar="N", help="the cap for each player's file (2000)"
@@ -75,16 +84,19 @@ def tournament_command(
     A player that raises, moves illegally or passes --move-seconds forfeits that game.
     """
     from ...evaluation.tournament import tournament
+    from ...roster import files_of
 
+    names = [name for pattern in players for name in _expanded(pattern)]
+    overwrite = options.pop("overwrite")
+    in_use = [options["openings"], plot, *files_of(*names, *options["snapshots"])]
     if plot:
         from ...experiments.figure import draw_ratings
-        from ...support.figures import require_format
+        from ...support.figures import check_figure
 
         if not options["snapshots"]:
             raise FlipqError("--plot draws rating against training time, so it needs --snapshots.")
-        require_format(plot)
-    names = [name for pattern in players for name in _expanded(pattern)]
-    with _saving(save, options["openings"]) as played:
+        check_figure(plot, overwrite, [options["openings"]])
+    with _saving(save, overwrite, in_use) as played:
         try:
             result = tournament(names, played=played, **options)
         except BaseException:
@@ -98,18 +110,19 @@ def tournament_command(
             if standing.faults:
                 print(f"\n{standing.faults_text()}", file=sys.stderr if as_json else sys.stdout)
     if plot:
-        draw_ratings(plot, *result.ratings_by_time(), result.conditions_text())
+        figure = draw_ratings(*result.ratings_by_time(), result.conditions_text())
+        figure.save(plot, overwrite=overwrite)
     return _exit_status(played[0])
 
 
 @contextmanager
-def _saving(file: Path | None, openings: str | None) -> Iterator[list["MatchResult"]]:
+def _saving(file: Path | None, overwrite: bool, in_use: list[Any]) -> Iterator[list["MatchResult"]]:
     """Save the matches that are added to this list, whatever ends the command."""
     from ...evaluation.match import save_matches
     from ...records.files import check_destination
 
     if file:
-        check_destination(file, source=Path(openings).expanduser() if openings else None)
+        check_destination(file, overwrite, in_use)
     played: list[MatchResult] = []
     try:
         yield played
@@ -148,6 +161,7 @@ def _expanded(name: str) -> list[str]:
 @click.option("--worst", type=int, metavar="N", help="list the costliest positions (8 in a file)")
 @click.option("--save", type=Path, metavar="FILE", help="write those, for analyze, solve and serve")
 @click.option("--figure", type=Path, metavar="FILE", help="draw them, and the losses by stage")
+@overwrite_option
 @seed_option
 @json_option
 def grade_command(
@@ -159,6 +173,7 @@ def grade_command(
     worst: int | None,
     save: Path | None,
     figure: Path | None,
+    overwrite: bool,
     as_json: bool,
     **sample: Any,
 ) -> None:
@@ -176,9 +191,8 @@ def grade_command(
         if holding:
             graded = hold(player, game=chosen, **sample)
         else:
-            graded = grade(
-                player, game=chosen, source=source, worst=worst, save=save, figure=figure, **sample
-            )
+            files: dict[str, Any] = {"save": save, "figure": figure, "overwrite": overwrite}
+            graded = grade(player, game=chosen, source=source, worst=worst, **files, **sample)
     if as_json:
         about = {"player": player.name, "game": chosen.name, "board": chosen.size}
         print(json.dumps(about | asdict(graded) | {"uses_search": player.uses_search}))

@@ -64,6 +64,7 @@ game_option = click.option(
     "--game", metavar="NAME", help="othello, tictactoe or FILE.py:Name (the model's, else othello)"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="print lines of JSON")
+overwrite_option = click.option("--overwrite", is_flag=True, help="replace a file that exists")
 seed_option = click.option("--seed", type=SEEDS, default=0, metavar="S", help="for all chance (0)")
 
 

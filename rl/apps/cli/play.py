@@ -32,16 +32,16 @@ LOOPBACK = "127.0.0.1"
 def play_command(name: str | None, level: str | None, save: Path | None, **options: Any) -> None:
     """Play in the terminal, against a level or any other player (pretrained)."""
     from ...games.boards import BLACK, WHITE
-    from ...records.files import check_destination
-    from ...roster import common_game, make_player
+    from ...records.files import check_appending
+    from ...roster import common_game, files_of, make_player
     from ..terminal_game import TerminalGame
 
     if name and level:
         raise FlipqError(f"Give either --level {level} or {name}, not both.")
-    if save:
-        check_destination(save, append=True)
     opponent = name or ("pretrained" if level is None else f"level:{level}")
     chosen, colour = common_game([opponent], options["game"], options["board"]), options["colour"]
+    if save:
+        check_appending(save, chosen, files_of(opponent))
     with make_player(opponent, chosen) as player:
         print(f"You are {colour.title()}, against {player.name} on {chosen}.")
         if not (name or level):

@@ -20,7 +20,7 @@ from ...learning.settings import flag
 from ...support import usercode
 from ...support.display import text_table
 from ...support.errors import FlipqError
-from .options import SettingsCommand, given_settings, subcommand
+from .options import SettingsCommand, given_settings, overwrite_option, subcommand
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -86,9 +86,13 @@ def _show(setup: "Setup", as_json: bool) -> None:
 
 
 def _stopped(outcome: "Outcome") -> Iterator[str]:
+    from ...roster import is_engine
+
     settings = outcome.settings
     own = _code(settings.game, settings.model, settings.agent)
-    own += _code(*settings.opponent, *settings.eval_opponent)
+    for name in ("opponent", "eval_opponent"):
+        players = getattr(settings, name)
+        own += as_words(name, players) if any(map(is_engine, players)) else _code(*players)
     yield f"Stopped and saved after {outcome.progress.games:,} games. To go on:"
     yield _command("flipq", "train", "--resume", "--out", outcome.folder, *own)
 
@@ -117,7 +121,7 @@ def _finished(outcome: "Outcome") -> Iterator[str]:
     file, own = folder / "player.safetensors", _code(settings.game, settings.model)
     yield "\nNext:"
     yield _command("tensorboard", "--logdir", folder.parent)
-    yield _command("flipq", "export", folder, file)
+    yield _command("flipq", "export", folder, file, *["--overwrite"] if file.exists() else [])
     yield _command("flipq", "match", file, "minimax:3", *own)
     yield _command("flipq", "play", file, *own)
 
@@ -152,12 +156,13 @@ train_command = SettingsCommand(train_command, USUAL_FLAGS)
 @click.option("--half", is_flag=True, help="store float16, at half the size")
 @click.option("--small", is_flag=True, help="as --half, with a network's large matrices in 8 bits")
 @click.option("--board", type=int, metavar="N", help="which pretrained player (8)")
-def export_command(run: str, file: Path, half: bool, small: bool, board: int | None) -> None:
+@overwrite_option
+def export_command(run: str, file: Path, **options: Any) -> None:
     """Write the player of a run, a snapshot or `pretrained` as one file.
 
     FILE ends in .safetensors, for flipq, or in .onnx, for any program that has ONNX Runtime.
     """
     from ...storage.exports import export
 
-    export(run, file, half=half, small=small, board=board)
+    file = export(run, file, **options)
     print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")

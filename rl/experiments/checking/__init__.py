@@ -1,10 +1,10 @@
 """`flipq check`: does a user's agent, game, network or player do what it should, and if not, why?
 
-`check_files`, below, runs the checks in another process, which may hang or crash.
+`check_files`, below, runs the checks in other processes, which may hang or crash.
 
 subjects.py  finding the classes in a file, and the checks for each
 verdict.py   the result of a check: what held, and what failed where
-cases.py     hand-built moves, with their targets under Q-learning and under the usual slips
+cases.py     hand-built moves, with their targets under each rule and under the usual slips
 agents.py    an agent's `targets` and `learn` on those cases
 games.py     the contract of a game
 networks.py  the contract of a network
@@ -15,46 +15,51 @@ import logging
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from ...games import USUAL_GAME, make_game
 from ...games.base import MAX_SIDE
+from ...learning.flags import parsed
 from ...players.outside import EngineProcess
 from ...support import usercode
 from ...support.errors import FlipqError
 from ...support.hosting import host_command, request
+from ...support.threads import allotted_cores, for_each
+from .cases import require_rule
 from .verdict import Failure, Verdict
 
 SECONDS_A_FILE = 30  # to load it, and again for each class in it
 
 
-def check_files(
-    references: Sequence[str], game: str | None, board: int | None
-) -> Iterator[Verdict]:
-    """A verdict for each class in these files, or for the file itself if it cannot be checked."""
+def check_files(references: Sequence[str], **choices: Any) -> Iterator[Verdict]:
+    """A verdict for each class in these files, or for the file itself if it cannot be checked.
+
+    `choices` go to `check`. Each file has a process of its own, so none can change another's mark.
+    """
     for reference in references:
         if not (usercode.is_reference(reference) and usercode.split(reference)[0].is_file()):
             raise FlipqError(f"There is no Python file {reference!a}. Name one as FILE.py:Name.")
-    if game or board not in (None, *range(1, MAX_SIDE + 1)):
-        make_game(game or USUAL_GAME, board)  # refuses a bad --game or --board
+    if choices["game"] or choices["board"] not in (None, *range(1, MAX_SIDE + 1)):
+        make_game(choices["game"] or USUAL_GAME, choices["board"])  # refuses a bad one
+    require_rule(choices["target"])
+    parsed({"options": choices["options"]})
 
-    # The files share one process, as loading torch takes longer than a check does.
-    process, checker = None, partial(_Checker, game, board, usercode.supplied_files())
-    with ExitStack() as stack:
-        for reference in references:
-            if not (process and process.running):
-                process = EngineProcess("It", host_command("It"), show_errors=True)
-                stack.callback(process.close, at_once=True)
-                request(process, checker, "the call to start")
-            yield from _check_file(process, reference)
+    def check_file(reference: str) -> list[Verdict]:
+        with closing(EngineProcess("It", host_command("It"), show_errors=True)) as process:
+            request(process, partial(_Checker, choices, usercode.supplied_files()), "the start")
+            return list(_verdicts(process, reference))
+
+    for first in range(0, len(references), cores := allotted_cores()):
+        yield from chain(*for_each(references[first : first + cores], check_file, cores))
 
 
-def _check_file(process: EngineProcess, reference: str) -> Iterator[Verdict]:
+def _verdicts(process: EngineProcess, reference: str) -> Iterator[Verdict]:
     asked_at = 0.0
 
     def ask(method: str, name: str) -> Any:
@@ -78,13 +83,13 @@ def _check_file(process: EngineProcess, reference: str) -> Iterator[Verdict]:
 class _Checker:
     """The guest of the other process. Only that process has to import torch."""
 
-    def __init__(self, game: str | None, board: int | None, code: list[Path]) -> None:
+    def __init__(self, choices: dict[str, Any], code: list[Path]) -> None:
         from .subjects import check, names_in
 
         sys.stdout = sys.stderr  # so that what a file prints is shown at once
         logging.basicConfig(format="%(message)s")
         usercode.supply_all(code)
-        self.names_in, self._check = names_in, partial(check, game=game, board=board)
+        self.names_in, self._check = names_in, partial(check, **choices)
 
     def check(self, name: str) -> dict[str, Any]:
         return asdict(self._check(name))

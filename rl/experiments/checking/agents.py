@@ -1,8 +1,8 @@
-"""Checking an agent's `targets` and `learn` against one-step Q-learning, on hand-built cases."""
+"""Checking an agent's `targets` and `learn` against a one-step rule, on hand-built cases."""
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,81 +12,142 @@ from torch import Tensor, nn
 
 from ...games import Othello
 from ...learning.agent import Agent
-from ...learning.guards import described
+from ...learning.guards import described, overridden_in
 from ...learning.replay import Transitions
+from ...learning.targets import value_of
 from ...records.notation import square_name
 from ...records.transcript import parse_game
-from ...runs.configure import configure
+from ...runs.checks import AGENT_METHODS
+from ...runs.configure import Setup, configure
 from ...support.arrays import Floats, Ints, Positions
-from ...support.usercode import Component
+from ...support.usercode import Component, misspellings
 from ...values.qfunction import QFunction
 from ...values.qnetwork import QNetwork
 from ...values.qtable import Table
 from ...values.spec import ValuesSpec
-from .cases import AS_PLAYED, CASES, ILLEGAL, Case, is_close, likely_slips, target
+from .cases import (
+    ALPHA,
+    AS_PLAYED,
+    BEFORE,
+    CASES,
+    EPSILON,
+    GAMMA,
+    ILLEGAL,
+    TWO_NETWORKS,
+    Case,
+    Rule,
+    is_close,
+    likely_slip,
+)
 from .verdict import Failure, Verdict, drawn
 
 GAME = Othello(4)
 # These replace the agent's own `defaults`. The rest of those hold.
-ONE_STEP = {"td_lambda": 0, "n_step": 1, "bootstrap": "max", "atoms": 0, "dueling": False}
+ONE_STEP = {"td_lambda": 0, "n_step": 1, "atoms": 0, "dueling": False}
 PLAIN = {"margin_weight": 0.5, "weight_decay": 0, "initial_q": ILLEGAL}
-GAP = 0.02  # between Q and its target, before an update
-# An agent has one discount, so the cases of each discount are a batch of their own.
-BATCHES = [[c for c in CASES if c.gamma == gamma] for gamma in sorted({c.gamma for c in CASES})]
+RATES = {"lr": ALPHA, "epsilon": EPSILON}
+TARGET_METHODS = ("targets", "one_step_targets", "position_value")
+CHECKED_METHODS = (*TARGET_METHODS, "learn", "predict", "loss")
+GAP = 0.04  # between Q and its target, before an update
 
 
-def check_agent(kind: Any, verdict: Verdict) -> None:
+def check_agent(kind: Any, verdict: Verdict, target: str | None, options: Any) -> None:
+    """`target` is one of `RULES`. Without it, both Q-learning and Double DQN are right."""
+    if not verdict.run("an override", _overrides(kind)):
+        return
+    setup = configure({"agent": kind, "game": GAME.name, "board": GAME.size, "options": options})
+    rules = _right_rules(setup, target)
+    cases = [*CASES, TWO_NETWORKS] if setup.model else CASES
+    # An agent has one discount, so the cases of each discount are a batch of their own.
+    batches = [[case for case in cases if case.gamma == gamma] for gamma in (GAMMA, 1)]
+    # An agent with only its own `learn` may work out its target there.
+    if overridden_in(kind, "learn") and not any(overridden_in(kind, m) for m in TARGET_METHODS):
+        verdict.run("the update", _update(setup, batches, rules))
+        return
+
     with verdict.attempting("calling targets"):
-        results = [_agent(kind, cases, offset=0.3).targets(_batch(cases)) for cases in BATCHES]
+        results = [_agent(setup, each, rules[0]).targets(_batch(each)) for each in batches]
     if not verdict.passed:
         return
-    verdict.run("the shape", _shape(results))
+    verdict.run("the shape", _shape(results, batches))
     # A column of targets has the wrong shape, but can still be read.
-    for result, cases in zip(results, BATCHES, strict=True):
-        if np.shape(result) not in ((len(cases),), (len(cases), 1)):
+    for result, each in zip(results, batches, strict=True):
+        if np.shape(result) not in ((len(each),), (len(each), 1)):
             return
     numbers = np.concatenate([np.asarray(result, np.float64).ravel() for result in results])
-    actual = dict(zip(itertools.chain(*BATCHES), numbers.tolist(), strict=True))
-    slips = likely_slips([actual[case] for case in CASES])
-    for case, slip in zip(CASES, slips, strict=True):
-        verdict.run(case.check, _compare(case, actual[case], slip))
+    actual = dict(zip(itertools.chain(*batches), numbers.tolist(), strict=True))
+    nearest = max(rules, key=lambda rule: sum(map(rule.fits, actual, actual.values())))
+    for case in cases:
+        verdict.run(case.check, _compare(case, actual, nearest))
     if verdict.passed:
-        verdict.run("the update", _update(kind))
+        verdict.run("the update", _update(setup, batches, [nearest]))
 
 
-def _shape(results: list[Any]) -> Iterator[Failure]:
+def _overrides(kind: type) -> Iterator[Failure]:
+    yield from map(Failure, misspellings(kind, AGENT_METHODS))
+    is_own = not kind.__module__.startswith("flipq.")
+    if is_own and not any(overridden_in(kind, method) for method in CHECKED_METHODS):
+        yield Failure(f"it overrides none of what is checked: {', '.join(CHECKED_METHODS)}.")
+
+
+def _right_rules(setup: Setup, target: str | None) -> list[Rule]:
+    """A rule may have several right forms. They differ only in the use of a target network."""
+    own_temperature = setup.sources["temperature"].startswith("class")
+    temperature = setup.settings.temperature if own_temperature else 0.0
+    needs_none = not setup.settings.target_every and target != "double"
+    either = target is None or (target == "q-learning" and needs_none)
+    names = ["q-learning", "double"] if either else [str(target)]
+    forms: list[tuple[str, ...]] = [()]
+    forms += [("target picks",)] * (target == "expected-sarsa") + [("no target",)] * needs_none
+    return [Rule(name, form, temperature) for form in forms for name in names]
+
+
+def _shape(results: list[Any], batches: list[list[Case]]) -> Iterator[Failure]:
     slip = "`targets` must return one number for each row of the batch, as a flat array."
-    for result, cases in zip(results, BATCHES, strict=True):
+    for result, cases in zip(results, batches, strict=True):
         if np.shape(result) != (len(cases),):
             expected = f"the shape ({len(cases)},)"
             yield Failure(slip, expected=expected, actual=described(result))
             return
 
 
-def _compare(case: Case, actual: float, slip: str) -> Iterator[Failure]:
-    if not is_close(actual, target(case)):
-        yield _failure(case, slip, actual if math.isfinite(actual) else str(actual))
+def _compare(case: Case, actual: dict[Case, float], rule: Rule) -> Iterator[Failure]:
+    if not rule.fits(case, value := actual[case]):
+        shown = value if math.isfinite(value) else str(value)
+        yield _failure(case, likely_slip(case, actual, rule), rule.target(case), shown)
 
 
-def _update(kind: Any) -> Iterator[Failure]:
+def _update(setup: Setup, batches: list[list[Case]], rules: list[Rule]) -> Iterator[Failure]:
     """Q must rise from just below its target and fall from just above, which pins that target."""
-    for cases in BATCHES:
-        for offset in (-GAP, GAP):
-            agent, batch = _agent(kind, cases, offset), _batch(cases)
-            before = _taken(agent, batch)
-            if not np.ndim(errors := agent.learn(batch)):
-                slip = "`learn` must return the error of each row of the batch."
-                yield Failure(slip, expected="an array", actual=described(errors))
-                return
-            for case, old, new in zip(cases, before, _taken(agent, batch), strict=True):
-                # With afterstates, a game's last move is right already.
-                if not (is_close(old, target(case)) or (new - old) * offset < 0):
-                    slip = (
-                        "`learn` must move Q towards `self.targets(batch)`. If it works out a "
-                        f"target of its own, that is wrong for {case.check}."
-                    )
-                    yield _failure(case, slip, f"a step from {old:+.3f} to {new:+.3f}")
-                    return
+    trials = list(itertools.product(batches, (-GAP, GAP)))
+    faults = [[f for trial in trials for f in _step(setup, rule, *trial)] for rule in rules]
+    yield from min(faults, key=len)[:1]
+
+
+def _step(setup: Setup, rule: Rule, cases: list[Case], offset: float) -> Iterator[Failure]:
+    agent, batch = _agent(setup, cases, rule, offset), _batch(cases)
+    before = value_of(agent.q.values(batch.positions), batch.moves)
+    if not np.ndim(errors := agent.learn(batch)):
+        slip = "`learn` must return the error of each row of the batch."
+        yield Failure(slip, expected="an array", actual=described(errors))
+    after = value_of(agent.q.values(batch.positions), batch.moves)
+    for case, old, new in zip(cases, before, after, strict=True):
+        # A table's step is α times the gap. The first step of a network's optimiser is α itself.
+        size, target = abs(new - old) / (1 if setup.model else GAP), rule.target(case)
+        if is_close(old, target):  # with afterstates, a game's last move is right already
+            continue
+        if not (new - old) * offset < 0:
+            slip = (
+                "`learn` must move Q towards `self.targets(batch)`. If it works out a "
+                f"target of its own, that is wrong for {case.check}."
+            )
+        elif is_close(size, ALPHA**2):
+            slip = f"α, which is {ALPHA} here, is applied twice."
+        elif not (setup.model or is_close(size, ALPHA)):
+            slip = f"the step must be α · (target − Q). α is `self.lr`, which is {ALPHA} here."
+        else:
+            continue
+        yield _failure(case, slip, target, f"a step from {old:+.3f} to {new:+.3f}")
 
 
 def _batch(cases: Sequence[Case]) -> Transitions:
@@ -104,29 +165,31 @@ def _batch(cases: Sequence[Case]) -> Transitions:
     return batch._replace(next_moves=GAME.legal(after).argmax(axis=1), returns=returns)
 
 
-def _agent(kind: Any, cases: Sequence[Case], offset: float) -> Agent:
-    """One whose Q for each case's move is this far from its target."""
-    flags = {"agent": kind, "game": GAME.name, "board": GAME.size, "gamma": cases[0].gamma}
-    setup = configure(flags)
-    settings = setup.settings.model_copy(update=ONE_STEP | PLAIN)
-    batch = _batch(cases)
-    parents, moves, _ = GAME.expand(batch.next_positions)
-    values = [target(case) + offset for case in cases] + [v for c in cases for v in c.next_values]
-    q = _hand_built(
-        settings.values_spec("network" if setup.model else "table"),
-        np.vstack([batch.positions, batch.next_positions[parents]]),
-        np.concatenate([batch.moves, moves]),
-        np.array(values, np.float32),
-    )
-    agent: Agent = setup.agent.load()(q, settings)
+def _agent(setup: Setup, cases: list[Case], rule: Rule, offset: float | None = None) -> Agent:
+    """One whose Q for each case's move is `offset` from its target, or else `BEFORE`."""
+    own = {"gamma": cases[0].gamma, "temperature": rule.temperature}
+    own["target_every"] = (setup.settings.target_every or 1000) if setup.model else 0
+    settings = setup.settings.model_copy(update=ONE_STEP | PLAIN | RATES | own)
+    batch, spec = _batch(cases), settings.values_spec("network" if setup.model else "table")
+    boards = np.vstack([batch.positions, batch.next_positions])
+    parents, moves, _ = GAME.expand(boards)
+    before = np.full(np.count_nonzero(parents < len(cases)), BEFORE)
+    if offset:
+        taken = moves[: len(before)] == batch.moves[parents[: len(before)]]
+        before[taken] = [rule.target(case) + offset for case in cases]
+
+    def with_values(later: Iterable[Sequence[float]]) -> QFunction:
+        values = np.array([*before, *itertools.chain(*later)], np.float32)
+        return _hand_built(spec, boards[parents], moves, values)
+
+    # Any copy that the agent makes as it is built then holds the target network's values.
+    frozen = with_values(case.target_values or case.next_values for case in cases)
+    agent: Agent = setup.agent.load()(frozen, settings)
+    agent.q.restore(with_values(case.next_values for case in cases).state())
     return agent
 
 
-def _taken(agent: Agent, batch: Transitions) -> Floats:
-    return agent.q.values(batch.positions)[np.arange(len(batch.moves)), batch.moves]
-
-
-def _failure(case: Case, slip: str, actual: float | str) -> Failure:
+def _failure(case: Case, slip: str, expected: float, actual: float | str) -> Failure:
     record = parse_game(GAME, case.moves)
     move, story = square_name(GAME, record.moves[-1]), f", which ends the game: {case.reward:+.3f}"
     if case.sign:
@@ -134,9 +197,11 @@ def _failure(case: Case, slip: str, actual: float | str) -> Failure:
         values = ", ".join(f"{n} {v:+g}" for n, v in zip(names, case.next_values, strict=True))
         who = "O must pass, so X moves again" if case.sign > 0 else "O moves next"
         story = f". {who}, with the values {values}"
+    if case.target_values:
+        story += f", and in the target network {', '.join(f'{v:+g}' for v in case.target_values)}"
     story = f"X plays {move}{story}. γ is {case.gamma:g}."
     board = drawn(GAME, record.positions[-2][0], record.moves[-1])
-    return Failure(slip, board, move, round(target(case), 6), actual, story)
+    return Failure(slip, board, move, round(expected, 6), actual, story)
 
 
 class LookUp(nn.Module):

@@ -5,12 +5,22 @@ The targets here are worked out one number at a time, and share no code with the
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+import operator
 from typing import NamedTuple
+
+from ...support.errors import FlipqError
 
 GAMMA = 0.8  # in the cases that test the discount; the others have none
 ILLEGAL = 0.95  # a network's raw output for an illegal move, and a table's for an unknown one
 AS_PLAYED = -0.123  # the return that is stored with each move
+BEFORE = 0.35  # the value of each move in the position that a case starts from
+ALPHA, EPSILON = 0.5, 0.3
+RULES = {
+    "q-learning": "Q-learning, in which one network both picks the next move and values it",
+    "double": "Double DQN, in which the live network picks the next move",
+    "sarsa": "SARSA, which takes the value of the next move that was played",
+    "expected-sarsa": "expected SARSA, which takes the mean value under exploration",
+}
 
 
 class Case(NamedTuple):
@@ -21,6 +31,7 @@ class Case(NamedTuple):
     next_values: tuple[float, ...]  # of the next position's legal moves, in reading order
     gamma: float
     rule: str  # what the case tests, for a target that fits none of `SLIPS`
+    target_values: tuple[float, ...] = ()  # the target network's, where they differ
 
 
 ENDING = "a move that ends the game has no next position, so its target is the reward alone."
@@ -65,6 +76,16 @@ CASES = [
         "the next value must be multiplied by `self.discount`, once.",
     ),
 ]
+TWO_NETWORKS = Case(
+    "the target network",
+    "d3 b4 a2",
+    -1,
+    0.0,
+    (0.1, 0.6, 0.3),
+    1.0,
+    "the next value must come from `self.target`.",
+    (-0.2, 0.25, 0.45),
+)
 
 SLIPS = {
     "wrong sign": "the sign is the wrong way round. `batch.signs` is -1 if the opponent is next.",
@@ -77,56 +98,89 @@ SLIPS = {
     "zero mask": "the legal-move mask makes illegal moves 0, which beats every bad legal move. "
     "They must be -inf.",
     "minimum": "it takes the next position's lowest value, in place of the highest.",
-    "sarsa": "it takes the value of the next move that was played (SARSA), in place of the best.",
+    "positions": "it values `batch.positions`, in place of `batch.next_positions`.",
+    "no target": "it ignores the target network. Take the next value from `self.target`.",
+    "swapped": "the networks are swapped. `self.q` picks the move, and `self.target` values it.",
+    "target picks": "the target network picks the next move, in place of `self.q`.",
+    "alpha": "the target is moved by α already, and `learn` applies α again.",
     "no discount": "there is no discount. Multiply the next value by `self.discount`.",
     "discounted reward": "the reward is discounted too. Only the next value is.",
     "no reward": "the reward, `batch.rewards`, is left out.",
     "past the end": "it bootstraps past the end of the game. Where `batch.signs` is 0, leave out "
     "the next value with `np.where`: no move is legal there, and 0 × -inf is NaN.",
-    "returns": "it uses the stored `batch.returns`, which is not one-step Q-learning.",
+    "returns": "it uses the stored `batch.returns`, which is not a one-step target.",
 }
 MOST_SLIPS = 3  # at once
 
 
-def target(case: Case, slips: Sequence[str] = ()) -> float:
-    """reward + γ · sign · max Q(s′, a′), as an update with these slips would work it out."""
-    if "returns" in slips:
-        return AS_PLAYED
-    reward = 0 if "no reward" in slips else case.reward
-    reward *= case.gamma if "discounted reward" in slips else 1
-    if not case.sign and "past the end" not in slips:
-        return reward
+class Rule(NamedTuple):
+    """A way to work out a target: one of `RULES`, with any of `SLIPS`."""
 
-    values = [*case.next_values, *[ILLEGAL] * ("no mask" in slips), *[0] * ("zero mask" in slips)]
-    best = min if "minimum" in slips else max
-    value = best(values[:1] if "sarsa" in slips else values, default=ILLEGAL)
-    sign = 1 if "no sign" in slips else -1 if "passes" in slips else case.sign or -1
-    sign *= -1 if "wrong sign" in slips else 1
-    return reward + (1 if "no discount" in slips else case.gamma) * sign * value
+    name: str
+    slips: tuple[str, ...] = ()
+    temperature: float = 0.0  # of exploration, for expected SARSA
+
+    def target(self, case: Case) -> float:
+        """reward + γ · sign · V(s′)."""
+        slips = self.slips
+        if "returns" in slips:
+            return AS_PLAYED
+        result = 0 if "no reward" in slips else case.reward
+        result *= case.gamma if "discounted reward" in slips else 1
+        if case.sign or "past the end" in slips:
+            sign = 1 if "no sign" in slips else -1 if "passes" in slips else case.sign or -1
+            sign *= -1 if "wrong sign" in slips else 1
+            result += (1 if "no discount" in slips else case.gamma) * sign * self._next_value(case)
+        return BEFORE + ALPHA * (result - BEFORE) if "alpha" in slips else result
+
+    def _next_value(self, case: Case) -> float:
+        slips, live, frozen = self.slips, case.next_values, case.target_values or case.next_values
+        if "positions" in slips:
+            live = frozen = (BEFORE,)
+        live, frozen = (
+            frozen if "target picks" in slips or "swapped" in slips else live,
+            live if "no target" in slips or "swapped" in slips else frozen,
+        )
+        unmasked = [ILLEGAL] * ("no mask" in slips or not live) + [0] * ("zero mask" in slips)
+        picks, values = [*live, *unmasked], [*frozen, *unmasked]
+        best = min if "minimum" in slips else max
+        weights = [math.exp((q - max(picks)) / (self.temperature or 1e-9)) for q in picks]
+        chances = [EPSILON / len(picks) + (1 - EPSILON) * w / sum(weights) for w in weights]
+        return {
+            "q-learning": best(values),
+            "double": values[picks.index(best(picks))],
+            "sarsa": values[0],
+            "expected-sarsa": sum(map(operator.mul, chances, values)),
+        }[self.name]
+
+    def fits(self, case: Case, actual: float) -> bool:
+        if not (math.isfinite(actual) or case.sign):
+            return "past the end" in self.slips
+        return is_close(actual, self.target(case))
+
+
+def require_rule(name: str | None) -> None:
+    if name not in (None, *RULES):
+        raise FlipqError(f"--target must be one of {', '.join(RULES)}, not {name!r}.")
 
 
 def is_close(actual: float, expected: float) -> bool:
     return math.isclose(actual, expected, abs_tol=1e-3)
 
 
-def likely_slips(actual: Sequence[float]) -> Iterator[str]:
-    """For each case, why its target is this one: the fewest slips that explain the most cases."""
-
-    def fits(case: Case, value: float, slips: Sequence[str]) -> bool:
-        if not (math.isfinite(value) or case.sign):
-            return "past the end" in slips
-        return is_close(value, target(case, slips))
-
-    def explained(slips: Sequence[str]) -> int:
-        return sum(map(fits, CASES, actual, itertools.repeat(slips)))
-
-    sizes = range(MOST_SLIPS + 1)
-    best = max((c for size in sizes for c in itertools.combinations(SLIPS, size)), key=explained)
-    for case, value in zip(CASES, actual, strict=True):
-        needed = [slip for slip in best if not fits(case, value, [s for s in best if s != slip])]
-        known = fits(case, value, best) and needed
-        yield (
-            " Also, ".join(SLIPS[slip] for slip in needed)
-            if known
-            else f"none of the usual ones. Note that {case.rule}"
-        )
+def likely_slip(case: Case, actual: dict[Case, float], right: Rule) -> str:
+    """Why the target of this case is wrong: the fewest slips that give every one of the numbers."""
+    lists = (c for size in range(MOST_SLIPS + 1) for c in itertools.combinations(SLIPS, size))
+    rules = [right._replace(name=name, slips=slips) for slips in lists for name in RULES]
+    fitting = [rule for rule in rules if all(map(rule.fits, actual, actual.values()))]
+    if not fitting:
+        return f"none of the usual ones. Note that {case.rule}"
+    rule = min(fitting, key=lambda rule: len(rule.slips) + (rule.name != right.name))
+    mended = {
+        text: rule._replace(slips=tuple(other for other in rule.slips if other != slip))
+        for slip, text in SLIPS.items()
+    }
+    other_rule = f"it is {RULES[rule.name]}. If that is meant, pass --target {rule.name}."
+    mended[other_rule] = rule._replace(name=right.name)
+    needed = [text for text, without in mended.items() if not without.fits(case, actual[case])]
+    return " Also, ".join(needed or [SLIPS[slip] for slip in rule.slips])

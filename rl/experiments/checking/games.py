@@ -11,7 +11,9 @@ from ...games.base import Step
 from ...games.symmetry import transform, transform_moves
 from ...learning.guards import described
 from ...records.notation import square_name, square_names
+from ...runs.checks import GAME_METHODS
 from ...support.arrays import Bitboards, Ints, Mask, Positions
+from ...support.usercode import misspellings
 from .verdict import Failure, Verdict, drawn
 
 GAMES = 64  # random ones, in which every legal move is tried
@@ -44,6 +46,7 @@ class Trial:
 
 
 def check_game(game: Game, verdict: Verdict) -> None:
+    verdict.run("the names", map(Failure, misspellings(type(game), GAME_METHODS)))
     if not verdict.run("the shapes", _shapes(game)):
         return
     trials: list[Trial] = []

@@ -12,6 +12,7 @@ from ...roster import opened
 from ...support import usercode
 from ...support.errors import FlipqError, log
 from .agents import check_agent
+from .cases import require_rule
 from .games import check_game
 from .networks import check_network
 from .players import check_player
@@ -36,8 +37,19 @@ def names_in(reference: str) -> list[str]:
     return [f"{file}:{each.__name__}" for each in found]
 
 
-def check(subject: Any, *, game: GameName | None = None, board: int | None = None) -> Verdict:
-    """`subject` is FILE.py:Name or a class. `game` and `board` are a network's or a player's."""
+def check(
+    subject: Any,
+    *,
+    game: GameName | None = None,
+    board: int | None = None,
+    target: str | None = None,
+    options: Any = (),
+) -> Verdict:
+    """`subject` is FILE.py:Name or a class. `game` and `board` are a network's or a player's.
+
+    `target` is the rule that an agent should follow, and `options` are the agent's own.
+    """
+    require_rule(target)
     if isinstance(subject, str | Path):
         if not usercode.is_reference(subject):
             raise FlipqError(f"check takes a class, or FILE.py:Name, not {subject!r}.")
@@ -52,11 +64,13 @@ def check(subject: Any, *, game: GameName | None = None, board: int | None = Non
         raise FlipqError(f"{usercode.short(name)} is not an agent, a game, a network or a player.")
     if (kind == "agent" and (game or board)) or (kind == "game" and game):
         log.warning(f"{usercode.short(name)} is not checked on the --game or --board given.")
+    if kind != "agent" and (target or options):
+        log.warning(f"{usercode.short(name)} is no agent, so --target and --option are not used.")
     chosen = None if kind in ("agent", "game") else make_game(game or USUAL_GAME, board)
     verdict = Verdict(name, kind)
     with verdict.attempting("building it"):
         if kind == "agent":
-            check_agent(found, verdict)
+            check_agent(found, verdict, target, options)
         elif kind == "game":
             for size in [board] if board else getattr(found, "sizes", ()) or [None]:
                 check_game(make_game(found, size), verdict)

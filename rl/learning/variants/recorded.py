@@ -46,6 +46,9 @@ def begin_games(
     else:
         rows = rng.integers(count, size=len(numbers))
     positions, turns, moves = recorded.positions[rows], recorded.turns[rows], recorded.moves[rows]
+    if settings.starts:  # the other games keep the usual start
+        usual = rng.random(len(numbers)) >= settings.starts_share
+        positions[usual], turns[usual], moves[usual] = boards.positions[usual], BLACK, NO_MOVE
     boards.has_history = bool((positions == boards.positions).all() and (turns == BLACK).all())
     boards.positions[:], boards.turns[:] = positions, turns
     if settings.from_games:

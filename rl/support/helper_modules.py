@@ -1,0 +1,85 @@
+"""Keeping users' folders apart, so that `a/mine.py` and `b/mine.py` each get their own `common.py`.
+
+Python knows one module of each name. So one folder is current at a time, and the modules that the
+others have imported are put aside until their code imports again.
+"""
+
+import builtins
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+NOT_USERS = (str(Path(__file__).parents[1]), str(Path(os.__file__).parent), "<")
+SCRIPT_FOLDERS = ("", str(Path(sys.argv[0]).resolve().parent))
+
+Modules = dict[str, ModuleType]
+
+_usual_import = builtins.__import__
+_folder_of: dict[str, Path] = {}  # for each file that has been imported
+_put_aside: dict[Path, tuple[list[str], Modules]] = {}  # a folder's part of `sys.path`, and modules
+_current: tuple[Path, set[str], Modules] | None = None  # as `_leave` takes them
+
+
+def is_users_file(file: str) -> bool:
+    """Neither flipq's nor a library's."""
+    return not file.startswith(NOT_USERS) and "-packages" not in file
+
+
+def import_beside(file: Path) -> None:
+    """From now on, `import` finds the modules in this file's folder, and no other user's."""
+    _folder_of[str(file)] = file.parent
+    _enter(file.parent)
+
+
+def _enter(folder: Path) -> None:
+    global _current
+    if _current and _current[0] == folder:
+        return
+    if _current:
+        _leave(*_current)
+    own = {module.name for module in pkgutil.iter_modules([str(folder)])}
+    hidden = _take({name for name, path in _loaded() if name in own and folder not in path.parents})
+    _current = folder, set(sys.modules), hidden
+    paths, modules = _put_aside.get(folder, ([], {}))
+    sys.modules.update(modules)
+    # After the libraries, so that a `random.py` cannot hide Python's, but before the script's.
+    sys.path.extend(path for path in {str(folder), *paths} if path not in sys.path)
+    sys.path.sort(key=lambda path: path in SCRIPT_FOLDERS and Path(path).resolve() != folder)
+
+
+def _leave(folder: Path, before: set[str], hidden: Modules) -> None:
+    """`before` names the modules that were there before it, and it hid those in `hidden`."""
+    own = {name: path for name, path in _loaded() if name not in before and folder in path.parents}
+    _folder_of.update((str(path), folder) for name, path in _loaded() if name in own)
+    inside = [path for path in sys.path if Path(path).resolve().is_relative_to(folder)]
+    paths = [path for path in inside if is_users_file(path) and path not in SCRIPT_FOLDERS]
+    _put_aside[folder] = paths, _take(set(own))
+    sys.path[:] = [path for path in sys.path if path not in paths]
+    sys.modules.update(hidden)
+    builtins.__import__ = _import  # type: ignore[assignment]
+
+
+def _import(name: str, globals: Any = None, *arguments: Any, **keywords: Any) -> ModuleType:
+    """For an `import` inside a function, which may run long after its file was loaded."""
+    if folder := _folder_of.get(globals and globals.get("__file__")):
+        _enter(folder)
+    return _usual_import(name, globals, *arguments, **keywords)
+
+
+def _loaded() -> list[tuple[str, Path]]:
+    """The file of each module that is a user's, with the name of its top-level package."""
+    modules = sys.modules.copy().items()
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in modules}
+    return [
+        (name.partition(".")[0], Path(file))
+        for name, file in files.items()
+        if isinstance(file, str) and is_users_file(file) and not name.startswith(("flipq", "__"))
+    ]
+
+
+def _take(packages: set[str]) -> Modules:
+    names = [name for name in sys.modules.copy() if name.partition(".")[0] in packages]
+    return {name: sys.modules.pop(name) for name in names}
