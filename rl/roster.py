@@ -14,19 +14,11 @@ from .players.learned import MAX_SEARCH_DEPTH, MAX_SECONDS, MIN_SECONDS, Learned
 from .players.levels import TOP_LEVEL, make_level
 from .players.outside import with_absolute_paths
 from .players.perfect import perfect
-from .storage.loading import (
-    PRETRAINED,
-    load_values,
-    pretrained_values,
-    read_stored,
-    require_same_game,
-    stored_game,
-)
+from .storage import loading
+from .storage.loading import PRETRAINED, load_values, pretrained_values, read_stored
 from .storage.run_folder import RunFolder, stored_files
 from .storage.tensorfile import describe
-from .support import usercode
-from .support.display import visible
-from .support.errors import FlipqError
+from .support import FlipqError, usercode, visible
 
 Entrant = str | Path | Player | type[Player]
 
@@ -144,13 +136,8 @@ def make_player(name: str | Path, game: Game, network: object = None) -> Player:
 def names_of(entrants: Sequence[Entrant]) -> list[str]:
     """A file's player is named after the file, or by its path if two would have the same name."""
     typed = [str(entrant) for entrant in entrants]
-    names = [_file_name(name) if is_code(name) else name for name in typed]
+    names = [usercode.short(name).replace(".py", "") if is_code(name) else name for name in typed]
     return [visible(n if names.count(n) == 1 else t) for n, t in zip(names, typed, strict=True)]
-
-
-def _file_name(reference: str) -> str:
-    file, inner = usercode.split(reference)
-    return f"{file.stem}:{inner}".removesuffix(":")
 
 
 def _own_player(found: object, game: Game, name: object) -> Player:
@@ -198,7 +185,7 @@ def own_game(entrant: Entrant) -> Game | None:
     folder = RunFolder(path)
     # The first checkpoint may be yet to come, and a damaged one should be reported only once.
     said = folder.read_settings() if folder.config.exists() else read_stored(path, describe).spec
-    return stored_game(said.game, said.board, path)
+    return loading.stored_game(said.game, said.board, path)
 
 
 def absolute_name(name: str | Path) -> str:
@@ -243,7 +230,7 @@ def common_game(
                 f"{name} was trained on {own} and the other player on {chosen}, "
                 "so they cannot meet."
             )
-        require_same_game(name, own, chosen)
+        loading.require_same_game(name, own, chosen)
     return chosen
 
 

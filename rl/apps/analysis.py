@@ -1,18 +1,16 @@
 """Analysing given positions: a player's move and values, or the solver's exact score."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ..games import Game, make_games
-from ..games.base import swap
-from ..games.boards import COLOUR_NAMES, RESIGN
+from ..games import COLOUR_NAMES, RESIGN, Game, make_games, swap
 from ..players.base import Advice, Player, Turn, ask
 from ..players.perfect import Solver, why_unsolvable
 from ..records import notation
@@ -21,10 +19,7 @@ from ..records.notation import square_name, square_names, values_by_square
 from ..records.positions import Problem
 from ..roster import make_player, playable_games
 from ..storage.loading import pretrained_values
-from ..support.arrays import Floats, Ints, Positions
-from ..support.display import SEARCH_NOTE
-from ..support.errors import FlipqError
-from ..support.progress import working
+from ..support import SEARCH_NOTE, FlipqError, Floats, Ints, Positions, working
 
 AT_ONCE = 8192
 SLOW_FROM = 14  # from this many empties a search is slow, so each answer is shown at once
@@ -132,38 +127,32 @@ def _print_each(
     analyse: Analyser,
     describe: Callable[[Problem, Analysis], str],
 ) -> None:
-    """Analyse quick positions in batches. A slow one ends its batch, and is shown at once.
+    """Analyse quick positions in batches. A slow one is a batch by itself, so it is shown at once.
 
     Raises at the end if any position was past the solver's limit.
     """
-    waiting, refused = list[Problem](), list[str]()
-    with working("Positions", len(problems)) if len(problems) > 1 else nullcontext() as job:
-        for number, problem in enumerate(problems, 1):
-            player, empties = players[problem.game], int(problem.game.empties(problem.position)[0])
-            slow = (player.values_are_exact or player.uses_search) and empties >= SLOW_FROM
-            refusal = why_unsolvable(problem.game, empties) if player.values_are_exact else None
-            if not refusal:
-                waiting.append(problem)
-            if slow or number == len(problems) or len(waiting) == AT_ONCE:
-                for text in map(describe, waiting, _by_board(waiting, analyse)):
-                    print(text, flush=True)
-                waiting = []
-                if job:
-                    job.done = number
+
+    def batch_of(index: int) -> tuple[Game, int, str | None]:
+        game, position = problems[index].game, problems[index].position
+        player, empties = players[game], int(game.empties(position)[0])
+        slow = (player.values_are_exact or player.uses_search) and empties >= SLOW_FROM
+        refusal = why_unsolvable(game, empties) if player.values_are_exact else None
+        return game, ~index if slow else index // AT_ONCE, refusal
+
+    refused = []
+    with working("Positions", len(problems)) as job:
+        for (game, _, refusal), indices in groupby(range(len(problems)), batch_of):
+            batch = [problems[index] for index in indices]
             if refusal:
-                print(describe(problem, Analysis(None, refusal=refusal)), flush=True)
-                refused.append(f"line {problem.line}: {refusal}")
+                analyses = [Analysis(None, refusal=refusal)] * len(batch)
+                refused += [f"line {problem.line}: {refusal}" for problem in batch]
+            else:
+                analyses = analyse(game, np.vstack([problem.position for problem in batch]))
+            print(*map(describe, batch, analyses), sep="\n", flush=True)
+            job.done += len(batch)
     if refused:
         tally = f"{len(refused):,} of {len(problems):,} positions not solved. "
         raise FlipqError(tally + refused[0] if len(problems) > 1 else refused[0])
-
-
-def _by_board(problems: Sequence[Problem], analyse: Analyser) -> list[Analysis]:
-    by_game: defaultdict[Game, list[Positions]] = defaultdict(list)
-    for problem in problems:
-        by_game[problem.game].append(problem.position)
-    analyses = {game: iter(analyse(game, np.vstack(own))) for game, own in by_game.items()}
-    return [next(analyses[problem.game]) for problem in problems]
 
 
 def _as_json(game: Game, analysis: Analysis, searched: bool) -> str:

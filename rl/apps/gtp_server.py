@@ -7,14 +7,11 @@ from typing import TextIO
 
 import numpy as np
 
-from ..games import Game
-from ..games.base import swap
-from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
+from ..games import BLACK, COLOUR_NAMES, RESIGN, WHITE, Game, swap
 from ..players.base import Player, next_move
-from ..records.notation import diagram, parse_square, square_name
-from ..records.record import Record
+from ..records import Record, diagram, parse_square, square_name
 from ..roster import make_player, playable_games
-from ..support.errors import FlipqError
+from ..support import FlipqError
 
 MAX_LINE = 4096
 COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}

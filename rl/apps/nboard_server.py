@@ -13,16 +13,14 @@ from typing import TextIO, TypeVar
 
 import numpy as np
 
-from ..games import Game
-from ..games.boards import BLACK, RESIGN, WHITE
+from ..games import BLACK, RESIGN, WHITE, Game
 from ..players.base import Advice, Player, next_move
 from ..players.engines import MAX_NBOARD_DEPTH
 from ..players.learned import Learned, Search
+from ..records import Record, square_name
 from ..records.files import read_game
 from ..records.ggf import MOVERS, PAIR, PASSES
-from ..records.notation import square_name
-from ..records.record import Record
-from ..support.errors import FlipqError, log
+from ..support import FlipqError, log
 from ..support.threads import POLL_SECONDS, Task, cancel_and_wait
 from .gtp_server import EngineServer, bounded_lines
 

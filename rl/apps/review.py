@@ -1,6 +1,5 @@
 """Reviewing a game: what each move lost, what was better, and where the result turned."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -8,16 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..games import Game
-from ..games.boards import COLOUR_NAMES, RESIGN
-from ..games.othello import has_compiled_rules
+from ..games import COLOUR_NAMES, RESIGN, Game, has_compiled_rules
 from ..players.base import Advice, Player, Turn
 from ..players.levels import SearchLimits
 from ..players.perfect import perfect
-from ..records.record import BadGame, Entry, Record
+from ..records import BadGame, Entry, Record
 from ..storage.loading import pretrained_values
-from ..support.errors import FlipqError
-from ..support.threads import Lender, Task, allotted_cores, cancel_and_wait
+from ..support import FlipqError
+from ..support.threads import Lender, allotted_cores, for_each
 from .analysis import move_name, moves_and_values
 
 THOROUGH = SearchLimits(depth=16, solve_from=22)
@@ -28,7 +25,6 @@ MIN_MISTAKE = 1.0  # discs; a smaller estimated loss does not count as a mistake
 COSTLY = 4.0  # discs; an estimated loss must be this large to turn a game
 NEARBY = 3  # plies
 LINE_PLIES = 4  # of an estimated line, the most that are confirmed and shown
-AHEAD = 4  # games begun for each core, so that one slow game does not leave the others idle
 
 
 @dataclass(frozen=True)
@@ -265,58 +261,25 @@ def review_games(
     `player_for` is called once for each board. Its players are closed at the end. If `colours_of`
     gives any colours for a game, only their moves are reviewed.
     """
-    cores = allotted_cores()
-    boards: dict[Game, tuple[Lender[Player], np.random.Generator]] = {}
-    begun: deque[Task[Answer] | Answer] = deque()
+    lenders: dict[Game, Lender[Player]] = {}
 
-    def begin(entry: Entry) -> Task[Answer] | Answer:
-        if (game := entry.record.game) not in boards:
-            boards[game] = _with_twins(player_for(game), cores), np.random.default_rng(seed)
-        players, rng = boards[game]
-        review = partial(_review, players, entry, rng, colours_of(entry))
-        return Task(review) if len(players.items) > 1 else review()
-
-    def take_first() -> Answer:
-        answer = begun[0].result() if isinstance(begun[0], Task) else begun[0]
-        begun.popleft()
-        return answer
+    def review(entry: Entry | BadGame) -> Answer:
+        if isinstance(entry, BadGame):
+            return entry
+        record, colours = entry.record, colours_of(entry) or COLOUR_NAMES
+        indices = [index for index, turn in enumerate(record.turns[:-1]) if turn in colours]
+        rng = np.random.default_rng([seed, entry.number])
+        new = Lender(partial(player_for, record.game), lambda first: first.twin())
+        with lenders.setdefault(record.game, new).borrow() as player:
+            try:
+                moves = review_moves(player, record, indices, entry.opening, rng)
+                return Reviewed(entry, Review(moves), player)
+            except FlipqError as error:  # such as an engine that cannot start from a position
+                return BadGame(entry.number, entry.line, str(error))
 
     try:
-        for entry in entries:
-            begun.append(entry if isinstance(entry, BadGame) else begin(entry))
-            while begun and (len(begun) >= AHEAD * cores or _is_ready(begun[0])):
-                yield take_first()
-        while begun:
-            yield take_first()
+        yield from for_each(entries, review, allotted_cores())
     finally:
-        cancel_and_wait(*(task for task in begun if isinstance(task, Task)))
-        for players, _ in boards.values():
-            for player in players.items:
+        for lender in lenders.values():
+            for player in lender.items:
                 player.close()
-
-
-def _with_twins(player: Player, cores: int) -> Lender[Player]:
-    """This player and, if it has twins, one for each further core."""
-    # A player that moves at random keeps to one thread, so that a seed repeats its review.
-    repeatable = player.deterministic or player.uses_search
-    players = Lender(lambda: player, lambda first: first.twin(), limit=cores if repeatable else 1)
-    while players.grow():
-        pass
-    return players
-
-
-def _review(
-    players: Lender[Player], entry: Entry, rng: np.random.Generator, colours: Sequence[int]
-) -> Answer:
-    turns = entry.record.turns[:-1]
-    indices = [index for index, turn in enumerate(turns) if turn in colours or not colours]
-    with players.borrow() as player:
-        try:
-            moves = review_moves(player, entry.record, indices, entry.opening, rng)
-            return Reviewed(entry, Review(moves), players.items[0])
-        except FlipqError as error:  # such as an engine that cannot start from a position
-            return BadGame(entry.number, entry.line, str(error))
-
-
-def _is_ready(answer: Task[Answer] | Answer) -> bool:
-    return not isinstance(answer, Task) or answer.future.done()

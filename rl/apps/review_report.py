@@ -16,20 +16,15 @@ from typing import Any
 import click
 import numpy as np
 
-from ..games import Game, Symmetry
-from ..games.boards import BLACK, WHITE
-from ..games.symmetry import transform_moves
+from ..games import BLACK, WHITE, Game, Symmetry, transform_moves
 from ..players.base import Player
 from ..players.human import board_text
+from ..records import DISCS, BadGame, Entry, Record, parse_square
 from ..records.files import load_games
-from ..records.notation import DISCS, parse_square
 from ..records.parsed_game import ParsedGame
-from ..records.record import BadGame, Entry, Record
 from ..records.textfile import file_name, printable
 from ..roster import make_player, playable_games
-from ..support.display import SEARCH_NOTE, text_table
-from ..support.errors import FlipqError
-from ..support.progress import working
+from ..support import SEARCH_NOTE, FlipqError, text_table, working
 from .review import COSTLY, MoveReview, Review, Reviewed, review_games, usual_reviewer
 
 STAGES = ("opening", "midgame", "endgame")  # each is a third of a whole game's moves
@@ -177,7 +172,6 @@ def review_file(
     with working("Reviewing games", len(wanted)) as job, closing(reviews):
         for reviewed in reviews:
             job.done += 1
-            job.note = f"{job.done:,} of {len(wanted):,}"
             if isinstance(reviewed, BadGame):
                 print(f"flipq: {file_name(file)}: {reviewed}", file=sys.stderr, flush=True)
                 status = FlipqError.exit_status

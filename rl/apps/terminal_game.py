@@ -8,16 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..games import Game
-from ..games.boards import BLACK, COLOUR_NAMES, RESIGN
-from ..games.othello import has_compiled_rules
+from ..games import BLACK, COLOUR_NAMES, RESIGN, Game, has_compiled_rules
 from ..players.base import Player, next_move
 from ..players.human import prompt, show
+from ..records import Entry, Record, square_name, square_names
 from ..records.files import save_games
 from ..records.movetext import POINTS
-from ..records.notation import square_name, square_names
-from ..records.record import Entry, Record
-from ..support.arrays import Floats
+from ..support import Floats
 from ..support.errors import PersonLeftError
 from .review import confirmed_advice, usual_reviewer
 

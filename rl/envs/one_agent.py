@@ -9,13 +9,11 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
-from ..games import Game
-from ..games.boards import BLACK, RESIGN, WHITE
+from ..games import BLACK, RESIGN, WHITE, Game
 from ..players.base import next_move
-from ..records.record import Record
+from ..records import Record
 from ..roster import Entrant, absolute_name, opened
-from ..support.arrays import Floats, Mask
-from ..support.errors import FlipqError, checked_number
+from ..support import FlipqError, Floats, Mask, checked_number
 from . import views
 
 COLOURS = {"black": [BLACK], "white": [WHITE], "random": [BLACK, WHITE]}

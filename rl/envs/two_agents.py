@@ -7,9 +7,8 @@ from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo import AECEnv
 from pettingzoo.utils import wrappers
 
-from ..games import Game
-from ..games.boards import BLACK, WHITE
-from ..records.record import Record
+from ..games import BLACK, WHITE, Game
+from ..records import Record
 from . import views
 
 COLOURS = {"player_0": BLACK, "player_1": WHITE}
@@ -18,22 +17,9 @@ Environment: TypeAlias = AECEnv
 
 
 def wrapped(game: Game, render_mode: str | None) -> Environment:
-    """Add PettingZoo's usual board-game wrappers: an illegal move ends the game, with reward −1."""
-    env = IllegalMoveLoses(TakingTurns(game, render_mode), illegal_reward=-1)
-    return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(env))
-
-
-class IllegalMoveLoses(wrappers.TerminateIllegalWrapper):  # type: ignore[misc]
-    """It loses by the largest margin."""
-
-    def step(self, action: Any) -> None:
-        mover, was_over = self.agent_selection, self.terminations[self.agent_selection]
-        super().step(action)
-        if not was_over and self.terminations[mover] and "margin" not in self.infos[mover]:
-            most = self.unwrapped.game.max_margin
-            for agent in COLOURS:
-                self.infos[agent] = {"margin": -most if agent == mover else most}
-                self.infos[agent]["illegal_move"] = True
+    """With PettingZoo's usual checks on the order of calls, and on the range of an action."""
+    env = wrappers.AssertOutOfBoundsWrapper(TakingTurns(game, render_mode))
+    return wrappers.OrderEnforcingWrapper(env)
 
 
 class TakingTurns(AECEnv):  # type: ignore[misc]
@@ -47,7 +33,9 @@ class TakingTurns(AECEnv):  # type: ignore[misc]
         self.render_mode = views.checked_render_mode(render_mode)
         self.possible_agents = list(COLOURS)
         self.action_spaces = {agent: Discrete(game.squares) for agent in COLOURS}
-        self.observation_spaces = {agent: _observation_space(game) for agent in COLOURS}
+        mask = Box(0, 1, (game.squares,), np.int8)
+        seen = Dict({"observation": views.planes_space(game), "action_mask": mask})
+        self.observation_spaces = dict.fromkeys(COLOURS, seen)
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -76,25 +64,25 @@ class TakingTurns(AECEnv):  # type: ignore[misc]
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
+        if int(action) not in self.record.legal():  # it loses by the largest margin
+            self._end(-self.record.turn * self.game.max_margin, illegal_move=True)
+            return
         self.record.play(int(action))
         self.agent_selection = AGENTS[self.record.viewer]
         if not self.record.turn:
-            for agent, colour in COLOURS.items():
-                margin = colour * self.record.margin()
-                self.rewards[agent] = float(np.sign(margin))
-                self.terminations[agent] = True
-                self.infos[agent] = {"margin": margin}
-            self._accumulate_rewards()
+            self._end(self.record.margin())
         if self.render_mode == "human":
             self.render()
+
+    def _end(self, blacks_margin: int, **info: bool) -> None:
+        for agent, colour in COLOURS.items():
+            self.rewards[agent] = float(np.sign(colour * blacks_margin))
+            self.terminations[agent] = True
+            self.infos[agent] = {"margin": colour * blacks_margin, **info}
+        self._accumulate_rewards()
 
     def render(self) -> str | None:
         return views.rendered(self.record, self.render_mode)
 
     def close(self) -> None:
         """The environment holds no resources."""
-
-
-def _observation_space(game: Game) -> Dict:
-    mask = Box(0, 1, (game.squares,), np.int8)
-    return Dict({"observation": views.planes_space(game), "action_mask": mask})

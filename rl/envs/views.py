@@ -6,12 +6,9 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from ..games import Game
-from ..games.base import swap
-from ..records.notation import diagram
-from ..records.record import Record
-from ..support.arrays import Floats
-from ..support.errors import FlipqError
+from ..games import Game, swap
+from ..records import Record, diagram
+from ..support import FlipqError, Floats
 
 GYMNASIUM_ID = "flipq/Game-v0"
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human"], "render_fps": 1}

@@ -1,7 +1,6 @@
 """Measuring players: matches, intervals, ratings and exact grades.
 
 match.py       a match: each opening played twice, with colours swapped
-openings.py    distinct openings, random or from a file
 playing.py     playing a match's games to the end, on several cores, and counting CPU time
 statistics.py  a score's interval, Elo ratings, and significance over seeds
 

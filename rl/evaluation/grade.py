@@ -3,28 +3,24 @@
 `grade` compares single moves with the solver's. `hold` plays whole endings against it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ..games import Game, GameName
-from ..games.boards import BLACK, RESIGN, WHITE, Boards
-from ..games.othello import has_compiled_rules
-from ..games.tree import levels
+from ..games import BLACK, RESIGN, WHITE, Boards, Game, GameName, has_compiled_rules, levels
 from ..players.base import Player, Turn
 from ..players.perfect import max_empties
+from ..records import Entry, Record
 from ..records.files import check_destination, save_games
-from ..records.notation import square_name, values_by_square
-from ..records.record import Entry, Record
+from ..records.notation import square_name, square_names, values_by_square
 from ..records.transcript import parse_game
 from ..roster import Entrant, common_game, files_of, guided_solver, opened
-from ..support.arrays import Floats, Ints
-from ..support.display import html_table
+from ..support import Ints, ShownAsText
 from ..support.errors import FlipqError, checked_number, require_range, whole
 from . import truth
-from .match import checked_seed
-from .openings import distinct_openings
+from .match import checked_seed, distinct_openings
 from .playing import Side, play_out, progress_job
 from .statistics import wilson
 from .truth import GradedMoves, Mistake, plies_until, solve_all
@@ -43,7 +39,7 @@ class WorstCase:
 
 
 @dataclass(frozen=True)
-class Grade:
+class Grade(ShownAsText):
     positions: int
     decisive: int  # positions in which the choice of move changes who wins
     accuracy: float  # the share of those played right
@@ -70,19 +66,9 @@ class Grade:
             lines.append(f"It loses discs in {some} of these positions.")
         return "\n".join(lines)
 
-    def _repr_html_(self) -> str:
-        rows = [
-            ["decisive positions played right", f"{self.accuracy:.2%} of {self.decisive:,}"],
-            ["margin lost by a move", f"{self.discs_lost:.3f}"],
-        ]
-        for colour, worst in [("Black", self.worst_as_black), ("White", self.worst_as_white)]:
-            if worst:
-                rows.append([f"worst margin as {colour}", f"{worst.margin:+d}: {worst.transcript}"])
-        return html_table(["against the solver", f"{self.positions:,} positions"], rows)
-
 
 @dataclass(frozen=True)
-class Hold:
+class Hold(ShownAsText):
     won: int  # openings that are won for one side, which the player takes
     won_held: int  # of those, how many it wins
     drawn: int  # openings that are drawn, in which the player takes the side to move
@@ -254,25 +240,19 @@ def _worst_case(game: Game, policy: Ints, colour: int) -> WorstCase:
     """Walk every sequence of the opponent's moves, while the player answers with its policy."""
     tree = levels(game)
     policies = np.split(policy, np.cumsum([len(level.positions) for level in tree]))
-    # The player's margin from each position one level down, if it or its opponent is to move.
-    mine: Floats = np.zeros(0)
-    theirs = mine
-    # For each level, the edges chosen: True for the player's turn, False for the opponent's.
-    choices: list[dict[bool, Ints]] = []
-    for level, moves in reversed(list(zip(tree, policies, strict=False))):
-        signs, margins = level.step.signs, level.step.margins.astype(np.float32)
-        own, other = level.child_values(mine), level.child_values(theirs)
-        after_mine = margins + np.where(signs > 0, own, other)
-        after_theirs = -margins + np.where(signs > 0, other, own)
-        played = np.flatnonzero(level.moves == moves[level.parents])
-        hardest = np.lexsort((after_theirs, level.parents))[level.firsts]
-        mine, theirs = after_mine[played], after_theirs[hardest]
-        choices.insert(0, {True: played, False: hardest})
+    bounds = [np.append(level.firsts, len(level.moves)) for level in tree]
 
-    record, position = Record(game), 0
-    while record.turn:
-        ply = len(record.moves)
-        edge = choices[ply][record.turn == colour][position]
-        record.play(int(tree[ply].moves[edge]))
-        position = tree[ply].children[edge]
-    return WorstCase(colour * record.margin(), record.transcript())
+    def endings(position: int, turn: int, line: list[int]) -> Iterator[tuple[int, list[int]]]:
+        """(the player's margin, the moves) for each way in which this line can end."""
+        ply, level = len(line), tree[len(line)]
+        for edge in range(*bounds[ply][position : position + 2]):
+            move, sign = int(level.moves[edge]), int(level.step.signs[edge])
+            if turn == colour and move != policies[ply][position]:
+                continue
+            if sign:
+                yield from endings(level.children[edge], turn * sign, [*line, move])
+            else:
+                yield int(level.step.margins[edge]) * turn * colour, [*line, move]
+
+    margin, line = min(endings(0, BLACK, []))
+    return WorstCase(margin, square_names(game, line))

@@ -1,7 +1,7 @@
 """The standard match: distinct openings, each played twice with colours swapped."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,25 +9,85 @@ from typing import Any
 
 import numpy as np
 
-from ..games import Game, GameName, Othello
-from ..games.boards import BLACK, NO_MOVE, OVER, WHITE, Boards
+from ..games import BLACK, NO_MOVE, OVER, WHITE, Boards, Game, GameName, Othello, distinct
 from ..learning.settings import MAX_SEED
 from ..players.base import Player
 from ..players.perfect import PlainSolver
-from ..records.files import save_games
-from ..records.notation import square_names
-from ..records.record import Entry, Record
+from ..records import Entry, Record, square_names
+from ..records.files import load_openings
 from ..roster import Entrant, common_game, opened
-from ..support.arrays import Floats, Ints
-from ..support.display import SEARCH_NOTE, html_table
-from ..support.errors import checked_number
-from ..support.progress import Job, working
-from .openings import OpeningFile, distinct_openings, yardstick_plies
+from ..support import SEARCH_NOTE, FlipqError, Floats, Ints, ShownAsText, checked_number, log
 from .playing import Side, play_out
 from .referee import Referee
 from .statistics import effective_games, wilson
 
 MAX_GAMES = 200_000
+MAX_BRANCHES = 2000  # lines followed at each ply, unless more openings are wanted
+
+
+@dataclass(frozen=True)
+class OpeningFile:
+    name: str
+    # Padded lists of moves, each leading to a different position.
+    lines: Ints = field(repr=False, compare=False)
+    skipped: int = 0  # bad openings
+
+    @classmethod
+    def read(cls, game: Game, file: object, plies: int | None) -> "OpeningFile":
+        """Of openings that lead to the same position, the first is kept."""
+        if not isinstance(file, str | Path):
+            raise FlipqError("--openings must be the path of a file of games.")
+        openings, bad = load_openings(Path(file).expanduser(), game, plies)
+        for fault in bad:
+            log.warning(f"Left out {file}, {fault}")
+        lines = np.full((len(openings), max(map(len, openings))), NO_MOVE, np.int8)
+        for line, moves in zip(lines, openings, strict=True):
+            line[: len(moves)] = moves
+        firsts = np.sort(distinct(Boards.after(game, lines).positions)[0])
+        return cls(str(file), lines[firsts], len(bad))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Ints:
+        """`count` openings at random, or all if there are fewer, in the file's order."""
+        return self.lines[np.sort(rng.permutation(len(self.lines))[:count])]
+
+
+def yardstick_plies(game: Game) -> int:
+    return 2 if game.is_small else 6
+
+
+def distinct_openings(game: Game, count: int, plies: int, rng: np.random.Generator) -> Ints:
+    """The moves of `count` openings that lead to different, unfinished positions, or all there are.
+
+    Positions are drawn without replacement, each with the probability that random play reaches it.
+    The probabilities are computed down the game tree because, unlike sampling games, that shows
+    when no more positions exist.
+    """
+    positions, history = game.first_position(), Boards(game, 1).history
+    chances: Floats = np.ones(1)
+    for ply in range(plies):
+        kept, chances = _thin(chances, max(MAX_BRANCHES, 4 * count), rng)
+        parents, moves, step = game.expand(positions[kept])
+        chances = (chances / np.bincount(parents))[parents]
+        going = np.flatnonzero(step.signs)
+        if not len(going):
+            raise FlipqError(
+                f"No game of {game} goes on after {plies} plies. Lower --opening-plies."
+            )
+        first, inverse = distinct(step.positions[going])
+        chances, lines = np.bincount(inverse, chances[going]).astype(float), going[first]
+        positions, history = step.positions[lines], history[kept[parents[lines]]]
+        history[:, ply] = moves[lines]
+    arrivals = rng.exponential(size=len(chances)) / chances
+    return history[np.argsort(arrivals)[:count], :plies]
+
+
+def _thin(chances: Floats, limit: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Priority sampling: keep at most `limit` lines, reweighted to keep each expected weight."""
+    if len(chances) <= limit:
+        return np.arange(len(chances)), chances
+    priorities = chances / (1 - rng.random(len(chances)))
+    order = np.argsort(-priorities)
+    return order[:limit], np.maximum(chances[order[:limit]], priorities[order[limit]])
 
 
 @dataclass(frozen=True)
@@ -54,7 +114,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class MatchResult(Tally):
+class MatchResult(Tally, ShownAsText):
     """From the first player's view."""
 
     players: tuple[str, str]
@@ -99,11 +159,6 @@ class MatchResult(Tally):
             return f"openings from {self.openings.name}"
         return f"{self.opening_plies}-ply openings"
 
-    def perfect_text(self) -> str:
-        if self.perfect_score is None:
-            return ""
-        return f"Perfect play would score {self.perfect_score:.3f} in this match."
-
     def shortfall_text(self) -> str:
         """Why there are fewer distinct games than were asked for, if there are."""
         if self.partial:
@@ -119,33 +174,19 @@ class MatchResult(Tally):
         return f"{only} came up; the rest are repeats."
 
     def text(self) -> str:
-        label = "Partial score" if self.partial else "Score"
+        label, perfect = "Partial score" if self.partial else "Score", self.perfect_score
         lines = [
             f"{self.players[0]} against {self.players[1]} on {self.game}",
             f"{self.games:,} games, {self.openings_text()}, seed {self.seed}",
             f"{label} {self.score_text()}: {self.counts_text()}",
             f"  as Black {self.as_black.score:.3f}: {self.as_black.counts_text()}",
             f"  as White {self.as_white.score:.3f}: {self.as_white.counts_text()}",
-            self.perfect_text(),
+            f"Perfect play would score {perfect:.3f} in this match." if perfect is not None else "",
             f"Thinking time: {self.seconds_a:.2f} against {self.seconds_b:.2f} CPU-seconds",
             SEARCH_NOTE if self.uses_search else "",
             self.shortfall_text(),
         ]
         return "\n".join(filter(None, lines))
-
-    def _repr_html_(self) -> str:
-        a, b = self.players
-        tallies = {"in all": self, "as Black": self.as_black, "as White": self.as_white}
-        rows = [[name, t.wins, t.draws, t.losses, f"{t.score:.3f}"] for name, t in tallies.items()]
-        return html_table(
-            [a, "won", "drawn", "lost", "score"],
-            rows,
-            f"Against {b} on {self.game}: {self.score_text()}.",
-            f"{self.games:,} games, {self.openings_text()}, seed {self.seed}.",
-            self.shortfall_text(),
-            self.perfect_text(),
-            SEARCH_NOTE if self.uses_search else "",
-        )
 
     def to_json(self) -> dict[str, Any]:
         def counts(tally: Tally) -> dict[str, Any]:
@@ -271,19 +312,6 @@ def checked_options(
 def checked_seed(seed: Any) -> int:
     """A random one for None."""
     return secrets.randbits(32) if seed is None else checked_number("--seed", seed, 0, MAX_SEED)
-
-
-def save_matches(file: Path, matches: Sequence[MatchResult]) -> None:
-    """Write every game: as PGN or GGF by the file's ending, or else as transcripts."""
-
-    def entries(job: Job) -> Iterator[Entry]:
-        for match in matches:
-            for entry in match.entries():
-                job.done += 1
-                yield entry
-
-    with working("Saving games", sum(match.games for match in matches)) as job:
-        save_games(file, entries(job))
 
 
 def _pair_scores(margins: Ints, numbers: Ints) -> Floats:

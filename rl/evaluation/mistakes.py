@@ -9,9 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..games import Game
-from ..games.boards import COLOUR_NAMES
-from ..records.notation import square_name
+from ..games import COLOUR_NAMES, Game
+from ..records import square_name
 from ..records.transcript import parse_game
 from ..support import figures
 from .statistics import Z95

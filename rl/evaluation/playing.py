@@ -13,12 +13,11 @@ from typing import Self
 
 import numpy as np
 
-from ..games.boards import Boards
+from ..games import Boards
 from ..jobs import check
 from ..players.base import Player, Turn, ask
-from ..records.record import Record
-from ..support.arrays import Ints
-from ..support.progress import Job, working
+from ..records import Record
+from ..support import Ints, Job, working
 from ..support.threads import Lender, allotted_cores, for_each
 from .referee import Referee
 
@@ -46,7 +45,7 @@ class Side:
     def __exit__(self, *exception: object) -> None:
         twins = [twin for twin in self._copies.items if twin is not self.player]
         # Close them in parallel, as each engine may take half a second to exit.
-        for_each(twins, lambda twin: twin.close(), threads=len(twins))
+        list(for_each(twins, lambda twin: twin.close(), threads=len(twins)))
 
     @property
     def can_use_threads(self) -> bool:
@@ -99,7 +98,7 @@ class Side:
             return moves
 
         with_rngs = zip(pieces, turn.rng.spawn(len(pieces)), strict=True)
-        return np.concatenate(for_each(with_rngs, choose, self.threads_for(len(pieces))))
+        return np.concatenate([*for_each(with_rngs, choose, self.threads_for(len(pieces)))])
 
 
 class _CpuClock:
@@ -179,7 +178,7 @@ def _one_at_a_time(
     # If two players ran in this process at once, their CPU times could not be told apart.
     outside = any(side.player.in_own_process for side in sides)
     wanted = len(pairs) if outside and all(side.can_use_threads for side in sides) else 1
-    for_each(pairs, play, sides[0].threads_for(wanted))
+    list(for_each(pairs, play, sides[0].threads_for(wanted)))
 
 
 def _take_turns(

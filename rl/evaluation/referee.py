@@ -11,15 +11,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..games import GAMES, Game, make_game
-from ..games.boards import RESIGN
+from ..games import GAMES, RESIGN, Game, make_game
 from ..players.base import Player, Turn, ask
 from ..players.outside import OutsidePlayer
-from ..records.record import Record
+from ..records import Record
 from ..roster import make_player
-from ..support import usercode
-from ..support.arrays import Ints, Positions
-from ..support.errors import FlipqError
+from ..support import FlipqError, Ints, Positions, usercode
 from ..support.hosting import describe_fault, host_command, request
 from ..support.threads import Task, cancel_and_wait
 

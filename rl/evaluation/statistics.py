@@ -9,7 +9,7 @@ from typing import NamedTuple
 import mpmath
 import numpy as np
 
-from ..support.arrays import Floats
+from ..support import Floats
 
 Z95 = 1.959964
 ELO = 400 / np.log(10)  # Elo points for one unit of log-odds

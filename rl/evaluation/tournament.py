@@ -17,11 +17,9 @@ from ..roster import Entrant, common_game, is_code, names_of, opened
 from ..storage.loading import read_stored
 from ..storage.run_folder import RunFolder
 from ..storage.tensorfile import describe
-from ..support import usercode
-from ..support.display import SEARCH_NOTE, html_table, text_table, visible
-from ..support.errors import FlipqError, checked_number, log, require_range
+from ..support import FlipqError, checked_number, log, require_range, usercode, working
+from ..support.display import SEARCH_NOTE, ShownAsText, text_table, visible
 from ..support.hosting import USUAL_MEMORY_MB
-from ..support.progress import working
 from .match import MatchResult, checked_options, play_match
 from .playing import progress_job
 from .referee import IsolatedPlayer, Referee, name_for_another_process
@@ -30,8 +28,6 @@ from .statistics import bradley_terry
 MAX_PLAYERS = 64
 MAX_SNAPSHOTS = 16  # of one run; a round robin's cost grows with the square
 MAX_CROSSTABLE = 10  # players; a wider table would not fit a terminal
-
-RatedSnapshot = tuple[float, float, float, float]  # seconds of training, Elo, and its interval
 
 
 @dataclass(frozen=True)
@@ -52,19 +48,10 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class TournamentResult:
+class TournamentResult(ShownAsText):
     standings: list[Standing]  # in the order given
     matches: list[MatchResult]
     seed: int = 0
-
-    def ratings_by_time(self) -> tuple[dict[str, list[RatedSnapshot]], dict[str, float]]:
-        """(the curve of each run, the rating of each other player), for a plot."""
-        curves: dict[str, list[RatedSnapshot]] = {}
-        for each in self.standings:
-            if each.run:
-                point = each.training_seconds or 0.0, each.elo, *each.ci95
-                curves.setdefault(each.run, []).append(point)
-        return curves, {each.player: each.elo for each in self.standings if not each.run}
 
     def conditions_text(self) -> str:
         first = self.matches[0]
@@ -103,11 +90,6 @@ class TournamentResult:
                 scores = [each.scores[opponent] for each in ranked]
                 columns[place] = ["-" if score is None else f"{score:.3f}" for score in scores]
         return [tuple(columns), *zip(*columns.values(), strict=True)]
-
-    def _repr_html_(self) -> str:
-        header, *rows = self._rows()
-        searched = any(match.uses_search for match in self.matches)
-        return html_table(header, rows, self.conditions_text(), SEARCH_NOTE if searched else "")
 
 
 class Snapshot(NamedTuple):

@@ -7,28 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games import Game
-from ..games.base import distinct
-from ..games.boards import Boards, random_games
-from ..games.othello import has_compiled_rules
-from ..games.tree import levels
+from ..games import Boards, Game, distinct, has_compiled_rules, levels
+from ..games.boards import random_games
 from ..players.base import Player, Turn, ValuePlayer
 from ..roster import guided_solver
-from ..support.arrays import Floats, Ints, Positions
-from ..support.errors import FlipqError
-from ..support.progress import working
+from ..support import FlipqError, Floats, Ints, Positions, working
 from ..support.threads import allotted_cores, for_each
-from .openings import distinct_openings, yardstick_plies
+from .match import distinct_openings, yardstick_plies
 from .playing import Side, progress_job
 
 MAX_DRAWN = 200_000  # games at a time; in Connect Four, nearly all end before the last squares
 SOLVED_PIECES = 256
 
-
-class Solved(NamedTuple):
-    positions: Positions
-    history: Ints
-    values: Floats  # (positions, squares): each move's final margin
+Solved = tuple[Positions, Ints, Floats]  # the first three fields of `GradedMoves`
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,7 @@ class GradedMoves(NamedTuple):
 
     positions: Positions
     history: Ints
-    values: Floats
+    values: Floats  # (positions, squares): each move's final margin
     moves: Ints
 
     @property
@@ -68,7 +59,7 @@ def whole_game(game: Game) -> Solved:
         values.insert(0, game.by_move(len(level.positions), level.parents, level.moves, margins))
         best = values[0].max(axis=1)
     positions = np.vstack([level.positions for level in tree])
-    return Solved(positions, np.vstack([level.history for level in tree]), np.vstack(values))
+    return positions, np.vstack([level.history for level in tree]), np.vstack(values)
 
 
 @lru_cache(maxsize=8, typed=True)  # a comparison grades every run on the same endgames
@@ -117,7 +108,7 @@ def solve_all(
 
         # The compiled solver serves many threads at once. The plain one would hold the GIL.
         threads = allotted_cores() if has_compiled_rules(game) else 1
-        return np.concatenate(for_each(pieces, work, threads), dtype=np.float32)
+        return np.concatenate([*for_each(pieces, work, threads)], dtype=np.float32)
 
 
 def _endgames(game: Game, count: int, play: Callable[[int], Boards]) -> Solved:
@@ -138,4 +129,4 @@ def _endgames(game: Game, count: int, play: Callable[[int], Boards]) -> Solved:
     if not len(positions):
         raise FlipqError(f"None of these games of {game} lasts so long. Raise --empties.")
     values = solve_all(game, positions, lambda solver, piece: solver.values(piece))
-    return Solved(positions, history, values)
+    return positions, history, values

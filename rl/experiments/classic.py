@@ -6,7 +6,7 @@ the table frozen, in a standard match. They use the same training loop as every 
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +20,7 @@ from ..learning.tabular import TabularAgent
 from ..players.learned import Learned
 from ..roster import make_player
 from ..runs.configure import configure
-from ..support.arrays import State
-from ..support.display import text_table
-from ..support.errors import require_range
-from ..support.progress import working
+from ..support import State, require_range, text_table, working
 from ..values.qtable import Table
 
 FROZEN_GAMES = 600
@@ -38,8 +35,7 @@ Published by the author of harada4atsushi/reversi. What still differs here: one 
 sides in self-play, updates wait for the end of each game, and minimax handles passes."""
 
 
-@dataclass(frozen=True)
-class Experiment:
+class Experiment(NamedTuple):
     title: str
     opponent: str | None  # None is self-play
     published: Tally  # wins, draws and losses
@@ -55,8 +51,7 @@ EXPERIMENTS = (
 )
 
 
-@dataclass(frozen=True)
-class ClassicResult:
+class ClassicResult(NamedTuple):
     learning: Tally  # the games that it learned from
     frozen: Tally | None  # afterwards, greedy and not learning, from paired 2-ply openings
     distinct_games: int  # among those that it learned from
@@ -66,11 +61,8 @@ def report(seeds: int, scale: float) -> str:
     """Our results beside the published ones."""
     require_range("--seeds", seeds, 1, 100)
     require_range("--scale", scale, 0.001, 100)
-    reruns = []
-    with working("Rerunning the experiments", seeds) as job:
-        for seed in range(seeds):
-            reruns.append(rerun(seed, scale))
-            job.done += 1
+    with working("Rerunning the experiments"):
+        reruns = [rerun(seed, scale) for seed in range(seeds)]
     rows = [["experiment", *HEADINGS]]
     for experiment in EXPERIMENTS:
         outcomes = [outcome[experiment] for outcome in reruns]

@@ -7,7 +7,6 @@ import os
 import signal
 import threading
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -25,11 +24,9 @@ from ..runs.signals import leave
 from ..runs.train import log as run_log
 from ..runs.train import train
 from ..storage.run_folder import RunFolder
-from ..support import usercode
+from ..support import FlipqError, TrainingError, checked_number, usercode, working
 from ..support.atomic import check_output, write_atomically
-from ..support.errors import FlipqError, TrainingError, checked_number
 from ..support.hosting import describe_fault
-from ..support.progress import working
 from ..support.threads import allotted_cores
 from . import figure, results
 from .curves import Axis, Groups, RunLog, differing
@@ -52,11 +49,10 @@ class ComparisonResult:
     rows: list[dict[str, object]]  # one for each run, as in `results.csv`
     failed: dict[str, str]  # the arms that were left out, and why
 
-    def _repr_markdown_(self) -> str:
-        return self.markdown
-
     def __repr__(self) -> str:
         return self.markdown
+
+    _repr_markdown_ = __repr__
 
 
 def compare(
@@ -95,7 +91,6 @@ def compare(
         for name in (*FIGURES, "results.csv", "results.md"):
             check_output(plan.folder / name, overwrite or (plan.folder / RECORD).exists(), inputs)
         save_plan(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
-        _announce(plan, setups)
         log.info(f"Training {len(plan.runs())} runs into {plan.folder}, {processes} at a time.")
         with _workers(processes) as for_each_run:
             failed = _train_all(plan, for_each_run)
@@ -131,6 +126,8 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
                 pass
         except FlipqError as error:
             raise FlipqError(f"Arm {arm}: {error}") from None
+        for note in setups[arm].notes:
+            log.warning(f"{arm}: {note}")
     return setups
 
 
@@ -145,17 +142,6 @@ def _checksum_of_code(setup: Setup) -> int:
             content += usercode.source_of(find(name).load()).encode()
     content += Path(settings.game_file).read_bytes() if settings.game_file else b""
     return zlib.crc32(content)
-
-
-def _announce(plan: Comparison, setups: dict[str, Setup]) -> None:
-    """Log the new runs' notes on their settings: each note once, with the arms it applies to."""
-    arms_of = defaultdict(list)
-    for arm, setup in setups.items():
-        if not all(RunFolder(plan.run_path(arm, seed)).holds_run() for seed in plan.seeds):
-            for note in setup.notes:
-                arms_of[note].append(arm)
-    for note, arms in arms_of.items():
-        log.warning(f"{', '.join(arms)}: {note}")
 
 
 def _read_runs(plan: Comparison) -> Groups:
@@ -207,7 +193,7 @@ def _train_all(plan: Comparison, for_each_run: ForEachRun) -> dict[str, str]:
 def _train_one(plan: Comparison, arm: str, seed: int) -> str:
     """Returns why it failed, or "" if it did not."""
     path = plan.run_path(arm, seed)
-    run_log.disabled = True  # `_announce` has already logged this run's notes
+    run_log.disabled = True  # `_checked` has already logged this run's notes
     try:
         train(path, resume=RunFolder(path).holds_run(), **plan.flags(arm, seed))
     except Exception as error:

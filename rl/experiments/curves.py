@@ -14,9 +14,7 @@ from ..evaluation.statistics import estimate
 from ..learning.settings import EvaluationSettings, Flags
 from ..runs.metrics import Row, read_rows
 from ..storage.run_folder import Config, RunFolder
-from ..support import usercode
-from ..support.arrays import Floats
-from ..support.errors import FlipqError, log
+from ..support import FlipqError, Floats, log, usercode
 from .plan import arm_of
 
 Axis = Literal["games", "seconds"]
@@ -179,11 +177,7 @@ def _labels(groups: list[list[RunLog]]) -> list[str]:
         pairs = [f"{n.removeprefix(OPTION)}={usercode.short(str(v))}" for n, v in own.items()]
         return ", ".join(pairs) if len(pairs) <= 3 else ""
 
-    def by_comparison(group: list[RunLog]) -> str:
-        path, arm = group[0].path, arm_of(group[0].path)
-        return f"{arm} ({path.parent.parent.name})" if arm else _shared_name(group)
-
-    for name in (_shared_name, by_comparison, by_settings):
+    for name in (_shared_name, by_settings):
         labels = [name(group) for group in groups]
         if all(labels) and len(set(labels)) == len(labels):
             return labels

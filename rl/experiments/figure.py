@@ -4,9 +4,9 @@ import itertools
 import math
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..storage.run_folder import SELF_PLAY
-from ..support.errors import FlipqError
+from ..support import FlipqError
 from ..support.figures import LETTERS_AN_INCH, PAGE_WIDTH, STYLE, Plot, wrapped
 from .curves import (
     Axis,
@@ -28,6 +28,9 @@ from .curves import (
     informative_opponents,
     mean_curve,
 )
+
+if TYPE_CHECKING:
+    from ..evaluation.tournament import TournamentResult
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hollow markers
 # tell the curves apart in greyscale, and let one show through another.
@@ -78,18 +81,16 @@ def draw(groups: Groups, metrics: Sequence[str] = (), axis: Axis = "games") -> P
 
 
 @matplotlib.rc_context(STYLE)
-def draw_ratings(
-    curves: Mapping[str, Sequence[tuple[float, float, float, float]]],
-    others: Mapping[str, float],
-    title: str,
-) -> Plot:
-    """Snapshots' (seconds, rating, low, high), and a level line for each other player's rating."""
-    figure, (axes,) = _page(1, list(curves), title)
-    for index, points in enumerate(curves.values()):
-        _trace(axes, Curve(*np.array(sorted(points), float).T), index)
-    for name, rating in others.items():
-        axes.axhline(rating, color="grey", linestyle=":", linewidth=0.8)
-        axes.annotate(name, (1, rating), xycoords=("axes fraction", "data"), va="center")
+def draw_ratings(result: "TournamentResult") -> Plot:
+    """A curve for each run's snapshots, and a level line for each other player."""
+    runs = list(dict.fromkeys(each.run for each in result.standings if each.run))
+    figure, (axes,) = _page(1, runs, result.conditions_text())
+    for index, run in enumerate(runs):
+        points = [(s.training_seconds, s.elo, *s.ci95) for s in result.standings if s.run == run]
+        _trace(axes, Curve(*np.array(points, float).T), index)
+    for other in (each for each in result.standings if not each.run):
+        axes.axhline(other.elo, color="grey", linestyle=":", linewidth=0.8)
+        axes.annotate(other.player, (1, other.elo), xycoords=("axes fraction", "data"), va="center")
     axes.set_ylabel("Elo rating, with its 95% interval")
     _time_axis(axes, "seconds")
     return Plot(figure)

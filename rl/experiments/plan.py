@@ -11,9 +11,8 @@ from typing import Any
 
 from ..learning.flags import merged, parsed
 from ..learning.settings import MAX_SEED, Flags, Settings, flag
-from ..support import usercode
+from ..support import FlipqError, as_damage, checked_number, require_range, usercode
 from ..support.atomic import write_atomically
-from ..support.errors import FlipqError, as_damage, checked_number, require_range
 
 RECORD = "comparison.json"
 RECORD_VERSION = 1

@@ -3,7 +3,6 @@
 import math
 import re
 import statistics
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,9 +18,7 @@ from ..roster import load_player
 from ..runs.metrics import csv_bytes
 from ..storage.run_folder import Config, RunFolder
 from ..storage.tensorfile import describe
-from ..support.display import text_table
-from ..support.errors import FlipqError, log
-from ..support.progress import working
+from ..support import FlipqError, log, text_table, working
 from .curves import INCIDENTAL, Groups, informative_opponents
 from .plan import Comparison
 
@@ -188,19 +185,9 @@ def _introduction(plan: Comparison, groups: Groups, results: Results) -> str:
 
 def _match_lengths(results: Results) -> str:
     """Two deterministic players play each opening once, and a small board has few openings."""
-    lengths = defaultdict(set)
-    for result in results.values():
-        for name, score in result.against_players.items():
-            lengths[f"against {_escaped(name)}"].add(score.games)
-        for score in result.against_arms.values():
-            lengths["head to head"].add(score.games)
-    counts = {
-        rival: " to ".join(f"{n:,}" for n in sorted({min(games), max(games)})) + " games"
-        for rival, games in lengths.items()
-    }
-    if len(set(counts.values())) == 1:
-        return f"{counts.popitem()[1]} each"
-    return ", ".join(f"{count} {rival}" for rival, count in counts.items())
+    matches = [each for r in results.values() for each in (r.against_players, r.against_arms)]
+    games = {score.games for each in matches for score in each.values()}
+    return " to ".join(f"{n:,}" for n in sorted({min(games), max(games)})) + " games each"
 
 
 def _achievements(

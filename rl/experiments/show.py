@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..games import Game, GameName
-from ..games.base import as_batch
-from ..games.boards import BLACK
+from ..games import BLACK, COLOUR_NAMES, Game, GameName, as_batch
+from ..records import Entry, Record, Start, diagram, value_labels
 from ..records.files import read_game
-from ..records.notation import diagram, value_labels
-from ..records.record import Entry, Record, Start, draw_records
 from ..roster import Entrant, opened, playable_games
-from ..support.errors import FlipqError
+from ..support import FlipqError
+from ..support.figures import CaptionedBoard, Plot, boards_plot
 
 MOST_SHOWN = 24  # boards of a batch
 
@@ -28,10 +26,20 @@ class Picture:
 
     def save(self, file: str | Path, *, overwrite: bool = False) -> None:
         """Write it as PNG, PDF or SVG, whichever the name ends in."""
-        draw_records(self.records, self.values, self.note).save(file, overwrite=overwrite)
+        self._plot().save(file, overwrite=overwrite)
 
     def _repr_html_(self) -> str:
-        return draw_records(self.records, self.values, self.note).html()
+        return self._plot().html()
+
+    def _plot(self) -> Plot:
+        """Legal moves get their values, or else dots."""
+        boards = []
+        for each, own in zip(self.records, self.values, strict=True):
+            state = f"{COLOUR_NAMES[each.turn]} to move" if each.turn else each.result()
+            marks = own or dict.fromkeys(each.legal(), "•")
+            columns = each.game.columns
+            boards.append(CaptionedBoard(columns, each.cells(), marks, each.last_move, state))
+        return boards_plot(boards, self.note)
 
     def __repr__(self) -> str:
         boards = zip(self.records, self.values, strict=True)

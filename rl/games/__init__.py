@@ -12,11 +12,17 @@ othello_kernels.py  Othello's rules, compiled
 
 from ..support import usercode
 from ..support.errors import FlipqError, whole
-from .base import Game, Step, Symmetry
-from .othello import Othello, has_compiled_rules
+from .base import Game, Step, Symmetry, as_batch, distinct, swap
+from .boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, RESIGN, WHITE, Boards
+from .othello import Othello, check_rules, has_compiled_rules
+from .symmetry import transform, transform_moves
 from .tictactoe import TicTacToe
+from .tree import Negamax, levels
 
 __all__ = ["GAMES", "Game", "Othello", "Step", "Symmetry", "TicTacToe", "make_game"]
+__all__ += ["BLACK", "COLOUR_NAMES", "NO_MOVE", "OVER", "RESIGN", "WHITE", "Boards"]
+__all__ += ["as_batch", "check_rules", "distinct", "has_compiled_rules", "swap"]
+__all__ += ["Negamax", "levels", "transform", "transform_moves"]
 
 GAMES: usercode.Registry = {
     "othello": Othello,

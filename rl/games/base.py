@@ -7,8 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
-from ..support.errors import FlipqError
+from ..support import Bitboards, FlipqError, Floats, Ints, Mask, Positions
 from . import bitboard
 
 
@@ -36,7 +35,6 @@ class Symmetry(IntEnum):
 KEEP_SHAPE = {Symmetry.NONE, Symmetry.HALF_TURN, Symmetry.UP_DOWN, Symmetry.LEFT_RIGHT}
 MAX_SIDE = 8
 SMALL = 16  # squares; the largest board whose positions can all be listed
-MOST_DRAWN = 8  # boards of a batch, in a notebook
 
 
 class Game(ABC):
@@ -178,23 +176,8 @@ class Game(ABC):
     def __hash__(self) -> int:
         return hash((self.name, self.size))
 
-    def _repr_html_(self) -> str:
-        return positions_html(self, self.start(1))
-
     def __str__(self) -> str:
         return f"{self.columns}x{self.rows} {self.name}"
-
-
-def positions_html(game: Game, positions: Positions) -> str:
-    """The first few of a batch. A position has no colours, so the mover is drawn in black."""
-    from ..support.figures import CaptionedBoard, boards_plot  # matplotlib is slow to load
-
-    shown, boards = positions[:MOST_DRAWN], []
-    for (own, other), legal in zip(game.cells(shown).astype(int), game.legal(shown), strict=True):
-        dots = dict.fromkeys(legal.nonzero()[0].tolist(), "•")
-        boards.append(CaptionedBoard(game.columns, own - other, dots, None, ""))
-    more = f"; the first {len(shown)} of {len(positions):,}" if len(shown) < len(positions) else ""
-    return boards_plot(boards, f"{game}, with the mover in black{more}").html()
 
 
 def as_batch(positions: Positions) -> Positions:

@@ -12,7 +12,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ..support.arrays import Bitboards, Bits, Floats, Ints
+from ..support import Bitboards, Bits, Floats, Ints
 from ..support.compiled import kernel
 
 # In Numba, mixing a plain integer with an unsigned one gives a signed or floating result.

@@ -1,17 +1,18 @@
 """Many games in progress, played in lockstep."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from ..support.arrays import Ints, Positions
+from ..support import Ints, Positions
 from .base import Game
 
 BLACK, WHITE, OVER = 1, -1, 0
 COLOUR_NAMES = {BLACK: "Black", WHITE: "White"}
 NO_MOVE = -1  # pads a history
 RESIGN = -2  # in place of a move: loses by the largest margin
+
+Chooser = Callable[[Positions, Ints, int], Ints]  # (positions, their games' numbers, ply) to moves
 
 
 class Boards:
@@ -67,25 +68,18 @@ def random_games(game: Game, count: int, plies: int, rng: np.random.Generator) -
     return boards
 
 
-class SelfPlay(NamedTuple):
-    """Every position in which a move was made, ply by ply."""
-
-    positions: Positions
-    margins: Ints  # the final margin of each position's mover
-
-
-def self_play(game: Game, games: int, choose: Callable[[Positions, Ints, int], Ints]) -> SelfPlay:
-    """Play whole games. `choose(positions, their games' numbers, ply)` makes both sides' moves."""
+def self_play(game: Game, games: int, choose: Chooser) -> tuple[Positions, Ints]:
+    """Play whole games. Returns the position of every move, and its mover's final margin."""
     boards, plies = Boards(game, games), list[tuple[Positions, Ints, Ints]]()
     while len(going := boards.unfinished()):
         positions = boards.positions[going]
         plies.append((positions, going, boards.turns[going]))
         boards.play(going, choose(positions, going, len(plies) - 1))
     positions, numbers, movers = map(np.concatenate, zip(*plies, strict=True))
-    return SelfPlay(positions, movers * boards.margins[numbers])
+    return positions, movers * boards.margins[numbers]
 
 
 def random_positions(game: Game, games: int) -> Positions:
     """Every position of a few random games, the same each time: something to check a kernel on."""
     rng = np.random.default_rng(0)
-    return self_play(game, games, lambda positions, *_: game.random_moves(positions, rng)).positions
+    return self_play(game, games, lambda positions, *_: game.random_moves(positions, rng))[0]

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..support.arrays import Bitboards, Floats, Ints, Mask, Positions
-from ..support.errors import log
+from ..support import Bitboards, Floats, Ints, Mask, Positions
 from . import othello_kernels as kernels
 from .base import Game, Step, Symmetry, as_batch, swap
 from .bitboard import square_bits
@@ -76,8 +75,7 @@ class Othello(Game):
         """(batch, squares): how many discs each move flips, 0 where it is illegal."""
         return kernels.flip_counts(positions, self.legal_bits(positions), self.rows, self.columns)
 
-    def gains(self, positions: Positions) -> Floats:
-        return self.flip_counts(positions)
+    gains = flip_counts
 
     def exposed(self, positions: Positions) -> Mask:
         if has_compiled_rules(self):
@@ -130,9 +128,10 @@ def _compare_with_kernels(game: Othello) -> RuleCheck:
     parents, moves, step = game.expand(positions)
     ends, margins = step.positions[step.signs == 0], step.margins[step.signs == 0]
     if not np.array_equal(margins, -np.asarray(game.final_margins(ends))):
-        log.warning(
-            f"{game.name}'s step() and final_margins() give different margins. Training and "
-            "matches follow step(). To change who wins, override only final_margins()."
+        game._rule_check = None
+        raise FlipqError(
+            f"{game.name}'s step() and final_margins() give different margins. To change who wins, "
+            "override only final_margins()."
         )
 
     same_moves = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..support.arrays import Bitboards, Bits, Floats, Ints, Mask, Positions
+from ..support import Bitboards, Bits, Floats, Ints, Mask, Positions
 from ..support.compiled import kernel
 from .bitboard import NONE, ONE, count, leading_zeros, lowest_bit, move_at
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..support.arrays import Bitboards, Ints, Positions
+from ..support import Bitboards, Ints, Positions
 from ..support.compiled import kernel
 from .base import Game, Symmetry
 from .bitboard import BITS_OF_BYTE

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Bitboards, Ints, Mask, Positions
+from ..support import Bitboards, Ints, Mask, Positions
 from .base import Game, Step, Symmetry, as_batch
 
 ROWS = [7, 7 << 8, 7 << 16]

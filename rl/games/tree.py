@@ -7,9 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from .. import jobs
-from ..support.arrays import Floats, Ints, Positions
-from ..support.errors import FlipqError, require_range
-from ..support.progress import Job, working
+from ..support import FlipqError, Floats, Ints, Positions, require_range, working
 from .base import Game, Step, distinct
 from .bitboard import MIX
 from .boards import NO_MOVE
@@ -60,14 +58,12 @@ def perft(game: Game, depth: int) -> int:
     """The leaves at this depth. A pass is a ply, and a finished game stays one leaf."""
     limits = MAX_OTHELLO_DEPTH if isinstance(game, Othello) else {}
     require_range("--depth", depth, 0, limits.get(game.size, MAX_DEPTH))
-    with working("Counting leaves", 1) as job:
-        return _leaves(game, game.first_position(), depth, job, 1)
+    with working("Counting leaves"):
+        return _leaves(game, game.first_position(), depth)
 
 
-def _leaves(game: Game, positions: Positions, depth: int, job: Job, share: float) -> int:
-    """`share` is these positions' part of the job."""
+def _leaves(game: Game, positions: Positions, depth: int) -> int:
     if depth <= 1 or not len(positions):
-        job.done += share
         return int(np.bitwise_count(game.legal_bits(positions)).sum()) if depth else len(positions)
     total = 0
     for batch in _batches(positions):
@@ -75,8 +71,7 @@ def _leaves(game: Game, positions: Positions, depth: int, job: Job, share: float
         replied = step.positions.compress(step.signs < 0, axis=0)
         passed = step.positions.compress(step.signs > 0, axis=0)
         total += int(np.count_nonzero(step.signs == 0))
-        total += _leaves(game, replied, depth - 1, job, share * len(batch) / len(positions))
-        total += _leaves(game, passed, depth - 2, job, 0)
+        total += _leaves(game, replied, depth - 1) + _leaves(game, passed, depth - 2)
     return total
 
 

@@ -9,11 +9,9 @@ import torch
 from torch import Tensor
 
 from ...models.pattern import CORNERS, COUNTS, PatternNetwork
-from ..games import Game, Othello
+from ..games import Game, Othello, check_rules, has_compiled_rules
 from ..games.boards import random_positions
-from ..games.othello import check_rules, has_compiled_rules
-from ..support.arrays import Floats, Positions
-from ..support.errors import log
+from ..support import Floats, Positions, log
 from . import evaluator
 from .compiled_pattern import FEWEST_TO_COPY, CompiledPattern, in_16_bits, step_sizes, weights_of
 from .evaluator import Weights

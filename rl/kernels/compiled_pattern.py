@@ -17,37 +17,14 @@ import torch
 from torch import Tensor
 
 from ...models.pattern import PatternNetwork
+from ..games import Othello
 from ..games.bitboard import BITS_OF_BYTE
-from ..games.othello import Othello
 from ..games.othello_kernels import legal_bits
-from ..support.arrays import Bitboards, Bits, Floats, Ints, Positions
+from ..support import Bitboards, Bits, Floats, Ints, Positions
 from ..support.compiled import kernel, prange, share_threads
-from . import gradients
-from .evaluator import (
-    CORNERS,
-    COUNTS,
-    GROUP,
-    Rows,
-    Scratch,
-    Weights,
-    find_rows,
-    logit,
-    new_scratch,
-    pool_corners,
-    sum_rows,
-)
-from .simd import (
-    INNER,
-    LANES,
-    WIDE_LANES,
-    aligned,
-    larger_magnitude,
-    load,
-    multiply,
-    refer,
-    store,
-    to_int16,
-)
+from . import evaluator, gradients, simd
+from .evaluator import CORNERS, COUNTS, GROUP, Rows, Scratch, Weights, new_scratch
+from .simd import INNER, LANES, WIDE_LANES, aligned, load, refer, store
 
 CHUNK = 64  # positions that a thread takes at a time
 FEWEST_TO_COPY = 128  # games; for fewer, a 16-bit copy of the table costs more than it saves
@@ -206,7 +183,7 @@ def _largest_entries(table: Floats, starts: Ints) -> Floats:
         for first in range(0, table.shape[1], LANES):
             most = load(largest, part * table.shape[1] + first)
             for row in range(starts[part], starts[part + 1]):
-                most = larger_magnitude(most, load(table, row * table.shape[1] + first))
+                most = simd.larger_magnitude(most, load(table, row * table.shape[1] + first))
             store(largest, part * table.shape[1] + first, most)
     return largest
 
@@ -216,7 +193,11 @@ def _round(table: Floats, scales: Floats, rounded: Ints) -> None:
     for row in prange(len(table)):
         for first in range(0, table.shape[1], LANES):
             start = row * table.shape[1] + first
-            store(rounded, start, to_int16(multiply(load(table, start), load(scales, first))))
+            store(
+                rounded,
+                start,
+                simd.to_int16(simd.multiply(load(table, start), load(scales, first))),
+            )
 
 
 @kernel()
@@ -242,7 +223,7 @@ def _fill_logits(
     reference = refer(weights)
     for index in range(len(positions)):
         planes = positions[index, 0], positions[index, 1], moves[0][index], moves[1][index]
-        logits[index] = logit(reference, planes, scratch, 0)
+        logits[index] = evaluator.logit(reference, planes, scratch, 0)
 
 
 @kernel(parallel=True)
@@ -258,7 +239,7 @@ def _read(positions: Positions, board: Bits, weights: Weights) -> tuple[Rows, Fl
         _fill_sums(positions[part], moves, weights, scratch, rows[part], sums[part])
         for index in range(chunk * CHUNK, min((chunk + 1) * CHUNK, batch)):
             for first in range(0, width, LANES):
-                plain, active = pool_corners(sums[index], first)
+                plain, active = evaluator.pool_corners(sums[index], first)
                 store(pooled, index * width + first, plain)
                 store(pooled, (batch + index) * width + first, active)
     return rows, sums, pooled
@@ -276,6 +257,6 @@ def _fill_sums(
     reference = refer(weights)
     for index in range(len(positions)):
         planes = positions[index, 0], positions[index, 1], moves[0][index], moves[1][index]
-        find_rows(reference, planes, scratch, 0, rows[index])
+        evaluator.find_rows(reference, planes, scratch, 0, rows[index])
     for index in range(len(positions)):
-        sum_rows(reference, rows[index], sums[index])
+        evaluator.sum_rows(reference, rows[index], sums[index])

@@ -18,27 +18,10 @@ from numba.core import types
 from numpy.typing import NDArray
 
 from ..games.bitboard import ONE, count, lowest_bit
-from ..support.arrays import Bitboards, Bits, Floats, Ints
+from ..support import Bitboards, Bits, Floats, Ints
 from ..support.compiled import kernel
-from .simd import (
-    INLINED,
-    LANES,
-    WIDE_LANES,
-    Reference,
-    add,
-    as_floats,
-    dot,
-    item,
-    load,
-    load_wide,
-    multiply_add,
-    reference_type,
-    relu,
-    spread,
-    store,
-    widen,
-    zeros_like,
-)
+from . import simd
+from .simd import INLINED, LANES, WIDE_LANES, Reference, add, item, load, store
 
 CORNERS, COUNTS = 4, 5  # as in `models/pattern.py`, which is not imported, as it needs torch
 GROUP = 16  # lines whose rows are added in the table's own type, before they become floats
@@ -76,7 +59,7 @@ class Scratch(NamedTuple):
 
 
 # The types that a search is compiled for.
-WEIGHTS = reference_type(
+WEIGHTS = simd.reference_type(
     Weights,
     **dict.fromkeys(["changes", "move_codes"], types.uint16[:, :, :, :, ::1]),
     offsets=types.uint32[::1],
@@ -87,7 +70,7 @@ WEIGHTS = reference_type(
     **dict.fromkeys(["hidden_bias", "output_bias"], types.float32[::1]),
     **dict.fromkeys(["output", "skip"], types.float32[:, ::1]),
 )
-SCRATCH = reference_type(
+SCRATCH = simd.reference_type(
     Scratch,
     discs=types.uint64[:, ::1],
     codes=types.uint16[:, ::1],
@@ -119,7 +102,7 @@ def find_rows(
     scratch.discs[slot, 0], scratch.discs[slot, 1] = mover, opponent
 
     for block in range(len(net.changes)):
-        total = load_wide(scratch.codes, first_code + block * WIDE_LANES)
+        total = simd.load_wide(scratch.codes, first_code + block * WIDE_LANES)
         changed = (mover ^ old_mover) | (opponent ^ old_opponent)
         while changed:
             bit = lowest_bit(changed)
@@ -127,7 +110,7 @@ def find_rows(
             old = np.int64(old_mover >> bit & ONE) + 2 * np.int64(old_opponent >> bit & ONE)
             new = np.int64(mover >> bit & ONE) + 2 * np.int64(opponent >> bit & ONE)
             change = ((block * 64 + bit) * 3 + old) * 3 + new
-            total = add(total, load_wide(net.changes, change * WIDE_LANES))
+            total = add(total, simd.load_wide(net.changes, change * WIDE_LANES))
         store(scratch.codes, first_code + block * WIDE_LANES, total)
 
     for vector in range(codes // LANES):
@@ -137,7 +120,7 @@ def find_rows(
                 for row in range(8):
                     entry = ((vector * 2 + side) * 8 + row) * 256 + np.uint8(legal >> 8 * row)
                     code = add(code, load(net.move_codes, entry * LANES))
-        store(rows, vector * LANES, add(widen(code), load(net.offsets, vector * LANES)))
+        store(rows, vector * LANES, add(simd.widen(code), load(net.offsets, vector * LANES)))
 
     for index, bits in enumerate((mover, opponent, moves, replies, mover | opponent)):
         rows[np.uint64(codes + index)] = net.count_rows[index] + count(bits)
@@ -149,12 +132,12 @@ def sum_rows(weights: Reference[Weights], rows: Rows, sums: Floats) -> None:
     net = weights[0]
     table, width = net.table, net.table.shape[1]
     for first in range(0, width, LANES):
-        counts = zeros_like(load(table, 0))
+        counts = simd.zeros_like(load(table, 0))
         for index in range(COUNTS):
             counts = add(counts, load(table, item(rows, len(net.offsets) + index) * width + first))
 
         for group in range(0, net.lines, GROUP):
-            top_left = top_right = low_left = low_right = zeros_like(counts)
+            top_left = top_right = low_left = low_right = simd.zeros_like(counts)
             for line in range(group, min(group + GROUP, net.lines)):
                 code = CORNERS * line
                 top_left = add(top_left, load(table, item(rows, code) * width + first))
@@ -163,17 +146,17 @@ def sum_rows(weights: Reference[Weights], rows: Rows, sums: Floats) -> None:
                 low_right = add(low_right, load(table, item(rows, code + 3) * width + first))
             for corner, total in enumerate((top_left, top_right, low_left, low_right)):
                 start = corner * width + first
-                so_far = load(sums, start) if group else as_floats(counts)
-                store(sums, start, add(so_far, as_floats(total)))
+                so_far = load(sums, start) if group else simd.as_floats(counts)
+                store(sums, start, add(so_far, simd.as_floats(total)))
 
 
 @kernel(inline="always")
 def pool_corners(sums: Floats, first: int) -> tuple[Any, Any]:
     """The corners' sums added up, as they are and after their squared ReLU, from this column on."""
-    plain = active = zeros_like(load(sums, 0))
+    plain = active = simd.zeros_like(load(sums, 0))
     for corner in range(CORNERS):
         total = load(sums, corner * sums.shape[1] + first)
-        plain, active = add(plain, total), multiply_add(relu(total), total, active)
+        plain, active = add(plain, total), simd.multiply_add(simd.relu(total), total, active)
     return plain, active
 
 
@@ -188,17 +171,20 @@ def logit(weights: Reference[Weights], planes: Planes, scratch: Scratch, slot: i
 
     for first in range(0, width, LANES):
         plain, active = pool_corners(scratch.sums, first)
-        total += dot(plain, load(net.skip, phase * width + first))
+        total += simd.dot(plain, load(net.skip, phase * width + first))
         store(scratch.active, first, active)
 
     for block in range(len(net.hidden)):
         even = load(net.hidden_bias, block * LANES)
-        odd = zeros_like(even)  # two running sums, which the processor can add to at once
+        odd = simd.zeros_like(even)  # two running sums, which the processor can add to at once
         for pair in range(width // 2):
             start = (block * width + 2 * pair) * LANES
-            left, right = spread(scratch.active[2 * pair]), spread(scratch.active[2 * pair + 1])
-            even = multiply_add(load(net.hidden, start), left, even)
-            odd = multiply_add(load(net.hidden, start + LANES), right, odd)
+            left, right = (
+                simd.spread(scratch.active[2 * pair]),
+                simd.spread(scratch.active[2 * pair + 1]),
+            )
+            even = simd.multiply_add(load(net.hidden, start), left, even)
+            odd = simd.multiply_add(load(net.hidden, start + LANES), right, odd)
         output = load(net.output, phase * len(net.hidden_bias) + block * LANES)
-        total += dot(relu(add(even, odd)), output)
+        total += simd.dot(simd.relu(add(even, odd)), output)
     return total  # type: ignore[no-any-return]

@@ -14,26 +14,11 @@ import torch
 from torch import Tensor
 
 from ..games.bitboard import ONE, count, lowest_bit
-from ..support.arrays import Bitboards, Floats, Ints
+from ..support import Bitboards, Floats, Ints
 from ..support.compiled import kernel, prange, share_threads
+from . import simd
 from .evaluator import CORNERS, COUNTS, Rows, Weights
-from .simd import (
-    CACHE_LINE,
-    INNER,
-    LANES,
-    add,
-    aligned,
-    item,
-    load,
-    multiply,
-    multiply_add,
-    over_root,
-    prefetch,
-    relu,
-    spread,
-    store,
-    zeros_like,
-)
+from .simd import CACHE_LINE, INNER, LANES, add, item, load, multiply, spread, store
 
 EPSILON = 2e-7  # RMSprop adds this to the root that it divides by
 AHEAD = 8  # rows that are being fetched while one is updated
@@ -62,10 +47,8 @@ def accumulate(table: Tensor, weights: Weights, rows: Rows, sums: Floats, gradie
         new = torch.sparse_coo_tensor(*listed, is_coalesced=True, check_invariants=False)
         table.grad = new if table.grad is None else table.grad + new
     else:
-        if table.grad is None:
-            table.grad = torch.from_numpy(aligned(np.zeros(table.shape, np.float32)))
-        table.grad = table.grad.to_dense()
-        _add_to_rows(table.grad.numpy(), touched, totals)
+        table.grad = torch.zeros_like(table) if table.grad is None else table.grad.to_dense()
+        table.grad.index_add_(0, torch.from_numpy(touched), torch.from_numpy(totals))
 
 
 @kernel()
@@ -135,7 +118,7 @@ def _list(marks: Bitboards, place: int, touched: Ints, places: Rows, totals: Flo
             touched[np.uint64(place)], places[row] = row, place
             place, bits = place + 1, bits & (bits - ONE)
     for start in range(first * totals.shape[1], place * totals.shape[1], LANES):
-        store(totals, start, zeros_like(load(totals, 0)))
+        store(totals, start, simd.zeros_like(load(totals, 0)))
 
 
 @kernel(**INNER)
@@ -156,10 +139,10 @@ def _scatter(
         for column in range(0, width, LANES):
             plain = load(gradient, index * width + column)
             active = multiply(load(gradient, (batch + index) * width + column), spread(2))
-            of_all = zeros_like(plain)
+            of_all = simd.zeros_like(plain)
             for corner in range(CORNERS):
                 corner_sum = load(sums, (index * CORNERS + corner) * width + column)
-                amount = multiply_add(active, relu(corner_sum), plain)
+                amount = simd.multiply_add(active, simd.relu(corner_sum), plain)
                 of_all = add(of_all, amount)
                 for code in range(first + corner, end, CORNERS):
                     start = item(places, item(read, code)) * width + column
@@ -167,15 +150,6 @@ def _scatter(
             for code in range(len(read) - counts, len(read)):  # every corner reads the counts
                 start = item(places, item(read, code)) * width + column
                 store(totals, start, add(load(totals, start), of_all))
-
-
-@kernel(parallel=True)
-def _add_to_rows(table: Floats, rows: Ints, amounts: Floats) -> None:
-    width = table.shape[1]
-    for index in prange(len(rows)):
-        for column in range(0, width, LANES):
-            start = rows[index] * width + column
-            store(table, start, add(load(table, start), load(amounts, index * width + column)))
 
 
 @kernel(parallel=True)
@@ -194,14 +168,14 @@ def descend(
     for index in prange(len(rows)):
         row, soon = rows[index], rows[min(int(np.int64(index)) + AHEAD, len(rows) - 1)]
         for first in range(0, width, LANES // 2):  # a cache line at a time
-            prefetch(weights, soon * width + first)
-            prefetch(squares, soon * width + first)
+            simd.prefetch(weights, soon * width + first)
+            simd.prefetch(squares, soon * width + first)
         shrink, fade = spread(level[0] / levels[row, 0]), spread(level[1] / levels[row, 1])
         levels[row, 0], levels[row, 1] = level[0], level[1]
         for first in range(0, width, LANES):
             start, gradient = row * width + first, load(gradients, np.int64(index) * width + first)
-            total = multiply_add(load(squares, start), fade, multiply(gradient, gradient))
+            total = simd.multiply_add(load(squares, start), fade, multiply(gradient, gradient))
             mean = multiply(total, spread(1 / count))
-            change = over_root(multiply(gradient, spread(-lr)), mean, spread(EPSILON))
-            store(weights, start, multiply_add(load(weights, start), shrink, change))
+            change = simd.over_root(multiply(gradient, spread(-lr)), mean, spread(EPSILON))
+            store(weights, start, simd.multiply_add(load(weights, start), shrink, change))
             store(squares, start, total)

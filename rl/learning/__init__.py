@@ -25,8 +25,7 @@ They use:
     variants/       n-step returns, prioritised replay, distributions, learning from a file
 """
 
-from ..support import usercode
-from ..support.errors import FlipqError
+from ..support import FlipqError, usercode
 
 # They are listed by path, so that choosing a table imports no torch.
 AGENTS: usercode.Registry = {

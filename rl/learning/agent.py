@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..support.arrays import Floats, Ints, Positions, State
+from ..support import Floats, Ints, Positions, State
 from ..values.qfunction import QFunction
 from . import exploration, targets
 from .flags import declared_options

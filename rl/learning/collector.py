@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..games import Game
-from ..support.arrays import Floats, Ints
+from ..support import Floats, Ints
 from . import targets
 from .agent import Agent
 from .exploration import Greed, RandomOpenings

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..support.arrays import Floats, State, nest, unnest
+from ..support import Floats, State, nest, unnest
 from ..values.qnetwork import QNetwork
 from .agent import Agent
 from .optimisers import OPTIMISERS

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..games.boards import BLACK, OVER, WHITE, Boards
-from ..support.arrays import Floats, Ints
+from ..games import BLACK, OVER, WHITE, Boards
+from ..support import Floats, Ints
 from ..support.compiled import kernel
 from .settings import Settings
 

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from ..support.errors import FlipqError
+from ..support import FlipqError
 from .recipes import DEFAULTS
 from .settings import BUDGET, Flags, Options, Settings, flag
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Floats, Positions
-from ..support.errors import FlipqError, NotFiniteError, TrainingError
+from ..support import FlipqError, Floats, Positions, TrainingError
+from ..support.errors import NotFiniteError
 from .agent import Agent
 from .replay import Replay, Transitions
 from .variants.priority import PrioritisedReplay

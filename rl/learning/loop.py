@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..support.arrays import Ints
+from ..support import Ints
 from . import schedules
 from .agent import Agent
 from .collector import Round, collect

@@ -15,10 +15,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..games.boards import BLACK, RESIGN, WHITE, Boards
+from ..games import BLACK, RESIGN, WHITE, Boards
 from ..players.base import Player, Turn, ask
 from ..players.learned import Learned
-from ..support.arrays import Ints, Mask, State, nest, unnest
+from ..support import Ints, Mask, State, nest, unnest
 from ..values.qfunction import QFunction
 from .settings import PAST, SELF
 

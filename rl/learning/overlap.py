@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from ..kernels.compiled_pattern import FEWEST_TO_COPY
-from ..support.arrays import Ints
+from ..support import Ints
 from ..support.threads import Task, cancel_and_wait
 from .agent import Agent
 from .collector import Round, collect

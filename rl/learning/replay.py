@@ -8,7 +8,7 @@ import numpy as np
 
 from ..games import Game
 from ..games.symmetry import random_symmetries, transform, transform_moves
-from ..support.arrays import Floats, Ints, Positions, State, nest, unnest
+from ..support import Floats, Ints, Positions, State, nest, unnest
 
 
 class Transitions(NamedTuple):
@@ -33,13 +33,9 @@ class Transitions(NamedTuple):
 
     @classmethod
     def zeros(cls, count: int) -> "Transitions":
-        return cls.of(
-            positions=np.zeros((count, 2), np.uint64),
-            moves=np.zeros(count, np.int64),
-            rewards=np.zeros(count, np.float32),
-            signs=np.zeros(count, np.int8),
-            after=np.zeros((count, 2), np.uint64),
-        )
+        before, after = np.zeros((2, count, 2), np.uint64)
+        moves, rewards = np.zeros(count, np.int64), np.zeros(count, np.float32)
+        return cls.of(before, moves, rewards, np.zeros(count, np.int8), after)
 
     @classmethod
     def joined(cls, parts: Sequence["Transitions"]) -> "Transitions":

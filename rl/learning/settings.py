@@ -5,7 +5,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...models import MODELS
-from ..support.errors import FlipqError
 from ..values.spec import NETWORK_SHAPE, Kind, ValuesSpec
 
 Flags = dict[str, Any]  # some settings, by name
@@ -119,11 +118,7 @@ class UpdateSettings(Section):
     symmetry: bool = setting("turn or mirror each sampled move at random; pattern needs none")
     lr: float = setting("the learning rate, or the table's alpha", 0, 1)
     lr_decay: float = setting("the learning rate falls in a line to this share", 0, 1)
-    lr_warmup: int = setting(
-        "after g games, the rate is times g / (g + this); with --init, its games",
-        0,
-        MAX_GAMES,
-    )
+    lr_warmup: int = setting("games until the rate is half of --lr; --init sets it", 0, MAX_GAMES)
     surprise: float = setting(
         "weight each squared error e by 1 + this * e; 0 is the plain mean", 0, 1000
     )
@@ -201,24 +196,3 @@ SECTIONS: list[Any] = [*reversed(Settings.__bases__)]
 
 def flag(name: str) -> str:
     return "--option" if name == "options" else "--" + name.replace("_", "-")
-
-
-def refuse_conflicts(settings: Settings) -> None:
-    if settings.games and settings.minutes:
-        raise FlipqError("Give --games or --minutes, not both.")
-    if settings.from_games and (settings.starts or settings.opponent):
-        raise FlipqError("--from-games plays no games, so it takes no --starts or --opponent.")
-    if "human" in (*settings.opponent, *settings.eval_opponent):
-        raise FlipqError("human cannot be an --opponent or --eval-opponent. Use `flipq play`.")
-    if settings.n_step > 1 and settings.td_lambda:
-        raise FlipqError("--n-step and --td-lambda are two ways to look ahead. Give one of them.")
-    if settings.priority and not settings.replay_size:
-        raise FlipqError("--priority chooses among stored moves, so it needs a --replay-size.")
-    if (settings.dueling or settings.atoms) and settings.afterstates:
-        raise FlipqError("--dueling and --atoms need an output for each move: --no-afterstates.")
-    if settings.atoms == 1:
-        raise FlipqError("--atoms must be 2 or more, or 0 for no distribution.")
-    if settings.atoms and (settings.td_lambda or settings.huber or settings.bootstrap != "max"):
-        raise FlipqError(
-            "--atoms has its own target and loss. Leave out --td-lambda, --bootstrap and --huber."
-        )

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..games.tree import levels
-from ..support.arrays import Floats
-from ..support.errors import log
+from ..games import levels
+from ..support import Floats, log
 from ..values.qtable import Table
 from .agent import Agent
 from .replay import Transitions

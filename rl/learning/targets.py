@@ -9,7 +9,7 @@ reward, which `QFunction.rewards` works out. With w the `--margin-weight`, it is
 
 import numpy as np
 
-from ..support.arrays import Floats, Ints
+from ..support import Floats, Ints
 
 
 def backup(rewards: Floats, signs: Ints, next_values: Floats, gamma: float) -> Floats:

@@ -6,12 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..games import Game
-from ..games.base import positions_html
-from ..games.boards import RESIGN
-from ..records.record import Record
-from ..support.arrays import Floats, Ints, Mask, Positions
-from ..support.errors import FlipqError, NotFiniteError
+from ..games import RESIGN, Game
+from ..records import Record
+from ..support import FlipqError, Floats, Ints, Mask, Positions
+from ..support.errors import NotFiniteError
 from ..values.qfunction import QFunction
 
 
@@ -28,9 +26,6 @@ class Turn:
     def legal(self) -> Mask:
         """(batch, squares): true where the player may move."""
         return self.game.legal(self.positions)
-
-    def _repr_html_(self) -> str:
-        return positions_html(self.game, self.positions)
 
 
 class Advice(NamedTuple):

@@ -6,17 +6,13 @@ from typing import NamedTuple, TypeGuard
 import numpy as np
 from numba import int64, uint64
 
-from ..games import Game, Othello
-from ..games.base import swap
+from ..games import Game, Negamax, Othello, check_rules, has_compiled_rules, swap
 from ..games.bitboard import BITS_OF_BYTE, ONE, count, lowest_bit, move_at
-from ..games.othello import check_rules, has_compiled_rules
 from ..games.othello_kernels import final_margin, legal_moves, play
-from ..games.tree import Negamax
 from ..kernels.simd import INNER, Reference, refer, reference_type
 from ..search.clock import SearchClock, count_node
-from ..support.arrays import Bitboards, Bits, Floats, Ints, Positions
+from ..support import Bitboards, Bits, FlipqError, Floats, Ints, Positions
 from ..support.compiled import kernel
-from ..support.errors import FlipqError
 from .base import Player, Turn, ValuePlayer
 
 MAX_DEPTH = 12
@@ -48,9 +44,7 @@ class Greedy(ValuePlayer):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         if not isinstance(game, Othello):  # a variant's moves flip discs too
-            raise FlipqError(
-                f"greedy is particular to Othello and cannot be used with {game.name}."
-            )
+            raise FlipqError(f"greedy is particular to Othello, and cannot play {game.name}.")
         self.othello = game
 
     def values(self, positions: Positions) -> Floats:
@@ -70,9 +64,7 @@ def minimax(game: Game, depth: int = 3) -> Player:
 def positional(game: Game, depth: int = 3) -> Player:
     """Counts weighted squares and legal moves."""
     if not _discs_decide(game):
-        raise FlipqError(
-            f"positional is particular to Othello and cannot be used with {game.name}."
-        )
+        raise FlipqError(f"positional is particular to Othello, and cannot play {game.name}.")
     rows, columns = (
         np.minimum(np.arange(n), np.arange(n)[::-1]) for n in (game.rows, game.columns)
     )

@@ -7,12 +7,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..games import Game, require_othello
-from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, RESIGN, WHITE
-from ..records.notation import colours, parse_square, square_name, square_names
-from ..records.record import Record
-from ..support.arrays import Ints, Positions
-from ..support.errors import FlipqError
+from ..games import BLACK, COLOUR_NAMES, NO_MOVE, RESIGN, WHITE, Game, require_othello
+from ..records import Record, colours, parse_square, square_name, square_names
+from ..support import FlipqError, Ints, Positions
 from .base import Turn
 from .outside import OutsidePlayer, split_command
 

@@ -8,11 +8,9 @@ from typing import TextIO
 import click
 import numpy as np
 
-from ..games import Game
-from ..games.boards import BLACK, COLOUR_NAMES, RESIGN, WHITE
-from ..records.notation import DISCS, diagram, square_names, value_labels
-from ..records.record import Record
-from ..support.arrays import Floats, Ints
+from ..games import BLACK, COLOUR_NAMES, RESIGN, WHITE, Game
+from ..records import DISCS, Record, diagram, square_names, value_labels
+from ..support import Floats, Ints
 from ..support.errors import FlipqError, PersonLeftError
 from .base import Player, Turn
 

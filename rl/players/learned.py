@@ -4,13 +4,11 @@ import copy
 
 import numpy as np
 
-from ..games.othello import has_compiled_rules
+from ..games import has_compiled_rules
 from ..search.alphabeta import EVERY_MOVE
 from ..search.deepening import IterativeDeepening, SearchResult, compiled_weights
 from ..search.discs import in_discs
-from ..support.arrays import Floats, Ints, Mask, Positions
-from ..support.errors import require_range
-from ..support.progress import working
+from ..support import Floats, Ints, Mask, Positions, require_range, working
 from ..support.threads import Lender
 from ..values.qfunction import QFunction
 from .base import Advice, Turn, ValuePlayer
@@ -106,17 +104,8 @@ class Search(ValuePlayer):
     def values(self, positions: Positions) -> Floats:
         positions = self.game.checked(positions)
         values = np.full((len(positions), self.game.squares), -np.inf, np.float32)
-        solved = self.is_solved(positions)
-        if solved.any():
-            margins = self.solver.values(positions[solved])
-            values[solved] = self.as_values(positions[solved], margins)
-        with self.searchers.borrow() as searcher, working("Searching", len(positions)) as job:
-            for index in np.flatnonzero(~solved & (self.game.legal_bits(positions) != 0)):
-                result = self._search(searcher, positions[index], EVERY_MOVE)
-                values[index] = result.scores
-                if result.exact:
-                    values[index] = self.as_values(positions[[index]], result.scores[None])
-                job.done += 1
+        if len(rows := np.flatnonzero(self.game.legal_bits(positions))):
+            values[rows] = [advice.values for advice in self.advice_on(positions[rows])]
         return values
 
     def advice_on(self, positions: Positions, also: Ints | None = None) -> list[Advice]:

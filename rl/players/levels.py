@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games import Game, Othello
+from ..games import Othello
 from ..search.discs import in_discs
-from ..support.arrays import Ints
+from ..support import Ints
 from ..values.qfunction import QFunction
 from .base import Player, Turn
 from .learned import Search
@@ -36,18 +36,10 @@ SEARCHES = {  # the levels above those
     6: [SearchLimits(2, 10), SearchLimits(16, 24)],
     4: [SearchLimits(12, 12)],
 }
-LEVEL_NAMES = {
-    1: "beginner",
-    2: "novice",
-    3: "casual",
-    4: "keen",
-    5: "practised",
-    6: "skilled",
-    7: "strong",
-    8: "very strong",
-    9: "formidable",
-    10: "full strength",
-}
+LEVEL_NAMES = (
+    *("beginner", "novice", "casual", "keen", "practised"),
+    *("skilled", "strong", "very strong", "formidable", "full strength"),
+)
 TOP_LEVEL = len(LEVEL_NAMES)
 NOISE = 0.6  # discs flipped; the scale of the noise that decides between similar moves
 
@@ -71,11 +63,6 @@ class NoisyGreedy(Player):
             discs = in_discs(self.q, turn.positions, self.q.values(turn.positions))
             scores += self.value_weight * discs
         return np.asarray(np.where(legal, scores, -np.inf).argmax(axis=1))
-
-
-def pretrained_title(game: Game) -> str:
-    """The shipped player has no noise, so it beats every level that has some."""
-    return f"above level {len(VALUE_WEIGHTS[game.size])}"
 
 
 def make_level(game: Othello, level: int, load: Callable[[], QFunction]) -> Player:

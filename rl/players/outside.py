@@ -15,21 +15,19 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import psutil
 
 from .. import jobs
 from ..games import Game
-from ..support.arrays import Ints
-from ..support.errors import FlipqError
+from ..support import FlipqError, Ints
 from .base import Player, Turn
 
 MAX_LINE, MAX_UNREAD_LINES = 65_536, 10_000
 SHOWN_LINES, SHOWN_CHARACTERS = 5, 400  # of a failed program's standard error
 DEBIAN_GAMES = "/usr/games"  # where gtp-rhino installs, often off PATH
 OWN_FILES = ("parameters.txt", "data/eval.dat")  # NTest and Edax look in the working folder
-CREATE_NEW_PROCESS_GROUP = 0x200  # `subprocess` defines it only on Windows
 
 
 class OutsidePlayer(Player):
@@ -111,7 +109,8 @@ class EngineProcess:
                 stdout=subprocess.PIPE,
                 stderr=None if show_errors else subprocess.PIPE,
                 cwd=_working_folder(Path(command[0])),
-                **detached_process_options(os.name),
+                start_new_session=True,  # Ctrl-C must not reach it, so that a run can save first
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # nor on Windows
             )
         except OSError as error:
             raise FlipqError(f"Cannot start {name}: {error.strerror}.") from None
@@ -169,13 +168,6 @@ class EngineProcess:
         self.cpu_seconds()
         if self._end.detach():
             _end(self.process, seconds=0 if at_once else 0.5)
-
-
-def detached_process_options(platform: str) -> dict[str, Any]:
-    """`Popen` options that keep Ctrl-C from the engine, so that a run can save before it ends."""
-    if platform == "nt":
-        return {"creationflags": CREATE_NEW_PROCESS_GROUP}
-    return {"start_new_session": True}
 
 
 def split_command(name: str, command: str) -> list[str]:

@@ -6,13 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..games import Game, Othello
-from ..games.base import swap
-from ..games.othello import has_compiled_rules
+from ..games import Game, Othello, has_compiled_rules, swap
 from ..search.deepening import compiled_weights, new_search, new_solver
-from ..support.arrays import Floats, Ints, Positions
-from ..support.errors import FlipqError
-from ..support.progress import working
+from ..support import FlipqError, Floats, Ints, Positions, working
 from ..support.threads import Lender
 from ..values.qfunction import QFunction
 from .base import Advice, Player, Turn, ValuePlayer, exact_advice
@@ -139,7 +135,7 @@ class Solver(ValuePlayer):
         total = len(positions) if len(positions) > 1 else None
         with self._solvers.borrow() as solver, working("Solving", total) as job:
             for index in np.flatnonzero(deep):
-                scores[index], moves[index] = solver.solve(positions[index], job)
+                scores[index], moves[index] = solver.solve(positions[index])
                 job.done += 1
             for start in range(0, len(rest), AT_ONCE):
                 part = rest[start : start + AT_ONCE]

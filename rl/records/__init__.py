@@ -14,3 +14,9 @@ ggf.py          GGF, the format of GGS and NBoard
 spreadsheet.py  CSV
 wthor.py        WTHOR, the French federation's binary archive
 """
+
+from .notation import DISCS, colours, diagram, parse_square, square_name, square_names, value_labels
+from .record import BadGame, Entry, Record, Start
+
+__all__ = ["DISCS", "BadGame", "Entry", "Record", "Start", "colours", "diagram", "parse_square"]
+__all__ += ["square_name", "square_names", "value_labels"]

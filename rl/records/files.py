@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from ..games import USUAL_GAME, GameName, make_games
-from ..games.base import Game
+from ..games import USUAL_GAME, Game, GameName, make_games
+from ..support import FlipqError, log
 from ..support.atomic import check_output, write_atomically, writing
-from ..support.errors import FlipqError, log
 from . import ggf, pgn, spreadsheet, transcript, wthor
 from .movetext import squares_in
 from .parsed_game import ParsedGame, likeliest_board, replay
@@ -143,7 +142,11 @@ def load_openings(
     for entry in load_games(path, [game]):
         if isinstance(entry, BadGame):
             bad.append(entry)
-        elif cause := _why_no_opening(entry, plies):
+        elif entry.record.start:
+            cause = "it starts from a position, and an opening is moves from the usual start."
+            bad.append(BadGame(entry.number, entry.line, cause))
+        elif not entry.record.turns[len(entry.record.moves[:plies])]:
+            cause = "it is a finished game. Pass --opening-plies to use its first moves."
             bad.append(BadGame(entry.number, entry.line, cause))
         else:
             openings.append(entry.record.moves[:plies])
@@ -151,15 +154,6 @@ def load_openings(
         with naming(path):
             raise FlipqError(str(bad[0]))
     return openings, bad
-
-
-def _why_no_opening(entry: Entry, plies: int | None) -> str:
-    record = entry.record
-    if record.start:
-        return "it starts from a position, and an opening is moves from the usual start."
-    if not record.turns[len(record.moves[:plies])]:
-        return "it is a finished game. Pass --opening-plies to use its first moves."
-    return ""
 
 
 def check_destination(path: Path, overwrite: bool, in_use: Iterable[str | Path | None]) -> None:
@@ -180,19 +174,15 @@ def check_appending(path: Path, game: Game, in_use: Iterable[str | Path | None])
             raise FlipqError(f"a game can be added only to a {wanted} file in UTF-8.")
 
 
-def games_text(entries: Iterable[Entry], ending: str) -> str:
-    return "".join(_texts(entries, ending))
-
-
 def save_games(path: Path, entries: Iterable[Entry], append: bool = False) -> None:
     """A failure leaves the file as it was."""
     with writing(path):
         before = path.read_bytes() if append and path.is_file() else b""
     before += b"\n" if before[-1:] not in (b"", b"\n") else b""
-    write_atomically(path, chain([before], map(str.encode, _texts(entries, path.suffix))))
+    write_atomically(path, chain([before], map(str.encode, game_texts(entries, path.suffix))))
 
 
-def _texts(entries: Iterable[Entry], ending: str) -> Iterator[str]:
+def game_texts(entries: Iterable[Entry], ending: str) -> Iterator[str]:
     write = {".pgn": pgn.game_text, ".ggf": ggf.game_text}.get(ending.lower(), _line)
     return (f"{write(entry)}\n" for entry in entries)
 

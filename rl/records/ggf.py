@@ -4,10 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from ..games.base import Game
-from ..games.boards import BLACK, COLOUR_NAMES, WHITE
-from ..games.othello import has_compiled_rules
-from ..support.errors import FlipqError
+from ..games import BLACK, COLOUR_NAMES, WHITE, Game, has_compiled_rules
+from ..support import FlipqError
 from .movetext import DRAW, IN_WORDS, SQUARE, Result, by_margin, is_title, parse_result, skip_title
 from .notation import board_letters, in_rows
 from .parsed_game import ParsedGame

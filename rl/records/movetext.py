@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games.boards import BLACK, OVER, WHITE
-from ..support.errors import FlipqError, log
+from ..games import BLACK, OVER, WHITE
+from ..support import FlipqError, log
 from .record import Record
 from .textfile import Line
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from ..games.base import Game
-from ..games.boards import BLACK, WHITE
-from ..support.arrays import Floats, Positions
+from ..games import BLACK, WHITE, Game
+from ..support import Floats, Positions
 
 COLUMNS = "abcdefgh"
 DISCS = {BLACK: "X", WHITE: "O"}

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ..games.base import Game
-from ..games.boards import COLOUR_NAMES
-from ..support.errors import FlipqError
+from ..games import COLOUR_NAMES, Game
+from ..support import FlipqError
 from .movetext import Result, legal_length, play_moves, without_padding
 from .positions import Problem
 from .record import BadGame, Entry, Record, Start

@@ -5,11 +5,8 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..games import Othello
-from ..games.base import Game
-from ..games.boards import BLACK
-from ..games.othello import has_compiled_rules
-from ..support.errors import FlipqError
+from ..games import BLACK, Game, Othello, has_compiled_rules
+from ..support import FlipqError
 from . import movetext
 from .notation import board_letters, in_rows
 from .parsed_game import XOT_PLIES, ParsedGame

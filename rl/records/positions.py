@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games.base import Game
-from ..games.boards import BLACK, WHITE
-from ..support.arrays import Positions
-from ..support.errors import FlipqError
+from ..games import BLACK, WHITE, Game
+from ..support import FlipqError, Positions
 from .textfile import Line
 
 CELLS = dict.fromkeys("xb*●⚫", BLACK) | dict.fromkeys("ow○⚪", WHITE) | dict.fromkeys("-._·", 0)

@@ -2,18 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..games.base import Game, swap
-from ..games.boards import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE
-from ..support.arrays import Ints, Positions
-from ..support.errors import FlipqError
+from ..games import BLACK, COLOUR_NAMES, NO_MOVE, OVER, WHITE, Game, swap
+from ..support import FlipqError, Ints, Positions
 from .notation import DISCS, board_letters, colours, parse_square, square_name, square_names
-
-if TYPE_CHECKING:
-    from ..support.figures import Plot
 
 
 class Start(NamedTuple):
@@ -161,21 +156,6 @@ class Record:
             if index < len(self.moves):
                 plies.append((turn, square_name(self.game, self.moves[index])))
         return plies
-
-    def _repr_html_(self) -> str:
-        return draw_records([self], [{}], self.transcript()).html()
-
-
-def draw_records(records: list[Record], labels: list[dict[int, str]], note: str) -> "Plot":
-    """Each game's current board. Its legal moves get its `labels`, or else dots."""
-    from ..support.figures import CaptionedBoard, boards_plot  # matplotlib is slow to load
-
-    boards = []
-    for each, own in zip(records, labels, strict=True):
-        state = f"{COLOUR_NAMES[each.turn]} to move" if each.turn else each.result()
-        marks = own or dict.fromkeys(each.legal(), "•")
-        boards.append(CaptionedBoard(each.game.columns, each.cells(), marks, each.last_move, state))
-    return boards_plot(boards, note)
 
 
 def _after_any_pass(game: Game, start: Start) -> tuple[Positions, int]:

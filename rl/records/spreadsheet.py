@@ -9,20 +9,10 @@ from functools import partial
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from ..games.base import Game
-from ..games.boards import BLACK, WHITE
-from ..support.errors import FlipqError
-from .movetext import (
-    DRAW,
-    IN_WORDS,
-    Result,
-    by_margin,
-    is_only_moves,
-    is_title,
-    parse_result,
-    split_result,
-    squares_in,
-)
+from ..games import BLACK, WHITE, Game
+from ..support import FlipqError
+from . import movetext
+from .movetext import DRAW, Result, is_only_moves, is_title, split_result, squares_in
 from .parsed_game import ParsedGame
 from .positions import is_board_line, parse_board_line
 from .textfile import MAX_BYTES
@@ -155,7 +145,8 @@ def find_games(text: str, layout: SheetLayout, boards: Sequence[Game]) -> list[P
         row = {name: cells[at] if at < len(cells) else "" for name, at in layout.columns.items()}
         has_moves = any(map(_holds_moves, cells)) or squares_in(row["moves"]) or unclosed
         is_comment = cells[0].startswith(("#", "%")) and not has_moves
-        unknown_header = not header and not parsed_games and all(map(_is_heading, cells))
+        is_first = not header and not parsed_games
+        unknown_header = is_first and all(map(is_title, filter(squares_in, cells)))
         if line <= header_line or cells == header or is_comment or unknown_header:
             continue
         parsed_games.append(parsed := _parse_game(line, row, boards))
@@ -165,10 +156,6 @@ def find_games(text: str, layout: SheetLayout, boards: Sequence[Game]) -> list[P
         elif too_long if header else _spills(cells, column):
             parsed.fault = f"it has moves in another column. Is a {layout.delimiter!a} stray?"
     return parsed_games
-
-
-def _is_heading(cell: str) -> bool:
-    return not squares_in(cell) or is_title(cell)
 
 
 def headings_of_a_table(text: str) -> list[str]:
@@ -184,7 +171,7 @@ def headings_of_a_table(text: str) -> list[str]:
 
 def _parse_game(line: int, row: dict[str, str], boards: Sequence[Game]) -> ParsedGame:
     moves, result = split_result(_moves(row["moves"]))
-    parsed = ParsedGame(line, [(line, moves)], result=parse_result(result))
+    parsed = ParsedGame(line, [(line, moves)], result=movetext.parse_result(result))
     describe(parsed, row, boards[0])
     try:
         if is_board_line(start := row.get("start", ""), boards):
@@ -207,10 +194,10 @@ def _result(row: dict[str, str], game: Game) -> Result | None:
     black, white = row.get("black discs", ""), row.get("white discs", "")
     if re.fullmatch("[0-9]{1,2}", black):
         white = white if re.fullmatch("[0-9]{1,2}", white) else str(game.squares - int(black))
-        return by_margin(f"{black}-{white}", int(black) - int(white))
-    if result := parse_result(row.get("result", "")):
+        return movetext.by_margin(f"{black}-{white}", int(black) - int(white))
+    if result := movetext.parse_result(row.get("result", "")):
         return result
     winner = re.sub(r"[.,]0+$", "", row.get("winner", "").lower().replace("−", "-"))
     if winner in WINNERS:
-        return Result(IN_WORDS[WINNERS[winner]], WINNERS[winner])
+        return Result(movetext.IN_WORDS[WINNERS[winner]], WINNERS[winner])
     return Result(f"winner {row['winner']}") if winner else None

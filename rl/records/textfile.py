@@ -11,7 +11,7 @@ from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
 
-from ..support.errors import FlipqError
+from ..support import FlipqError
 
 Line = tuple[int, str]  # its number in the file, and its text
 

@@ -4,18 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..games.base import Game
-from ..support.errors import FlipqError
-from . import movetext
+from ..games import Game
+from ..support import FlipqError
+from . import movetext, positions
 from .parsed_game import ParsedGame, likeliest_board
-from .positions import (
-    count_rows,
-    is_board_line,
-    is_frame,
-    parse_board_line,
-    parse_diagram,
-    stated_mover,
-)
+from .positions import is_board_line, parse_board_line, stated_mover
 from .record import Record, Start
 from .spreadsheet import HEADINGS, columns_named, describe
 from .textfile import Line, content_lines
@@ -40,7 +33,7 @@ def find_games(text: str, boards: Sequence[Game]) -> list[ParsedGame]:
     lines = content_lines(text.translate(movetext.FULL_WIDTH))
     if "Transcript:" in text and "Black (X)" in text:  # the whole output of `flipq play`
         lines = [line for line in lines if line[1].startswith("Transcript:")]
-    lines = movetext.unwrapped(line for line in lines if not is_frame(line[1]))
+    lines = movetext.unwrapped(line for line in lines if not positions.is_frame(line[1]))
     return _Reader(lines, boards).read()
 
 
@@ -56,7 +49,7 @@ class _Reader:
 
     def read(self) -> list[ParsedGame]:
         while self.taken < len(self.lines):
-            if rows := count_rows(self.lines, self.taken, self.boards):
+            if rows := positions.count_rows(self.lines, self.taken, self.boards):
                 self._diagram(self._take(rows))
             else:
                 self._line(*self._take(1)[0])
@@ -165,7 +158,7 @@ class _Reader:
         if not mover and (mover := stated_mover(self._ahead())):
             self._take(1)
         try:
-            parsed.starts = parse_diagram(rows, mover, self.boards)
+            parsed.starts = positions.parse_diagram(rows, mover, self.boards)
         except FlipqError as error:
             parsed.fault = str(error)
 

@@ -5,10 +5,8 @@ from collections import namedtuple
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..games import Othello
-from ..games.base import Game
-from ..games.boards import BLACK
-from ..support.errors import FlipqError
+from ..games import BLACK, Game, Othello
+from ..support import FlipqError
 from .movetext import by_margin
 from .parsed_game import ParsedGame
 from .positions import Problem

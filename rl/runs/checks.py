@@ -10,8 +10,8 @@ from ..games import Game, Symmetry
 from ..games.symmetry import false_symmetry
 from ..learning.guards import overridden_in
 from ..learning.loop import Training
-from ..learning.settings import ExplorationSettings, Flags, Settings, flag, refuse_conflicts
-from ..support.errors import FlipqError, log
+from ..learning.settings import ExplorationSettings, Flags, Settings, flag
+from ..support import FlipqError, log
 from ..support.usercode import Component, misspellings
 from ..values.spec import NETWORK_SHAPE
 
@@ -59,7 +59,24 @@ def _fits(network: str, game: Game) -> bool:
 def refuse_impossible(
     settings: Settings, game: Game, agent: Component, model: Component | None
 ) -> None:
-    refuse_conflicts(settings)
+    if settings.games and settings.minutes:
+        raise FlipqError("Give --games or --minutes, not both.")
+    if settings.from_games and (settings.starts or settings.opponent):
+        raise FlipqError("--from-games plays no games, so it takes no --starts or --opponent.")
+    if "human" in (*settings.opponent, *settings.eval_opponent):
+        raise FlipqError("human cannot be an --opponent or --eval-opponent. Use `flipq play`.")
+    if settings.n_step > 1 and settings.td_lambda:
+        raise FlipqError("--n-step and --td-lambda are two ways to look ahead. Give one of them.")
+    if settings.priority and not settings.replay_size:
+        raise FlipqError("--priority chooses among stored moves, so it needs a --replay-size.")
+    if (settings.dueling or settings.atoms) and settings.afterstates:
+        raise FlipqError("--dueling and --atoms need an output for each move: --no-afterstates.")
+    if settings.atoms == 1:
+        raise FlipqError("--atoms must be 2 or more, or 0 for no distribution.")
+    if settings.atoms and (settings.td_lambda or settings.huber or settings.bootstrap != "max"):
+        raise FlipqError(
+            "--atoms has its own target and loss. Leave out --td-lambda, --bootstrap and --huber."
+        )
     if agent.built_in == "sweep":
         if settings.opponent or settings.init or settings.game_file:
             raise FlipqError(
@@ -90,10 +107,15 @@ def conflicts(
             yield f"With --atoms, position_value() is in no target, and {where} overrides it."
         if not settings.replay_size and (where := overridden_in(own, "sample")):
             yield f"{where} samples from the replay, so it needs a --replay-size."
-    if settings.symmetry and (untrue := _untrue_symmetry(game)):
-        yield f"{untrue} Correct its `symmetries`, or pass --no-symmetry."
-    if model and model.built_in in SMALLEST_SIDE and (untrue := _untrue_symmetry(game)):
-        yield f"{untrue} --model {settings.model} needs it. Correct its `symmetries`."
+    # A subclass inherits its symmetries, though its own rules may lack them.
+    built_into = bool(model and model.built_in in SMALLEST_SIDE)
+    is_own = not type(game).__module__.startswith("flipq.rl.")
+    if is_own and (settings.symmetry or built_into) and (untrue := false_symmetry(game)):
+        way_out = f"as --model {settings.model} needs it" if built_into else "or pass --no-symmetry"
+        yield (
+            f"{game.name} declares the symmetry {untrue.name}, but its legal moves do not have it. "
+            f"Correct its `symmetries`, {way_out}."
+        )
 
 
 def notes(
@@ -145,11 +167,3 @@ def warning_of_an_unused_target_network(training: Training) -> Iterator[None]:
             "network was never copied, and every target came from its first weights. Train for "
             "longer, or lower --target-every."
         )
-
-
-def _untrue_symmetry(game: Game) -> str | None:
-    """A subclass inherits its symmetries, though its own rules may lack them."""
-    built_in = type(game).__module__.startswith("flipq.rl.")
-    if built_in or (symmetry := false_symmetry(game)) is None:
-        return None
-    return f"{game.name} declares the symmetry {symmetry.name}, but its legal moves do not have it."

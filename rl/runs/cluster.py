@@ -30,7 +30,7 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from ..learning.processes import ProcessGroup
 from ..learning.settings import Settings
-from ..support.errors import FlipqError, TrainingError
+from ..support import FlipqError, TrainingError
 from ..values.qfunction import QFunction
 from ..values.qnetwork import QNetwork
 

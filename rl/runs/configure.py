@@ -5,7 +5,7 @@ The game, the agent and the network become objects here, once. The rest of a run
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +39,7 @@ from ..roster import Entrant, absolute_name, is_code, is_engine
 from ..storage import tensorfile
 from ..storage.loading import locate, read_stored
 from ..storage.run_folder import Config, RunFolder
-from ..support import usercode
-from ..support.errors import FlipqError
-from ..support.usercode import Component
+from ..support import Component, FlipqError, usercode
 from ..values.spec import NETWORK_SHAPE, Kind, ValuesSpec, find_network
 from . import checks
 
@@ -92,9 +90,6 @@ class Setup:
 
     def entrants(self, names: Sequence[str]) -> list[Entrant]:
         return [self.objects.get(name, name) for name in names]
-
-    def with_settings(self, settings: Settings) -> "Setup":
-        return replace(self, config=self.config.model_copy(update={"settings": settings}))
 
 
 def configure(flags: Flags) -> Setup:

@@ -8,16 +8,15 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 from ..learning.loop import Report, Training
 from ..learning.processes import ProcessGroup
 from ..learning.settings import Flags, Settings
-from ..support.errors import FlipqError
+from ..support import Component, FlipqError
 from ..support.threads import allotted_cores, env_number
-from ..support.usercode import Component
 
 MAX_DEFAULT_THREADS = 8  # a round's batches are too small to keep more busy
 SPECIAL_STEPS = 0xFFFFFFF0  # step numbers from here on are SLURM's own, such as `salloc`'s shell
@@ -106,16 +105,12 @@ def _in_interactive_shell() -> bool:
     return not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
 
 
-class Reading(NamedTuple):
-    clock: float
-    usable: float  # CPU-seconds that this process has had, or that were idle
-
-
-def _reading() -> Reading:
+def _reading() -> tuple[float, float]:
+    """The time, and the CPU-seconds that this process has had or that were idle."""
     cpus, process = psutil.cpu_times(percpu=True), psutil.Process()
     allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else range(len(cpus))
     idle = sum(times.idle for cpu, times in enumerate(cpus) if cpu in allowed)
-    return Reading(time.monotonic(), time.process_time() + idle)
+    return time.monotonic(), time.process_time() + idle
 
 
 class AdjustThreads:
@@ -139,11 +134,10 @@ class AdjustThreads:
     def __call__(self, training: Training, report: Report) -> None:
         import torch
 
-        now = _reading()
-        if now.clock - self.last.clock < READING_SECONDS:
+        seconds, usable = np.subtract(now := _reading(), self.last)
+        if seconds < READING_SECONDS:
             return
-        free = (now.usable - self.last.usable) / (now.clock - self.last.clock)
-        threads, self.last = max(1, min(round(free), self.most)), now
+        threads, self.last = max(1, min(round(usable / seconds), self.most)), now
         torch.set_num_threads(threads)
         if threads < self.most and not self.told:
             log.info("Other programs are busy, so this run takes fewer threads while they are.")

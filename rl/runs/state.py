@@ -13,15 +13,13 @@ from ..learning.processes import ProcessGroup
 from ..learning.schedules import Progress, crossed
 from ..learning.settings import CHANGEABLE_ON_RESUME, Settings
 from ..learning.variants.recorded import RecordedGames
+from ..records import BadGame
 from ..records.files import load_games
-from ..records.record import BadGame
 from ..storage import exports, tensorfile
 from ..storage.loading import read_stored, values_from
 from ..storage.run_folder import RunFolder
-from ..support.arrays import State, nest, unnest
-from ..support.atomic import write_with_fallback
+from ..support import State, nest, unnest, working, write_with_fallback
 from ..support.errors import DamagedFileError, FlipqError, TrainingError, as_damage, log
-from ..support.progress import working
 from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
 from .configure import GIVEN, Setup, initial_source, same
@@ -151,7 +149,7 @@ def read_recorded(settings: Settings, game: Game) -> tuple[RecordedGames, int]:
             elif settings.from_games and (entry.record.turn or not entry.record.moves):
                 unfinished += 1
             else:
-                kept.append(RecordedGames.of(game, [entry.record]))
+                kept.append(RecordedGames.of(entry.record))
     if not kept:
         why = "no game in it is played to the end. For openings and positions, use --starts."
         raise FlipqError(f"{path}: {why if unfinished else bad[0]}")

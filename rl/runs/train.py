@@ -3,37 +3,27 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..evaluation.match import MatchResult
 from ..learning.loop import Hook, Training
 from ..learning.opponents import OpponentPool
 from ..learning.schedules import Progress
-from ..learning.settings import Flags, Settings
+from ..learning.settings import Flags
 from ..players.base import Player
 from ..records.textfile import file_name
 from ..roster import common_game, opened
-from ..storage.run_folder import RunFolder, new_folder
-from ..support import usercode
-from ..support.arrays import nest
-from ..support.errors import FlipqError, NotFiniteError
-from ..support.progress import working
+from ..storage.run_folder import Config, RunFolder, new_folder
+from ..support import FlipqError, nest, usercode, working
+from ..support.errors import NotFiniteError
+from . import state
 from .checks import warning_of_an_unused_target_network
 from .configure import Setup, configure, reconfigure
 from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
 from .metrics import Metrics
 from .signals import StopRequest, leave
-from .state import (
-    Origin,
-    Save,
-    assemble,
-    diverged,
-    first_origin,
-    refuse_a_changed_file,
-    saved_origin,
-)
+from .state import Origin, Save, assemble
 from .watching import Callback, Evaluate, LogTraining, Run, ShowProgress, check_opponents
 
 log = logging.getLogger(__name__)
@@ -44,11 +34,9 @@ class Outcome:
     """The state of a run when its process ends."""
 
     folder: Path
-    settings: Settings
-    method: str
+    config: Config
     progress: Progress
-    results: dict[str, MatchResult]  # of this launch's latest evaluation, by opponent
-    metrics: dict[str, float]  # the latest value of each
+    evaluation: Evaluate  # it has the latest results and metrics
     stopped_by: int  # a signal's number, or 0
     left_out: int  # bad games in the file of `--starts` or `--from-games`
 
@@ -134,17 +122,19 @@ def lead(
         def begin(origin: Origin) -> tuple[Origin, Training]:
             return origin, assemble(setup, origin, pool, processes)
 
-        resumed = folder.read_checkpoint(lambda p: begin(saved_origin(p, settings)), set_aside=True)
-        origin, training = resumed or begin(first_origin(setup))
+        resumed = folder.read_checkpoint(
+            lambda p: begin(state.saved_origin(p, settings)), set_aside=True
+        )
+        origin, training = resumed or begin(state.first_origin(setup))
         if resumed:
-            refuse_a_changed_file(setup, origin)
+            state.refuse_a_changed_file(setup, origin)
         else:
             stop.run_unless_stopped(lambda: check_opponents(training, [*pool.members, *yardsticks]))
 
         stack.enter_context(processes.launched())
         if processes.size > 1:
             origin.arrays |= nest("q", training.agent.q.state())
-            processes.broadcast((settings, origin))
+            processes.broadcast((setup.config, origin))
         left_out, resuming = origin.left_out, bool(resumed)
         del origin, resumed  # they hold a second copy of every array
 
@@ -155,23 +145,14 @@ def lead(
         metrics = Metrics(folder, settings, training.progress.games)
         evaluate = Evaluate(metrics, dict(zip(labels, yardsticks, strict=True)), stop)
         _train(training, evaluate, Save(folder, setup, stop), callbacks)
-    return Outcome(
-        folder.path,
-        settings,
-        setup.config.method,
-        training.progress,
-        evaluate.results,
-        metrics.latest,
-        stop.number,
-        left_out,
-    )
+    return Outcome(folder.path, setup.config, training.progress, evaluate, stop.number, left_out)
 
 
 def _train(
     training: Training, evaluate: Evaluate, save: Save, callbacks: Sequence[Callback]
 ) -> None:
-    run, log_training = Run(training, evaluate), LogTraining(training, evaluate.metrics)
-    users: list[Hook] = [lambda *_, call=callback: call(run) for callback in callbacks]
+    log_training = LogTraining(training, evaluate.metrics)
+    users: list[Hook] = [lambda *_, call=call: call(Run(training, evaluate)) for call in callbacks]
     with working("Training", total=1) as job, warning_of_an_unused_target_network(training):
         show = ShowProgress(job, training, evaluate)
         try:
@@ -180,7 +161,7 @@ def _train(
             adjust = [AdjustThreads()] if AdjustThreads.suits(training) else []
             training.run([save.restore_folder, log_training, evaluate, *users, save, show, *adjust])
         except NotFiniteError:
-            raise diverged(training) from None
+            raise state.diverged(training) from None
         log_training.finish(training)
         evaluate.finish(training)
 
@@ -190,8 +171,8 @@ def follow(setup: Setup, stop: StopRequest) -> None:
     if setup.settings.processes == 1:
         raise FlipqError("Several processes were started. Give --devices and --nodes to match.")
     with prepared(setup.settings, setup.model) as processes, processes.launched():
-        settings, origin = processes.broadcast((setup.settings, Origin()))
-        setup = setup.with_settings(settings)
+        config, origin = processes.broadcast((setup.config, Origin()))
+        setup = replace(setup, config=config)
         with _pool(setup) as pool:
             training = assemble(setup, origin, pool, processes)
             del origin

@@ -15,15 +15,13 @@ import numpy as np
 
 from ..evaluation.grade import grade
 from ..evaluation.match import MatchResult, play_match
-from ..games.boards import BLACK
-from ..games.othello import Othello, has_compiled_rules
+from ..games import BLACK, Othello, has_compiled_rules
 from ..learning import schedules
 from ..learning.loop import Report, Training
 from ..learning.schedules import Progress, crossed
 from ..players.base import Player
 from ..players.learned import Learned
-from ..support.errors import FlipqError
-from ..support.progress import Job
+from ..support import FlipqError, Job
 from .metrics import Metrics
 from .signals import StopRequest
 
@@ -181,49 +179,27 @@ class Run:
     """A run in progress. Each callback is given it after every round."""
 
     def __init__(self, training: Training, evaluate: Evaluate) -> None:
-        self._training, self._metrics, self._evaluate = training, evaluate.metrics, evaluate
+        self._training, self._metrics = training, evaluate.metrics
         self.settings = training.settings  # such as `settings.lr`; they cannot be changed
         self.folder: Path = self._metrics.folder.path
         # This player uses the current values, so it changes as training goes on.
         self.player = Learned(training.agent.q)
         self.player.name = str(self.folder)
-
-    @property
-    def games(self) -> int:
-        return self._training.progress.games
-
-    @property
-    def seconds(self) -> float:
-        """The seconds spent training, not counting evaluations, saving and callbacks."""
-        return self._training.progress.seconds
-
-    @property
-    def spent(self) -> float:
-        """The share of the budget that has been used, from 0 to 1."""
-        return self._training.spent
-
-    @property
-    def ended(self) -> bool:
-        """Whether this is the last call."""
-        return self._training.ended
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        """The latest logged value of each metric."""
-        return dict(self._metrics.latest)
-
-    @property
-    def evaluated(self) -> bool:
-        """Whether this round ended in an evaluation. If not, `metrics` repeats older scores."""
-        return self._evaluate.is_fresh(self._training)
+        self.games = training.progress.games
+        self.seconds = training.progress.seconds  # not counting evaluations, saving and callbacks
+        self.spent = training.spent  # the share of the budget that has been used, from 0 to 1
+        self.ended = training.ended  # whether this is the last call
+        self.metrics = dict(self._metrics.latest)  # the latest logged value of each
+        self.evaluated = evaluate.is_fresh(training)  # if not, `metrics` repeats older scores
 
     def log(self, name: str, value: float) -> None:
         """Add a point to a curve of your own, in TensorBoard and in `metrics.csv`."""
         self._metrics.write(self._training.progress, {name: _checked_metric(name, value)})
+        self.metrics[name] = float(value)
 
     def stop(self) -> None:
         """End the run after this round. It is saved and evaluated, and can be resumed."""
-        self._training.stopped = True
+        self._training.stopped = self.ended = True
 
 
 Callback = Callable[[Run], object]

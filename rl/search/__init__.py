@@ -8,10 +8,9 @@ A searched move goes from `players/learned.py` through two files:
     alphabeta.py   alpha-beta in plain Python, for any game and Q-function; read this first
     or midgame.py  the same search, compiled for Othello and the pattern network
 
-A solved move goes from `players/perfect.py` through two:
+A solved move goes from `players/perfect.py` through one:
 
-    solver.py      finds the exact score from null-window searches (MTD(f))
-    endgame.py     the null-window search, compiled
+    endgame.py     finds the exact score from null-window searches (MTD(f)), compiled
 
 They use:
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..games import Game
-from ..games.base import Step
-from ..support.arrays import Floats, Ints, Positions
+from ..games import Game, Step
+from ..support import Floats, Ints, Positions
 from ..values.qfunction import QFunction
 from .clock import SearchClock
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import jobs
 from ..kernels.simd import INLINED, operation
-from ..support.arrays import Ints
+from ..support import Ints
 from ..support.compiled import kernel
 
 # The entries of a node counter: the nodes left before the clock is called, and the clock's address.

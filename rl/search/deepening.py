@@ -10,18 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..games import Game
-from ..games.othello import has_compiled_rules
-from ..support.arrays import Floats, Positions
-from ..support.progress import working
+from ..games import Game, has_compiled_rules
+from ..support import Floats, Positions, working
 from ..values.qfunction import QFunction
 from .alphabeta import EVERY_MOVE, TIE_BREAK, UNIT, PlainSearch, RootMoves
 from .clock import SearchClock
 
 if TYPE_CHECKING:
     from ..kernels.evaluator import Weights
+    from .endgame import EndgameSolver
     from .midgame import CompiledSearch, ProbCutMargins
-    from .solver import EndgameSolver
 
 # Shares of the time for a move.
 LAST_START = 0.6  # an iteration that began later would seldom finish
@@ -188,6 +186,6 @@ def new_solver(
 ) -> "EndgameSolver":
     """It counts its nodes on its guide's clock, or else on this one."""
     with working(COMPILING):
-        from .solver import EndgameSolver
+        from .endgame import EndgameSolver
 
     return EndgameSolver(game, guide.clock if guide else clock or SearchClock(), guide)

@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 from ..games.bitboard import ONE
 from ..games.othello_kernels import INNER_COLUMNS
 from ..kernels.simd import INLINED, call_llvm, operation
-from ..support.arrays import Bits
+from ..support import Bits
 from ..support.compiled import kernel
 
 WORD = ir.IntType(64)

@@ -12,8 +12,7 @@ import numpy as np
 
 from ..games import Game
 from ..games.boards import self_play
-from ..support.arrays import Floats, Ints, Positions
-from ..support.progress import working
+from ..support import Floats, Ints, Positions, working
 from ..values.qfunction import QFunction
 
 GAMES = 192

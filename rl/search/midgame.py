@@ -12,7 +12,7 @@ from ..games.bitboard import ONE, count, lowest_bit, scramble
 from ..games.othello_kernels import final_margin
 from ..kernels.evaluator import SCRATCH, WEIGHTS, Scratch, Weights, logit, new_scratch
 from ..kernels.simd import BORROWING, INLINED, INNER, Reference, refer, reference_type
-from ..support.arrays import Bits, Floats, Ints, Positions
+from ..support import Bits, Floats, Ints, Positions
 from ..support.compiled import kernel
 from ..values.qfunction import QFunction
 from . import tables
@@ -122,14 +122,11 @@ class CompiledSearch:
         self.state.base_draft[0] += STAGES
 
     def score_all(self, root: RootMoves, depth: int) -> None:
-        self._search(root, depth, EVERY_MOVE)
+        self.deepen(root, depth, EVERY_MOVE)
 
-    def deepen(self, root: RootMoves, depth: int) -> None:
-        self._search(root, depth, root.multi_pv)
-
-    def _search(self, root: RootMoves, depth: int, multi_pv: int) -> None:
-        root.depth, memory = depth, (self.weights, self.state)
-        _search_root(root.mover, root.opponent, depth, np.uint64(multi_pv), root.rows, *memory)
+    def deepen(self, root: RootMoves, depth: int, also: int = 0) -> None:
+        root.depth, exact = depth, np.uint64(root.multi_pv | also)
+        _search_root(root.mover, root.opponent, depth, exact, root.rows, self.weights, self.state)
 
     def state_values(self, positions: Positions, depth: int = 0) -> Floats:
         """The value of each of these positions to its mover, looking this far ahead."""

@@ -7,7 +7,7 @@ moves a shallower one's value, by the stage of the game and by how large a lead 
 import numpy as np
 
 from ..games.boards import self_play
-from ..support.arrays import Floats, Ints, Positions
+from ..support import Floats, Ints, Positions
 from .alphabeta import UNIT
 from .midgame import LEADS, SHALLOW_DEPTHS, STAGES, CompiledSearch, ProbCutMargins
 
@@ -51,7 +51,7 @@ def _self_play_positions(search: CompiledSearch) -> Positions:
         values += TEMPERATURE * rng.gumbel(size=len(values))
         return np.asarray(game.by_move(len(positions), parents, moves, values).argmax(axis=1))
 
-    return self_play(game, GAMES, choose).positions
+    return self_play(game, GAMES, choose)[0]
 
 
 def _smoothed_deviations(empties: Ints, leads: Floats, changes: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..games.bitboard import scramble
 from ..kernels.simd import INLINED, aligned
-from ..support.arrays import Bits, Ints
+from ..support import Bits, Ints
 from ..support.compiled import kernel
 from .alphabeta import INFINITY
 

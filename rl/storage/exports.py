@@ -6,9 +6,7 @@ from typing import Any
 
 from ..games import make_game
 from ..learning.flags import as_text
-from ..support.arrays import State, nest, unnest
-from ..support.atomic import check_output, write_atomically
-from ..support.errors import FlipqError
+from ..support import FlipqError, State, check_output, nest, unnest, write_atomically
 from ..support.usercode import FOLDERS, Files, anonymous, supply_all
 from . import tensorfile
 from .loading import PRETRAINED, locate, read_stored, require_same_game, stored_game

@@ -7,10 +7,8 @@ from typing import Any, TypeVar
 
 from ...models import MODELS
 from ..games import GAMES, Game, make_game
-from ..support import usercode
-from ..support.arrays import State, unnest
+from ..support import Component, State, unnest, usercode
 from ..support.errors import DamagedFileError, FlipqError, MisfitError, as_damage, log
-from ..support.usercode import Component
 from ..values.qfunction import QFunction
 from ..values.qtable import Table
 from ..values.spec import ValuesSpec, find_network

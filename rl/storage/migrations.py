@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..support.arrays import State
-from ..support.errors import FlipqError
+from ..support import FlipqError, State
 
 Json = dict[str, Any]
 Metadata = dict[str, str]

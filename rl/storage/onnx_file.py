@@ -16,11 +16,8 @@ from torch import Tensor, nn
 
 from ..games import Game, Othello
 from ..games.boards import random_positions
-from ..support import usercode
-from ..support.arrays import Floats
-from ..support.atomic import write_atomically
+from ..support import Floats, usercode, working, write_atomically
 from ..support.errors import FlipqError, require_extra
-from ..support.progress import working
 from ..values.qnetwork import QNetwork
 from . import tensorfile
 from .loading import load_values, read_stored, stored_game

@@ -143,10 +143,8 @@ class RunFolder:
 def new_folder(label: str) -> Path:
     """Create a new folder under checkpoints/."""
     name = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for attempt in itertools.count(1):
-        path = Path("checkpoints", name if attempt == 1 else f"{name}-{attempt}")
-        if not path.exists():
-            break
+    paths = (Path("checkpoints", name + f"-{n}" * (n > 1)) for n in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
     path.mkdir(parents=True)
     return path
 

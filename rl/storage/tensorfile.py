@@ -14,9 +14,7 @@ from pydantic import TypeAdapter
 
 from ..learning.flags import as_text
 from ..learning.schedules import Progress
-from ..support import usercode
-from ..support.arrays import State, nest, unnest
-from ..support.errors import FlipqError, as_damage
+from ..support import FlipqError, State, as_damage, nest, unnest, usercode
 from ..values.spec import ValuesSpec
 from .migrations import FORMAT_VERSION, Metadata, completed, migrations_from
 

@@ -1,17 +1,20 @@
 """Names for the arrays that pass between layers."""
 
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
-Bits: TypeAlias = np.uint64  # a set of squares: bit 8 * row + column, whatever the board's size
-Bitboards: TypeAlias = NDArray[np.uint64]
-Positions: TypeAlias = NDArray[np.uint64]  # (batch, 2): the mover's discs, then the opponent's
-Ints: TypeAlias = NDArray[np.signedinteger[Any]]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-State: TypeAlias = dict[str, NDArray[Any]]  # what a part of a run saves and restores
+    Bits: TypeAlias = np.uint64  # a set of squares: bit 8 * row + column, whatever the board's size
+    Bitboards: TypeAlias = NDArray[np.uint64]
+    Positions: TypeAlias = NDArray[np.uint64]  # (batch, 2): the mover's discs, then the opponent's
+    Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+    Floats: TypeAlias = NDArray[np.floating[Any]]
+    Mask: TypeAlias = NDArray[np.bool_]
+else:  # so that `flipq --help` need not load NumPy
+    Bits = Bitboards = Positions = Ints = Floats = Mask = Any
+State: TypeAlias = dict[str, "NDArray[Any]"]  # what a part of a run saves and restores
 
 
 def nest(prefix: str, state: State) -> State:

@@ -1,7 +1,7 @@
-"""Results as text and as HTML. HTML escapes all text, as a name may hold anything."""
+"""Results as text, for a terminal or a notebook."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 SEARCH_NOTE = "This result uses search on top of learned values."
@@ -31,9 +31,10 @@ def text_table(rows: Sequence[Sequence[object]], markdown: bool = False) -> str:
     )
 
 
-def html_table(header: Sequence[object], rows: Iterable[Sequence[object]], *notes: str) -> str:
-    def line(tag: str, cells: Sequence[object]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+class ShownAsText:
+    """A result that a notebook shows as the command prints it."""
 
-    table = f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
-    return f"<div>{table}<p>{'<br>'.join(map(escape, filter(None, notes)))}</p></div>"
+    text: Callable[..., str]
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.text())}</pre>"

@@ -97,7 +97,7 @@ class CaptionedBoard(NamedTuple):
 
 @matplotlib.rc_context(STYLE)
 def boards_plot(boards: Sequence[CaptionedBoard], note: str) -> Plot:
-    across = min(len(boards), BOARDS_A_ROW) or 1
+    across = min(len(boards), BOARDS_A_ROW)
     size = 3 * across, 3.2 * math.ceil(len(boards) / across) + 0.3
     figure = Figure(figsize=size, layout="constrained")
     figure.supxlabel(wrapped(note, figure), fontsize="medium")

@@ -30,12 +30,8 @@ def is_users_file(file: str) -> bool:
 
 def import_beside(file: Path) -> None:
     """From now on, `import` finds the modules in this file's folder, and no other user's."""
-    _folder_of[str(file)] = file.parent
-    _enter(file.parent)
-
-
-def _enter(folder: Path) -> None:
     global _current
+    folder = _folder_of.setdefault(str(file), file.parent)
     if _current and _current[0] == folder:
         return
     if _current:
@@ -59,13 +55,13 @@ def _leave(folder: Path, before: set[str], hidden: Modules) -> None:
     _put_aside[folder] = paths, _take(set(own))
     sys.path[:] = [path for path in sys.path if path not in paths]
     sys.modules.update(hidden)
-    builtins.__import__ = _import  # type: ignore[assignment]
+    builtins.__import__ = _import
 
 
 def _import(name: str, globals: Any = None, *arguments: Any, **keywords: Any) -> ModuleType:
     """For an `import` inside a function, which may run long after its file was loaded."""
-    if folder := _folder_of.get(globals and globals.get("__file__")):
-        _enter(folder)
+    if globals and globals.get("__file__") in _folder_of:
+        import_beside(Path(globals["__file__"]))
     return _usual_import(name, globals, *arguments, **keywords)
 
 

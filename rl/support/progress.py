@@ -11,7 +11,7 @@ class Job:
     label: str  # such as "Playing games"
     total: float | None = None  # None where it is not known
     done: float = 0
-    note: str = ""  # anything more, such as "score between -6 and -2"
+    note: str = ""  # anything more, such as "match 3 of 10"
     started: float = field(default_factory=time.monotonic)
 
 

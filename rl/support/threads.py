@@ -2,12 +2,13 @@
 
 import contextvars
 import ctypes
+import itertools
 import math
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from typing import Generic, TypeVar
@@ -85,33 +86,34 @@ def cancel_and_wait(*tasks: Task[T]) -> None:
         task.wait(deadline - time.monotonic())
 
 
-def for_each(items: Iterable[T], work: Callable[[T], R], threads: int) -> list[R]:
-    """`work`'s result for each item, from this many threads. The first failure cancels the rest."""
-    waiting, results = deque(enumerate(items)), dict[int, R]()
+def for_each(items: Iterable[T], work: Callable[[T], R], threads: int) -> Generator[R, None, None]:
+    """Yield `work`'s results in order, from this many threads. A failure cancels the rest."""
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    numbered, taking, results = enumerate(items), threading.Lock(), dict[int, R]()
 
     def take_items() -> None:
         while True:
             jobs.check()
-            try:
-                index, item = waiting.popleft()
-            except IndexError:
-                return
-            results[index] = work(item)
+            with taking:
+                if (taken := next(numbered, None)) is None:
+                    return
+            results[taken[0]] = work(taken[1])
 
-    tasks: list[Task[None]] = []
+    tasks = [Task(take_items) for _ in range(threads)]
+    running = {task.future for task in tasks}
     try:
-        if threads == 1:
-            take_items()
-        else:
-            tasks.extend(Task(take_items) for _ in range(threads))
-        running = {task.future for task in tasks}
-        while running:
-            ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
-            for future in ended:
-                future.result()  # raises what the work raised
+        for index in itertools.count():
+            while running and index not in results:
+                ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+                for future in ended:
+                    future.result()  # raises what the work raised
+            if index not in results:
+                return
+            yield results.pop(index)
     finally:
         cancel_and_wait(*tasks)
-    return [results[index] for index in range(len(results))]
 
 
 class Lender(Generic[T]):

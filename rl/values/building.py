@@ -5,10 +5,8 @@ from torch import nn
 
 from ...models.heads import Distributional, Dueling
 from ..games import Game
-from ..support import usercode
-from ..support.arrays import State
+from ..support import Component, State, usercode
 from ..support.errors import FlipqError, MisfitError
-from ..support.usercode import Component
 from .spec import ValuesSpec
 
 MAX_WEIGHTS = 200_000_000

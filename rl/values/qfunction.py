@@ -5,10 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
-from ..games import Game
-from ..games.tree import Negamax
-from ..support.arrays import Floats, Ints, Positions, State
-from ..support.errors import require_range
+from ..games import Game, Negamax
+from ..support import Floats, Ints, Positions, State, require_range
 from .spec import ValuesSpec
 
 MAX_LOOK_AHEAD = 8  # plies

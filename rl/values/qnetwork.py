@@ -23,9 +23,8 @@ from ...models.pattern import PatternNetwork
 from ..games import Game
 from ..kernels.agreement import compile_checked
 from ..kernels.compiled_pattern import FEWEST_TO_COPY
-from ..support.arrays import Floats, Ints, Positions, State
+from ..support import Component, Floats, Ints, Positions, State
 from ..support.errors import NotFiniteError
-from ..support.usercode import Component
 from .building import architecture_of, build_network, load_weights
 from .noise import exploring_mode, is_noisy, reset_noise
 from .qfunction import QFunction

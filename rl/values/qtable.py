@@ -7,9 +7,8 @@ import numpy as np
 
 from ..games import Game
 from ..games.bitboard import scramble
-from ..support.arrays import Floats, Ints, Mask, Positions, State
+from ..support import FlipqError, Floats, Ints, Mask, Positions, State
 from ..support.compiled import kernel
-from ..support.errors import FlipqError
 from .qfunction import QFunction
 from .spec import ValuesSpec
 

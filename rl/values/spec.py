@@ -5,8 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...models import MODELS
-from ..support import usercode
-from ..support.errors import FlipqError
+from ..support import FlipqError, usercode
 
 Kind = Literal["table", "network"]
 NETWORK_SHAPE = ("model", "width", "depth", "afterstates", "dueling", "atoms")

@@ -8,7 +8,7 @@ import pytest
 from helpers import CONNECT_FOUR, PERFECT_4, WIPE_OUT, positions_after, svg_words
 from matplotlib.colors import to_hex
 
-from flipq.rl import FlipqError, Player, Turn, make_game, match, show
+from flipq.rl import FlipqError, Player, make_game, match, show
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.support.figures import Plot
 
@@ -62,11 +62,10 @@ def test_a_position_is_drawn_with_its_discs_in_place(discs):
     black, white = "#111111", "#f8f8f8"
     after_b1 = {(2, 1): black, (2, 2): black, (2, 3): black, (3, 2): black, (3, 3): white}
     assert discs(show("b1", board=4)) == after_b1
-    assert "Black wins" in show(WIPE_OUT).records[0]._repr_html_()
+    assert "Black wins" in show(WIPE_OUT)._repr_html_()
     assert discs(show("g6", game=CONNECT_FOUR)) == {(7, 6): black}
     game = make_game("othello", 4)
-    assert "the first 8 of 20" in Turn(game, game.start(20), None)._repr_html_()
-    assert len(discs(game)) == 4
+    assert len(discs(show(game.start(2)))) == 4
 
 
 def test_a_players_values_are_drawn_on_the_moves():

@@ -7,7 +7,7 @@ from helpers import svg_words
 
 from flipq.rl import grade, hold, load_player, make_game, read_games
 from flipq.rl.evaluation import mistakes
-from flipq.rl.evaluation.openings import distinct_openings
+from flipq.rl.evaluation.match import distinct_openings
 from flipq.rl.evaluation.truth import own_endgames
 from flipq.rl.games.boards import Boards
 from flipq.rl.records.record import Record

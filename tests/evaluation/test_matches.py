@@ -10,8 +10,7 @@ import pytest
 from helpers import CONNECT_FOUR, posix_only, wait_until
 
 from flipq.rl import FlipqError, Player, grade, load_player, make_game, match, tournament
-from flipq.rl.evaluation.match import play_match
-from flipq.rl.evaluation.openings import distinct_openings
+from flipq.rl.evaluation.match import distinct_openings, play_match
 from flipq.rl.evaluation.statistics import effective_games, wilson
 from flipq.rl.games import tree
 from flipq.rl.games.boards import Boards, random_games

@@ -14,7 +14,7 @@ from torch import nn
 
 from flipq.rl import DQNAgent, FlipqError, Player, TabularAgent, ValuePlayer, check, train
 from flipq.rl.experiments import checking
-from flipq.rl.experiments.checking.cases import CASES, TWO_NETWORKS
+from flipq.rl.experiments.checking.cases import CASES
 from flipq.rl.games import GAMES, Othello, Step, Symmetry, TicTacToe
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.support.errors import TrainingError
@@ -56,7 +56,7 @@ def failed(verdict):
 
 
 def test_the_hand_built_cases_follow_the_plain_rules():
-    for case in [*CASES, TWO_NETWORKS]:
+    for case in CASES:
         record = parse_game(Othello(4), case.moves)
         after = plain.play(plain.board_of(record.positions[-2][0], 4), record.moves[-1])
         replies, again = plain.moves(after), plain.moves([-cell for cell in after])
@@ -71,7 +71,10 @@ def test_a_right_update_passes(base):
     for right in (agent(base), BASES[base][0]):
         verdict = check(right)
         assert verdict.passed, verdict
-        assert {"the shape", "the update", *(case.check for case in CASES)} <= {*verdict.checks}
+        assert {"the shape", "the update", "the end of the game", *NOT_AT_THE_END} <= {
+            *verdict.checks
+        }
+        assert ("the target network" in verdict.checks) == (base != "table")
 
 
 @pytest.mark.parametrize("base", BASES)

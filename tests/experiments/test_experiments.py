@@ -13,8 +13,9 @@ import psutil
 import pytest
 from helpers import FLIPQ, ROOT, games_saved, posix_only, svg_words, wait_until
 
-from flipq.rl import FlipqError, TabularAgent, compare, load_player, plot
+from flipq.rl import FlipqError, TabularAgent, compare, load_player, match, plot
 from flipq.rl.evaluation.statistics import critical_t, difference, estimate, significant
+from flipq.rl.evaluation.tournament import Standing, TournamentResult
 from flipq.rl.experiments import compare as comparing
 from flipq.rl.experiments import figure
 from flipq.rl.experiments.curves import RunLog, find_runs, group_seeds, mean_curve
@@ -136,9 +137,14 @@ def test_the_figure_draws_the_interval_and_owns_up_to_a_fixed_opponent():
 
 
 def test_ratings_are_drawn_against_time(tmp_path):
-    points = [(2.0, 50.0, 20.0, 80.0), (1.0, -90.0, -120.0, -60.0)]
-    figure.draw_ratings(tmp_path / "elo.svg", {"run": points}, {"greedy": 40.0}, "6x6")
-    assert {"run", "greedy", "6x6", "Seconds of training"} <= set(svg_words(tmp_path / "elo.svg"))
+    standings = [Standing("greedy", 40.0, (10.0, 70.0), [])]
+    for seconds, elo in [(1.0, -90.0), (2.0, 50.0)]:
+        ci95 = elo - 30, elo + 30
+        standings.append(Standing("", elo, ci95, [], run="run", training_seconds=seconds))
+    drawn = figure.draw_ratings(TournamentResult(standings, [match("naive", "naive", games=2)]))
+    assert drawn.figure.axes[0].lines[0].get_xydata().tolist() == [[1, -90], [2, 50]]
+    drawn.save(tmp_path / "elo.svg")
+    assert {"run", "greedy", "Seconds of training"} <= set(svg_words(tmp_path / "elo.svg"))
 
 
 @pytest.mark.parametrize(

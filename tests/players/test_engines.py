@@ -16,7 +16,6 @@ from helpers import FORCED_PASS, ROOT, positions_after, posix_only, wait_until
 from flipq.rl import FlipqError, Turn, load_player, make_game, match, tournament
 from flipq.rl.evaluation.match import play_match
 from flipq.rl.players.engines import answer_limit
-from flipq.rl.players.outside import detached_process_options
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.roster import absolute_name
 
@@ -162,7 +161,6 @@ def test_a_bad_name_is_refused_and_no_shell_sees_it(flipq, name, cause):
 
 
 def test_engines_start_out_of_the_reach_of_ctrl_c(fake):
-    assert detached_process_options("nt") == {"creationflags": 0x200}  # a new process group
     with load_player(fake("gtp", "resigns")) as player:
         assert os.name == "nt" or os.getsid(player.engine.process.pid) != os.getsid(0)
 

@@ -14,7 +14,7 @@ from flipq.rl import FlipqError, make_game, read_games
 from flipq.rl.games.boards import random_games
 from flipq.rl.records import ggf
 from flipq.rl.records.files import (
-    games_text,
+    game_texts,
     load_games,
     load_openings,
     parse_games,
@@ -26,6 +26,10 @@ from flipq.rl.records.record import BadGame, Entry, Record, Start
 SAMPLES = ROOT.parent / "shared" / "games"
 START = "8 " + "-" * 27 + "O*------*O" + "-" * 27 + " *"
 JOINED = WIPE_OUT.replace(" ", "")
+
+
+def games_text(entries, ending):
+    return "".join(game_texts(entries, ending))
 
 
 def summary(content):

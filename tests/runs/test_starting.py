@@ -22,7 +22,7 @@ from flipq.rl import DQNAgent, grade, load_player, make_game, match, train
 from flipq.rl.records.notation import square_name
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.runs import hardware as pacing
-from flipq.rl.runs.hardware import AdjustThreads, Reading
+from flipq.rl.runs.hardware import AdjustThreads
 from flipq.rl.support.arrays import unnest
 
 
@@ -168,7 +168,7 @@ def test_a_run_moves_between_gpu_and_cpu(flags, first, tmp_path):
 
 def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
     # After each second: 1.3 cores were to be had, then 3.9, then 8.
-    readings = map(Reading, [0, 1, 2, 3], [0, 1.3, 5.2, 13.2])
+    readings = enumerate([0, 1.3, 5.2, 13.2])
     chosen = []
     monkeypatch.setattr(pacing, "_reading", lambda: next(readings))
     monkeypatch.setattr("torch.get_num_threads", lambda: 4)

@@ -30,7 +30,7 @@ def test_cancelling_a_task_cancels_those_that_it_started():
 
 def test_the_first_failure_stops_the_other_threads():
     with pytest.raises(ZeroDivisionError):
-        for_each([1, 0], lambda item: 1 / item and until_cancelled(), threads=2)
+        list(for_each([1, 0], lambda item: 1 / item and until_cancelled(), threads=2))
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -44,7 +44,7 @@ def test_results_come_in_the_items_order(threads):
             second_is_done.wait(60)
         return -item
 
-    assert for_each(range(3), work, threads) == [0, -1, -2]
+    assert list(for_each(range(3), work, threads)) == [0, -1, -2]
 
 
 def test_a_lender_makes_an_item_only_when_all_are_out():

@@ -10,8 +10,7 @@ from typing import Any, Literal
 import click
 
 from ...learning.settings import Flags, Settings
-from ...support.display import visible
-from ...support.errors import FlipqError, TrainingError
+from ...support import FlipqError, TrainingError, visible
 from .options import (
     given_settings,
     json_option,
@@ -22,6 +21,7 @@ from .options import (
 )
 
 IN_THE_HELP = ("game", "board", "games", "minutes", "eval_opponent", "eval_games", "eval_points")
+RULES = ("q-learning", "double", "sarsa", "expected-sarsa")
 NOT_OFFERED = ("seed", "devices", "nodes")
 
 
@@ -159,7 +159,9 @@ def classic_command(seeds: int, scale: float) -> None:
 @click.argument("references", nargs=-1, required=True, metavar="FILE.py[:Name]...")
 @click.option("--board", type=int, metavar="N", help="for a network or player (8), or a game (all)")
 @click.option("--game", metavar="NAME", help="for a network or a player (othello)")
-@click.option("--target", metavar="RULE", help="q-learning, double, sarsa or expected-sarsa")
+@click.option(
+    "--target", type=click.Choice(RULES), help="an agent's rule (either of the first two)"
+)
 @click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="an agent's own")
 @json_option
 def check_command(references: tuple[str, ...], as_json: bool, **choices: Any) -> int:

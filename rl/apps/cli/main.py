@@ -6,6 +6,7 @@ import signal
 import sys
 
 import click
+from click.utils import _expand_args
 
 from ...runs.signals import leave, requests_to_end
 from ...support.errors import FlipqError, PersonLeftError
@@ -17,14 +18,7 @@ from .terminal import discard, prepare_streams, say, shown
 BROKEN_PIPE = 141
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        """In the order in which they were added, where Click would sort them."""
-        return list(self.commands)
-
-
 @click.group(
-    cls=Commands,
     commands=[
         *(train.train_command, train.export_command),
         *(measure.match_command, measure.tournament_command),
@@ -78,6 +72,8 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> int | None:
     """Unlike `flipq.main`, this leaves Ctrl-C and a closed pipe to the caller."""
+    if sys.platform == "win32":  # where no shell expands students/*.py
+        arguments = _expand_args(arguments, env=False)
     with flipq.make_context("flipq", arguments) as context, shown(), interruptions_unwrapped():
         status: int | None = flipq.invoke(context)
     return status

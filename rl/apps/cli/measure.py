@@ -1,6 +1,5 @@
 """`flipq match`, `tournament`, `grade` and `perft`."""
 
-import glob
 import json
 import sys
 from collections.abc import Iterator
@@ -11,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...support.display import SEARCH_NOTE
-from ...support.errors import FlipqError
+from ...support import SEARCH_NOTE, FlipqError, working
 from .options import (
     F,
     board_option,
@@ -86,9 +84,8 @@ def tournament_command(
     from ...evaluation.tournament import tournament
     from ...roster import files_of
 
-    names = [name for pattern in players for name in _expanded(pattern)]
     overwrite = options.pop("overwrite")
-    in_use = [options["openings"], plot, *files_of(*names, *options["snapshots"])]
+    in_use = [options["openings"], plot, *files_of(*players, *options["snapshots"])]
     if plot:
         from ...experiments.figure import draw_ratings
         from ...support.figures import check_figure
@@ -98,10 +95,12 @@ def tournament_command(
         check_figure(plot, overwrite, [options["openings"]])
     with _saving(save, overwrite, in_use) as played:
         try:
-            result = tournament(names, played=played, **options)
+            result = tournament(players, played=played, **options)
         except BaseException:
             for match in played:
-                print(json.dumps(match.to_json()) if as_json else _before_it_stopped(match))
+                (a, b), games = match.players, f"{match.games:,} games{', partial' * match.partial}"
+                line = f"Before the tournament stopped: {a} against {b}, {match.score_text()}"
+                print(json.dumps(match.to_json()) if as_json else f"{line} in {games}")
             raise
         standings = [asdict(standing) for standing in result.standings]
         answer = {"standings": standings, "matches": [match.to_json() for match in played]}
@@ -110,16 +109,14 @@ def tournament_command(
             if standing.faults:
                 print(f"\n{standing.faults_text()}", file=sys.stderr if as_json else sys.stdout)
     if plot:
-        figure = draw_ratings(*result.ratings_by_time(), result.conditions_text())
-        figure.save(plot, overwrite=overwrite)
+        draw_ratings(result).save(plot, overwrite=overwrite)
     return _exit_status(played[0])
 
 
 @contextmanager
 def _saving(file: Path | None, overwrite: bool, in_use: list[Any]) -> Iterator[list["MatchResult"]]:
     """Save the matches that are added to this list, whatever ends the command."""
-    from ...evaluation.match import save_matches
-    from ...records.files import check_destination
+    from ...records.files import check_destination, save_games
 
     if file:
         check_destination(file, overwrite, in_use)
@@ -128,24 +125,13 @@ def _saving(file: Path | None, overwrite: bool, in_use: list[Any]) -> Iterator[l
         yield played
     finally:
         if file and played:
-            save_matches(file, played)
+            with working("Saving games"):
+                save_games(file, (entry for match in played for entry in match.entries()))
 
 
 def _exit_status(result: "MatchResult") -> int:
     """The exit status for bad input if some openings in the file were skipped, and otherwise 0."""
     return FlipqError.exit_status if result.openings and result.openings.skipped else 0
-
-
-def _before_it_stopped(match: "MatchResult") -> str:
-    """One match of a tournament that did not finish, and so has no ratings."""
-    (a, b), games = match.players, f"{match.games:,} games{', partial' * match.partial}"
-    return f"Before the tournament stopped: {a} against {b}, {match.score_text()} in {games}"
-
-
-def _expanded(name: str) -> list[str]:
-    """`students/*.py`, where the shell has not expanded it, as on Windows."""
-    files = glob.glob(name) if name.endswith(".py") and "*" in name else []  # noqa: PTH207
-    return sorted(files) or [name]
 
 
 @subcommand

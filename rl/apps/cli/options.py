@@ -14,8 +14,7 @@ from pydantic.fields import FieldInfo
 from ...learning.flags import parsed
 from ...learning.recipes import DEFAULTS
 from ...learning.settings import MAX_SEED, SECTIONS, Flags, Settings, flag
-from ...support import usercode
-from ...support.errors import FlipqError, log
+from ...support import FlipqError, log, usercode
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ...support.display import SEARCH_NOTE
+from ...support import SEARCH_NOTE
 from ...support.errors import FlipqError, require_extra, require_range
 from .options import board_option, game_option, json_option, seed_option, subcommand
 

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from ...support.display import visible
+from ...support import visible
 from ...support.progress import RUNNING, Job
 
 SECONDS_BEFORE_SHOWING = 1.0  # seconds; a shorter job is never shown on a terminal

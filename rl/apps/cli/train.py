@@ -17,9 +17,7 @@ import click
 
 from ...learning.flags import as_words
 from ...learning.settings import flag
-from ...support import usercode
-from ...support.display import text_table
-from ...support.errors import FlipqError
+from ...support import FlipqError, text_table, usercode
 from .options import SettingsCommand, given_settings, overwrite_option, subcommand
 from .terminal import say
 
@@ -88,7 +86,7 @@ def _show(setup: "Setup", as_json: bool) -> None:
 def _stopped(outcome: "Outcome") -> Iterator[str]:
     from ...roster import is_engine
 
-    settings = outcome.settings
+    settings = outcome.config.settings
     own = _code(settings.game, settings.model, settings.agent)
     for name in ("opponent", "eval_opponent"):
         players = getattr(settings, name)
@@ -98,25 +96,26 @@ def _stopped(outcome: "Outcome") -> Iterator[str]:
 
 
 def _finished(outcome: "Outcome") -> Iterator[str]:
-    progress, settings, folder = outcome.progress, outcome.settings, outcome.folder
-    if outcome.method == "planning":
+    progress, settings, folder = outcome.progress, outcome.config.settings, outcome.folder
+    metrics = outcome.evaluation.metrics.latest
+    if outcome.config.method == "planning":
         yield f"Swept the whole game tree into {folder}. This is planning, not learning from play."
     else:
         joint = "replayed from the" if settings.from_games else "of"
-        games = f"{progress.games:,} games {joint} {outcome.method}"
+        games = f"{progress.games:,} games {joint} {outcome.config.method}"
         fixed = ", with a fixed opponent," if settings.fixed_opponents else ""
         yield f"{folder} is finished: {games}{fixed} in {progress.seconds:.0f} s."
-    if "table/unseen" in outcome.metrics:
-        yield f"{outcome.metrics['table/unseen']:.1%} of the last positions were new to the table."
+    if "table/unseen" in metrics:
+        yield f"{metrics['table/unseen']:.1%} of the last positions were new to the table."
     if outcome.left_out:
         yield f"Bad games left out of {settings.game_file}: {outcome.left_out:,}."
-    if results := outcome.results:
+    if results := outcome.evaluation.results:
         plies = next(iter(results.values())).opening_plies
         yield f"\nScores with no search, from {plies}-ply openings:"
         yield text_table([[f"  {n}", r.score_text(), r.counts_text()] for n, r in results.items()])
     else:
         yield "A larger --games or --minutes with --resume trains it further."
-    if (accuracy := outcome.metrics.get("grade/accuracy")) is not None:
+    if (accuracy := metrics.get("grade/accuracy")) is not None:
         yield f"Accuracy against the exact solver: {accuracy:.2%} of the decisive positions graded."
     file, own = folder / "player.safetensors", _code(settings.game, settings.model)
     yield "\nNext:"

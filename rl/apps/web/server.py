@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect, Request
@@ -27,7 +28,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...records.textfile import MAX_BYTES
 from ...roster import common_game, opened
-from ...support.errors import FlipqError
+from ...support import FlipqError
 from ...support.threads import Task
 from .views import ForPlayer, Json, Question, Reviewing, Saving, Views
 
@@ -78,9 +79,8 @@ def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
         return JSONResponse(views.setup)
 
     async def games(request: Request) -> Response:
-        if refusal := _unless_sent_as(request, "application/octet-stream"):
-            return refusal
-        batches = await run_in_threadpool(views.games, await request.body())
+        content = await _body(request, "application/octet-stream")
+        batches = await run_in_threadpool(views.games, content)
         lines = (json.dumps(batch) + "\n" for batch in batches)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
@@ -147,12 +147,10 @@ def _route(name: str, kind: type[Question], answer: Callable[..., Json]) -> Rout
     """`answer` takes the fields of the question as its arguments."""
 
     async def endpoint(request: Request) -> Response:
-        if refusal := _unless_sent_as(request, "application/json"):
-            return refusal
         try:
-            asked = kind.model_validate_json(await request.body())
+            asked = kind.model_validate_json(await _body(request, "application/json"))
         except ValidationError:
-            raise FlipqError(kind.usage) from None
+            raise FlipqError(f"Send JSON with the keys {', '.join(kind.model_fields)}.") from None
         return await _answer_in_thread(request, partial(answer, **asked.model_dump()))
 
     return Route(f"/api/{name}", endpoint, methods=["POST"])
@@ -181,14 +179,11 @@ async def _answer_in_thread(request: Request, work: Callable[[], Json]) -> Respo
     raise ClientDisconnect
 
 
-def _unless_sent_as(request: Request, media_type: str) -> Response | None:
-    """An error response unless the request has this content type.
-
-    A form on another site can post here, but cannot send either type that the routes accept.
-    """
-    if request.headers.get("content-type", "").partition(";")[0] == media_type:
-        return None
-    return JSONResponse({"error": f"Send {media_type}."}, 415)
+async def _body(request: Request, media_type: str) -> bytes:
+    """A form on another site can post here, but cannot send either type that the routes accept."""
+    if request.headers.get("content-type", "").partition(";")[0] != media_type:
+        raise HTTPException(415, f"Send {media_type}.")
+    return await request.body()
 
 
 def _with_headers(app: ASGIApp, headers: dict[str, str]) -> ASGIApp:

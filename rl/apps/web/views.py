@@ -8,24 +8,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
-from ...games import Game
-from ...games.boards import RESIGN
-from ...games.othello import has_compiled_rules
+from ...games import RESIGN, Game, has_compiled_rules
 from ...players.base import Advice, Player, next_move
-from ...players.levels import LEVEL_NAMES, pretrained_title
-from ...records.files import games_text, parse_games
+from ...players.levels import LEVEL_NAMES, VALUE_WEIGHTS
+from ...records import BadGame, Entry, Record
+from ...records.files import game_texts, parse_games
 from ...records.notation import colours, square_name, values_by_square
-from ...records.record import BadGame, Entry, Record
 from ...records.textfile import MAX_BYTES, content_lines
 from ...records.transcript import parse_game
 from ...roster import make_player
 from ...storage.loading import PRETRAINED
-from ...support.errors import FlipqError
+from ...support import FlipqError
 from ...support.threads import Lender
 from ..review import MoveReview, Review, confirmed_advice, review_moves, usual_reviewer
 
@@ -37,26 +35,19 @@ GAMES_A_BATCH = 200
 
 class Question(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
-    usage: ClassVar[str] = "Send a transcript."
 
     transcript: str
 
 
 class ForPlayer(Question):
-    usage = "Send a transcript, and a player's name."
-
     name: str | None = None
 
 
 class Reviewing(Question):
-    usage = "Send a transcript, and the length of its opening."
-
     opening: NonNegativeInt = 0
 
 
 class Saving(Reviewing):
-    usage = "Send a transcript, an ending of .pgn or .ggf, and the players' names."
-
     ending: Literal[".pgn", ".ggf"]
     black: str = ""
     white: str = ""
@@ -76,9 +67,8 @@ class Views:
         self.setup = _setup(game, players)
         levels = [level["name"] for level in self.setup["levels"]]
         self._lenders = {name: _lender(partial(make_player, name, game)) for name in levels}
-        self._lenders |= {player.name: _lender_of(player) for player in players}
+        self._lenders |= {each.name: _lender(lambda own=each: own) for each in players}
         self._reviewers = _lender(partial(usual_reviewer, game))
-        self._values = lru_cache(REMEMBERED_POSITIONS)(self._compute_values)
         self._move_review = lru_cache(REMEMBERED_POSITIONS)(self._compute_move_review)
 
     def close(self) -> None:
@@ -111,10 +101,10 @@ class Views:
             with self._reviewers.borrow() as reviewer:
                 return self._advice(confirmed_advice(reviewer, record))
         with self._borrow(name) as player:
-            advice = player.advice_on(record.positions[-1])
-        if advice is None:
-            return {"values": self._values(name, *record.positions[-1][0].tolist()), "discs": None}
-        return self._advice(advice[0])
+            if advice := player.advice_on(position := record.positions[-1]):
+                return self._advice(advice[0])
+            values = player.has_values and values_by_square(self.game, player.values(position)[0])
+        return {"values": values or None, "discs": None}
 
     def review(self, transcript: str, opening: int) -> Json:
         """Move reviews are cached, so a longer game or a variation costs only its new moves."""
@@ -124,7 +114,7 @@ class Views:
         return Review([self._move_review(text, opening) for text in prefixes]).to_json()
 
     def save(self, transcript: str, ending: str, **details: Any) -> Json:
-        return {"text": games_text([Entry(self.read(transcript), **details)], ending)}
+        return {"text": next(game_texts([Entry(self.read(transcript), **details)], ending))}
 
     def games(self, content: bytes) -> Iterator[Json]:
         """A file's games in batches, so that one can be chosen before all are played through."""
@@ -147,8 +137,7 @@ class Views:
         return self._lenders[name].borrow()
 
     def _advice(self, advice: Advice | None) -> Json:
-        if advice is None:
-            raise FlipqError("There is no advice for this position.")
+        assert advice  # the reviewer always has some
         return {
             "values": values_by_square(self.game, advice.values),
             "discs": values_by_square(self.game, advice.discs),
@@ -157,16 +146,6 @@ class Views:
             "line": [square_name(self.game, move) for move in advice.line],
         }
 
-    def _compute_values(self, name: str, mover: int, opponent: int) -> dict[str, float] | None:
-        with self._borrow(name) as player:
-            if not player.has_values:
-                return None
-            try:
-                values = player.values(np.array([[mover, opponent]], np.uint64))
-            except FlipqError:  # the solver, while too many squares are empty
-                return None
-        return values_by_square(self.game, values[0])
-
     def _compute_move_review(self, transcript: str, opening: int) -> MoveReview:
         """Review the last move of this game."""
         record = self.read(transcript)
@@ -174,17 +153,15 @@ class Views:
             return review_moves(reviewer, record, [len(record.moves) - 1], opening, self.rng)[0]
 
 
-def _lender(make: Callable[[], Player]) -> Lender[Player]:
+def _lender(make: Callable[..., Player]) -> Lender[Player]:
     return Lender(make, lambda player: player.twin(), MOST_TWINS)
-
-
-def _lender_of(player: Player) -> Lender[Player]:
-    return _lender(lambda: player)
 
 
 def _setup(game: Game, players: Sequence[Player]) -> Json:
     othello = has_compiled_rules(game)
-    levels = [{"name": f"level:{level}", "title": title} for level, title in LEVEL_NAMES.items()]
+    levels = [{"name": f"level:{n}", "title": title} for n, title in enumerate(LEVEL_NAMES, 1)]
+    # The shipped player has no noise, so it beats every level that has some.
+    shipped = f"above level {len(VALUE_WEIGHTS[game.size])}" if othello else ""
     return {
         "game": game.name,
         "size": game.size,
@@ -194,7 +171,7 @@ def _setup(game: Game, players: Sequence[Player]) -> Json:
         "players": [
             {
                 "name": player.name,
-                "title": pretrained_title(game) if othello and player.name == PRETRAINED else "",
+                "title": shipped if player.name == PRETRAINED else "",
                 "hasValues": player.has_values,
                 "hasDiscs": player.advice_on(game.start(0)) is not None,
                 "learned": player.learned_q is not None or player.uses_search,

@@ -27,11 +27,9 @@ from ...games import USUAL_GAME, make_game
 from ...games.base import MAX_SIDE
 from ...learning.flags import parsed
 from ...players.outside import EngineProcess
-from ...support import usercode
-from ...support.errors import FlipqError
+from ...support import FlipqError, usercode
 from ...support.hosting import host_command, request
 from ...support.threads import allotted_cores, for_each
-from .cases import require_rule
 from .verdict import Failure, Verdict
 
 SECONDS_A_FILE = 30  # to load it, and again for each class in it
@@ -47,7 +45,6 @@ def check_files(references: Sequence[str], **choices: Any) -> Iterator[Verdict]:
             raise FlipqError(f"There is no Python file {reference!a}. Name one as FILE.py:Name.")
     if choices["game"] or choices["board"] not in (None, *range(1, MAX_SIDE + 1)):
         make_game(choices["game"] or USUAL_GAME, choices["board"])  # refuses a bad one
-    require_rule(choices["target"])
     parsed({"options": choices["options"]})
 
     def check_file(reference: str) -> list[Verdict]:
@@ -55,8 +52,7 @@ def check_files(references: Sequence[str], **choices: Any) -> Iterator[Verdict]:
             request(process, partial(_Checker, choices, usercode.supplied_files()), "the start")
             return list(_verdicts(process, reference))
 
-    for first in range(0, len(references), cores := allotted_cores()):
-        yield from chain(*for_each(references[first : first + cores], check_file, cores))
+    return chain.from_iterable(for_each(references, check_file, allotted_cores()))
 
 
 def _verdicts(process: EngineProcess, reference: str) -> Iterator[Verdict]:
@@ -89,7 +85,7 @@ class _Checker:
         sys.stdout = sys.stderr  # so that what a file prints is shown at once
         logging.basicConfig(format="%(message)s")
         usercode.supply_all(code)
-        self.names_in, self._check = names_in, partial(check, **choices)
+        self.names_in, self._check, self._choices = names_in, check, choices
 
     def check(self, name: str) -> dict[str, Any]:
-        return asdict(self._check(name))
+        return asdict(self._check(name, **self._choices))

@@ -15,30 +15,17 @@ from ...learning.agent import Agent
 from ...learning.guards import described, overridden_in
 from ...learning.replay import Transitions
 from ...learning.targets import value_of
-from ...records.notation import square_name
+from ...records import square_name
 from ...records.transcript import parse_game
 from ...runs.checks import AGENT_METHODS
 from ...runs.configure import Setup, configure
-from ...support.arrays import Floats, Ints, Positions
+from ...support import Floats, Ints, Positions
 from ...support.usercode import Component, misspellings
 from ...values.qfunction import QFunction
 from ...values.qnetwork import QNetwork
 from ...values.qtable import Table
 from ...values.spec import ValuesSpec
-from .cases import (
-    ALPHA,
-    AS_PLAYED,
-    BEFORE,
-    CASES,
-    EPSILON,
-    GAMMA,
-    ILLEGAL,
-    TWO_NETWORKS,
-    Case,
-    Rule,
-    is_close,
-    likely_slip,
-)
+from .cases import ALPHA, AS_PLAYED, BEFORE, CASES, EPSILON, GAMMA, ILLEGAL, Case, Rule, is_close
 from .verdict import Failure, Verdict, drawn
 
 GAME = Othello(4)
@@ -57,7 +44,7 @@ def check_agent(kind: Any, verdict: Verdict, target: str | None, options: Any) -
         return
     setup = configure({"agent": kind, "game": GAME.name, "board": GAME.size, "options": options})
     rules = _right_rules(setup, target)
-    cases = [*CASES, TWO_NETWORKS] if setup.model else CASES
+    cases = [case for case in CASES if setup.model or not case.target_values]
     # An agent has one discount, so the cases of each discount are a batch of their own.
     batches = [[case for case in cases if case.gamma == gamma] for gamma in (GAMMA, 1)]
     # An agent with only its own `learn` may work out its target there.
@@ -114,7 +101,7 @@ def _shape(results: list[Any], batches: list[list[Case]]) -> Iterator[Failure]:
 def _compare(case: Case, actual: dict[Case, float], rule: Rule) -> Iterator[Failure]:
     if not rule.fits(case, value := actual[case]):
         shown = value if math.isfinite(value) else str(value)
-        yield _failure(case, likely_slip(case, actual, rule), rule.target(case), shown)
+        yield _failure(case, rule.likely_slip(case, actual), rule.target(case), shown)
 
 
 def _update(setup: Setup, batches: list[list[Case]], rules: list[Rule]) -> Iterator[Failure]:

@@ -8,8 +8,6 @@ import math
 import operator
 from typing import NamedTuple
 
-from ...support.errors import FlipqError
-
 GAMMA = 0.8  # in the cases that test the discount; the others have none
 ILLEGAL = 0.95  # a network's raw output for an illegal move, and a table's for an unknown one
 AS_PLAYED = -0.123  # the return that is stored with each move
@@ -75,17 +73,17 @@ CASES = [
         GAMMA,
         "the next value must be multiplied by `self.discount`, once.",
     ),
+    Case(
+        "the target network",
+        "d3 b4 a2",
+        -1,
+        0.0,
+        (0.1, 0.6, 0.3),
+        1.0,
+        "the next value must come from `self.target`.",
+        (-0.2, 0.25, 0.45),
+    ),
 ]
-TWO_NETWORKS = Case(
-    "the target network",
-    "d3 b4 a2",
-    -1,
-    0.0,
-    (0.1, 0.6, 0.3),
-    1.0,
-    "the next value must come from `self.target`.",
-    (-0.2, 0.25, 0.45),
-)
 
 SLIPS = {
     "wrong sign": "the sign is the wrong way round. `batch.signs` is -1 if the opponent is next.",
@@ -158,29 +156,23 @@ class Rule(NamedTuple):
             return "past the end" in self.slips
         return is_close(actual, self.target(case))
 
-
-def require_rule(name: str | None) -> None:
-    if name not in (None, *RULES):
-        raise FlipqError(f"--target must be one of {', '.join(RULES)}, not {name!r}.")
+    def likely_slip(self, case: Case, actual: dict[Case, float]) -> str:
+        """Why this case's target is wrong: the fewest slips that give all of the numbers."""
+        lists = (c for size in range(MOST_SLIPS + 1) for c in itertools.combinations(SLIPS, size))
+        rules = [self._replace(name=name, slips=slips) for slips in lists for name in RULES]
+        fitting = [rule for rule in rules if all(map(rule.fits, actual, actual.values()))]
+        if not fitting:
+            return f"none of the usual ones. Note that {case.rule}"
+        rule = min(fitting, key=lambda rule: len(rule.slips) + (rule.name != self.name))
+        mended = {
+            text: rule._replace(slips=tuple(other for other in rule.slips if other != slip))
+            for slip, text in SLIPS.items()
+        }
+        other_rule = f"it is {RULES[rule.name]}. If that is meant, pass --target {rule.name}."
+        mended[other_rule] = rule._replace(name=self.name)
+        needed = [text for text, without in mended.items() if not without.fits(case, actual[case])]
+        return " Also, ".join(needed or [SLIPS[slip] for slip in rule.slips])
 
 
 def is_close(actual: float, expected: float) -> bool:
     return math.isclose(actual, expected, abs_tol=1e-3)
-
-
-def likely_slip(case: Case, actual: dict[Case, float], right: Rule) -> str:
-    """Why the target of this case is wrong: the fewest slips that give every one of the numbers."""
-    lists = (c for size in range(MOST_SLIPS + 1) for c in itertools.combinations(SLIPS, size))
-    rules = [right._replace(name=name, slips=slips) for slips in lists for name in RULES]
-    fitting = [rule for rule in rules if all(map(rule.fits, actual, actual.values()))]
-    if not fitting:
-        return f"none of the usual ones. Note that {case.rule}"
-    rule = min(fitting, key=lambda rule: len(rule.slips) + (rule.name != right.name))
-    mended = {
-        text: rule._replace(slips=tuple(other for other in rule.slips if other != slip))
-        for slip, text in SLIPS.items()
-    }
-    other_rule = f"it is {RULES[rule.name]}. If that is meant, pass --target {rule.name}."
-    mended[other_rule] = rule._replace(name=right.name)
-    needed = [text for text, without in mended.items() if not without.fits(case, actual[case])]
-    return " Also, ".join(needed or [SLIPS[slip] for slip in rule.slips])

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...games import Game, Symmetry
-from ...games.base import Step
-from ...games.symmetry import transform, transform_moves
+from ...games import Game, Step, Symmetry, transform, transform_moves
 from ...learning.guards import described
-from ...records.notation import square_name, square_names
+from ...records import square_name, square_names
 from ...runs.checks import GAME_METHODS
-from ...support.arrays import Bitboards, Ints, Mask, Positions
+from ...support import Bitboards, Ints, Mask, Positions
 from ...support.usercode import misspellings
 from .verdict import Failure, Verdict, drawn
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...games import Game
-from ...games.boards import RESIGN, Boards
+from ...games import RESIGN, Boards, Game
 from ...learning.guards import described
 from ...players.base import Player, Turn, ValuePlayer
-from ...records.notation import square_name, square_names
-from ...support.arrays import Ints
+from ...records import square_name, square_names
+from ...support import Ints
 from .verdict import Failure, Verdict, drawn
 
 GAMES = 3  # random ones, in whose positions it is asked to move

@@ -9,10 +9,9 @@ from ...games import USUAL_GAME, Game, GameName, make_game
 from ...learning.agent import Agent
 from ...players.base import Player
 from ...roster import opened
-from ...support import usercode
-from ...support.errors import FlipqError, log
+from ...support import FlipqError, log, usercode
 from .agents import check_agent
-from .cases import require_rule
+from .cases import RULES
 from .games import check_game
 from .networks import check_network
 from .players import check_player
@@ -31,7 +30,8 @@ def names_in(reference: str) -> list[str]:
         return [reference]
     module = usercode.supply(file)
     found = list(filter(_kind, usercode.leaf_classes(module, object)))
-    found = [c for c in found if _kind(c) != "network"] or list(filter(_is_whole_network, found))
+    others = [each for each in found if _kind(each) != "network"]
+    found = others or [each for each in found if usercode.accepted(each, {"size": 0, "outputs": 0})]
     if not found:
         raise FlipqError(f"{file} defines no agent, game, network or player.")
     return [f"{file}:{each.__name__}" for each in found]
@@ -49,7 +49,8 @@ def check(
 
     `target` is the rule that an agent should follow, and `options` are the agent's own.
     """
-    require_rule(target)
+    if target not in (None, *RULES):
+        raise FlipqError(f"target must be one of {', '.join(RULES)}, not {target!r}.")
     if isinstance(subject, str | Path):
         if not usercode.is_reference(subject):
             raise FlipqError(f"check takes a class, or FILE.py:Name, not {subject!r}.")
@@ -89,8 +90,3 @@ def _kind(thing: object) -> str | None:
         return "player"
     bases = thing.__mro__ if isinstance(thing, type) else ()
     return next((KINDS[base] for base in KINDS if base in bases), None)
-
-
-def _is_whole_network(kind: type) -> bool:
-    """Whether it is built from a board's size, unlike a block within a network."""
-    return len(usercode.accepted(kind, {"size": 0, "outputs": 0})) > 0

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from ...games import Game
-from ...games.boards import BLACK
-from ...records.notation import colours, diagram
-from ...support.arrays import Positions
+from ...games import BLACK, Game
+from ...records import colours, diagram
+from ...support import Positions
 from ...support.hosting import describe_fault
 
 

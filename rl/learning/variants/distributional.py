@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ....models.heads import Distributional
-from ...support.arrays import Floats, Ints, Positions
-from ...support.errors import FlipqError
+from ...support import FlipqError, Floats, Ints, Positions
 from ...values.qnetwork import QNetwork
 from .. import targets
 from ..dqn import DQNAgent

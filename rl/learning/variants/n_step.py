@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Ints
-from ...support.errors import FlipqError
+from ...support import FlipqError, Ints
 from ..replay import Transitions
 
 

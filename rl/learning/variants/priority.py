@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...games import Game
-from ...support.arrays import Floats, Ints, State
+from ...support import Floats, Ints, State
 from ..replay import Replay, Transitions
 
 BETA = 0.5  # how much of the sampling bias the importance weights correct

@@ -1,14 +1,12 @@
 """Training from a file: `--starts` begins where its games stop; `--from-games` replays them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...games import Game
-from ...games.boards import BLACK, NO_MOVE, Boards
-from ...records.record import Record
-from ...support.arrays import Ints, Positions
+from ...games import BLACK, NO_MOVE, Boards, Game
+from ...records import Record
+from ...support import Ints, Positions
 from ..settings import Settings
 
 
@@ -20,12 +18,10 @@ class RecordedGames(NamedTuple):
     moves: Ints  # (games, squares), padded with NO_MOVE
 
     @classmethod
-    def of(cls, game: Game, records: Sequence[Record]) -> "RecordedGames":
-        moves = np.full((len(records), game.squares), NO_MOVE, np.int8)
-        for row, record in zip(moves, records, strict=True):
-            row[: len(record.moves)] = record.moves
-        positions = np.vstack([record.positions[0] for record in records])
-        return cls(positions, np.array([record.turns[0] for record in records], np.int8), moves)
+    def of(cls, record: Record) -> "RecordedGames":
+        moves = record.moves + [NO_MOVE] * (record.game.squares - len(record.moves))
+        turns = np.array(record.turns[:1], np.int8)
+        return cls(record.positions[0], turns, np.array([moves], np.int8))
 
 
 def begin_games(
