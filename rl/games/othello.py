@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..support import Bitboards, Floats, Ints, Mask, Positions
+from ..support import Bitboards, FlipqError, Floats, Ints, Mask, Positions
 from . import othello_kernels as kernels
 from .base import Game, Step, Symmetry, as_batch, swap
 from .bitboard import square_bits

@@ -101,9 +101,10 @@ def for_each(items: Iterable[T], work: Callable[[T], R], threads: int) -> Genera
                     return
             results[taken[0]] = work(taken[1])
 
-    tasks = [Task(take_items) for _ in range(threads)]
-    running = {task.future for task in tasks}
+    tasks: list[Task[None]] = []
     try:
+        tasks.extend(Task(take_items) for _ in range(threads))  # Ctrl-C may come between two
+        running = {task.future for task in tasks}
         for index in itertools.count():
             while running and index not in results:
                 ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)

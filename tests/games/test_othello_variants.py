@@ -117,14 +117,16 @@ def test_an_edit_to_othello_itself_takes_effect(monkeypatch):
     assert values.tolist() == [fewest(plain.board_of(position, 4)) for position in positions]
 
 
-def test_a_step_that_disagrees_with_final_margins_is_pointed_out(caplog):
+def test_a_step_that_disagrees_with_final_margins_is_refused():
     class Half(Othello):
         def step(self, positions, moves):
             step = super().step(positions, moves)
             return step._replace(margins=-step.margins)
 
-    match("random", "random", game=Half, board=4, games=2)
-    assert caplog.text.count("Half's step() and final_margins() give different margins") == 1
+    game = Half(4)
+    for _ in range(2):
+        with pytest.raises(FlipqError, match="give different margins"):
+            match("random", "random", game=game, games=2)
 
 
 @by_name(VARIANTS)

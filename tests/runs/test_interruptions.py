@@ -63,7 +63,7 @@ def test_a_run_killed_again_and_again_ends_bit_identical(launch, tmp_path, agent
             time.sleep(rng.uniform(0, 0.1))
         else:
             wait_until((run / "config.json").exists, process)
-        while kill % 2 and not any(run.glob("*.safetensors.partial")):
+        while kill % 2 and not any(run.glob("*.safetensors.flipq.partial")):
             assert process.poll() is None
         process.kill()
         assert process.wait() != 0

@@ -77,10 +77,10 @@ class Branching(Own):
 
 
 @pytest.mark.slow
-def test_other_networks_are_covered_and_an_export_replaces_an_older_one(tmp_path):
+def test_other_networks_are_covered(tmp_path):
     for name, settings in enumerate([{"model": "conv"}, {"recipe": "textbook"}, {"model": Own}]):
         run = train(tmp_path / str(name), board=4, games=100, **settings, **QUIET)
-        assert_same_values(export(run, tmp_path / "a.onnx"), load_player(run))
+        assert_same_values(export(run, tmp_path / "a.onnx", overwrite=True), load_player(run))
     run = train(tmp_path / "branching", board=4, games=1, model=Branching, **QUIET)
     with pytest.raises(FlipqError, match="Branching cannot be exported"):
         export(run, tmp_path / "b.onnx")

@@ -12,6 +12,7 @@ import click
 from ...learning.settings import Flags, Settings
 from ...support import FlipqError, TrainingError, visible
 from .options import (
+    expanded,
     given_settings,
     json_option,
     overwrite_option,
@@ -102,7 +103,7 @@ compare_command.params += _settings_for_every_arm()
 
 
 @subcommand
-@click.argument("runs", type=Path, nargs=-1, required=True, metavar="RUN...")
+@click.argument("runs", nargs=-1, callback=expanded, required=True, metavar="RUN...")
 @click.option(
     "--metric",
     "metrics",
@@ -119,7 +120,7 @@ compare_command.params += _settings_for_every_arm()
 @click.option("--out", type=Path, required=True, metavar="FILE", help="a .png, .pdf or .svg")
 @overwrite_option
 def plot_command(
-    runs: tuple[Path, ...],
+    runs: list[str],
     metrics: tuple[str, ...],
     axis: Literal["games", "seconds"],
     labels: tuple[str, ...],
@@ -136,7 +137,7 @@ def plot_command(
     from ...support.figures import check_figure
 
     check_figure(out, overwrite)
-    groups = group_seeds(find_runs(runs))
+    groups = group_seeds(find_runs(map(Path, runs)))
     groups = relabelled(groups, labels) if labels else groups
     draw(groups, metrics, axis).save(out, overwrite=overwrite)
     for label, group in groups.items():
@@ -156,7 +157,9 @@ def classic_command(seeds: int, scale: float) -> None:
 
 
 @subcommand
-@click.argument("references", nargs=-1, required=True, metavar="FILE.py[:Name]...")
+@click.argument(
+    "references", nargs=-1, callback=expanded, required=True, metavar="FILE.py[:Name]..."
+)
 @click.option("--board", type=int, metavar="N", help="for a network or player (8), or a game (all)")
 @click.option("--game", metavar="NAME", help="for a network or a player (othello)")
 @click.option(
@@ -164,7 +167,7 @@ def classic_command(seeds: int, scale: float) -> None:
 )
 @click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="an agent's own")
 @json_option
-def check_command(references: tuple[str, ...], as_json: bool, **choices: Any) -> int:
+def check_command(references: list[str], as_json: bool, **choices: Any) -> int:
     """Check your own agent, game, network or player, and show where it goes wrong.
 
     An agent's targets are compared with those of a one-step rule. The exit status is 0 if every

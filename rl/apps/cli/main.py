@@ -6,7 +6,6 @@ import signal
 import sys
 
 import click
-from click.utils import _expand_args
 
 from ...runs.signals import leave, requests_to_end
 from ...support.errors import FlipqError, PersonLeftError
@@ -72,8 +71,6 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> int | None:
     """Unlike `flipq.main`, this leaves Ctrl-C and a closed pipe to the caller."""
-    if sys.platform == "win32":  # where no shell expands students/*.py
-        arguments = _expand_args(arguments, env=False)
     with flipq.make_context("flipq", arguments) as context, shown(), interruptions_unwrapped():
         status: int | None = flipq.invoke(context)
     return status

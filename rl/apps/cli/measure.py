@@ -14,6 +14,7 @@ from ...support import SEARCH_NOTE, FlipqError, working
 from .options import (
     F,
     board_option,
+    expanded,
     game_option,
     json_option,
     overwrite_option,
@@ -65,7 +66,7 @@ def match_command(a: str, b: str, save: Path | None, as_json: bool, **options: A
 
 
 @subcommand
-@click.argument("players", nargs=-1, metavar="PLAYER...")
+@click.argument("players", nargs=-1, callback=expanded, metavar="PLAYER...")
 @click.option("--games", default=200, metavar="N", help="in each match (200)")
 @match_options
 @click.option("--move-seconds", type=float, metavar="S", help="a longer move forfeits the game")
@@ -75,7 +76,7 @@ def match_command(a: str, b: str, save: Path | None, as_json: bool, **options: A
 @click.option("--snapshots", multiple=True, metavar="RUN", help="enter this run's snapshots too")
 @click.option("--plot", type=Path, metavar="FILE", help="draw their ratings against training time")
 def tournament_command(
-    players: tuple[str, ...], save: Path | None, plot: Path | None, as_json: bool, **options: Any
+    players: list[str], save: Path | None, plot: Path | None, as_json: bool, **options: Any
 ) -> int:
     """Play a round robin, and rate the players on the Elo scale.
 

@@ -6,6 +6,7 @@ A setting's text goes to the settings as it is, to be checked there.
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection
+from glob import glob
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
@@ -54,6 +55,12 @@ def subcommand(function: Callable[..., int | None]) -> click.Command:
     if any("PLAYER" in (parameter.metavar or "") for parameter in command.params):
         command.epilog = PLAYER_HELP
     return command
+
+
+def expanded(context: click.Context, _: click.Parameter, words: tuple[str, ...]) -> list[str]:
+    """The files that match `students/*.py`, where no shell has expanded it, as on Windows."""
+    found = (sorted(glob(word)) if "*" in word else [] for word in words)  # noqa: PTH207
+    return [file for word, files in zip(words, found, strict=True) for file in files or [word]]
 
 
 board_option = click.option(
