@@ -68,7 +68,7 @@ class PatternNetwork(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         """(batch, 4, size, size) planes to (batch, outputs) values from -1 to 1."""
         counts = planes.long().sum((2, 3))
-        counts = torch.column_stack([counts, counts[:, 0] + counts[:, 1]])
+        counts = torch.cat([counts, counts[:, :1] + counts[:, 1:2]], dim=1)
         bag = partial(nn.functional.embedding_bag, weight=self.table, mode="sum")
         sums = bag(self.rows(planes).flatten(0, 1)).view(-1, CORNERS, self.table.shape[1])
         sums = sums + bag(self.count_rows + counts)[:, None]

@@ -4,6 +4,7 @@ They load on first use, so that importing this package, as `--help` does, import
 """
 
 import os
+import sys
 
 import lazy_loader
 
@@ -12,5 +13,7 @@ import lazy_loader
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # GNU's, on Linux
     os.environ.setdefault("KMP_BLOCKTIME", "1")  # LLVM's and Intel's, in milliseconds
+if sys.platform == "darwin":  # Numba's OpenMP can be a second one beside torch's, and crash
+    os.environ.setdefault("NUMBA_THREADING_LAYER", "workqueue")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

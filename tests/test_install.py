@@ -1,5 +1,6 @@
 """What the installer decides, also for machines that the tests do not run on."""
 
+import re
 import runpy
 import tomllib
 
@@ -31,3 +32,8 @@ def test_an_intel_mac_is_refused_and_linux_gets_the_cpu_build_unless_it_asks():
     assert (first[-1], "/cpu/" in first[-2], second) == ("torch", True, plain)
     assert INSTALL["steps"]("Linux x86_64", "web", gpu=True) == [plain]
     assert INSTALL["steps"]("Darwin arm64", "web", gpu=False) == [plain]
+
+
+def test_numba_is_capped_at_the_release_that_is_tested():
+    minor = int(re.search(r"^numba==0\.(\d+)", (ROOT / "constraints.txt").read_text(), re.M)[1])
+    assert re.search(rf'"numba>=[\d.]+,<0\.{minor + 1}"', (ROOT / "pyproject.toml").read_text())

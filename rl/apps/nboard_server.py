@@ -108,7 +108,7 @@ class NBoardServer(EngineServer):
         self.state: NBoardGame | None = NBoardGame(Record(self.game))
         self.has_status = False
         self.commands: dict[str, Callable[[str], None]] = {
-            "nboard": lambda version: self._say("set myname flipq"),
+            "nboard": lambda version: self._say("set myname flipq", "status"),
             "set depth": self._set_depth,
             "set game": self._set_game,
             "move": lambda move: self._state().play(move),
@@ -145,9 +145,9 @@ class NBoardServer(EngineServer):
     def _refuse(self, command: str, error: FlipqError) -> None:
         reason = " ".join(f"Refused `{command}`: {error}".split())
         log.warning(reason)
-        self._say(f"status {reason}")
         if command == "go":  # the protocol has no refusal, and the controller waits for a move
             self._say("=== PA")
+        self._say(f"status {reason}")  # last, as NBoard clears its status when it gets a move
 
     def _set_depth(self, depth: str) -> None:
         self.depth = min(_count(depth), MAX_NBOARD_DEPTH)

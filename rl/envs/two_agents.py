@@ -81,7 +81,7 @@ class TakingTurns(AECEnv):  # type: ignore[misc]
             self.infos[agent] = {"margin": colour * blacks_margin, **info}
         self._accumulate_rewards()
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         return views.rendered(self.record, self.render_mode)
 
     def close(self) -> None:

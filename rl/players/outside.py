@@ -21,7 +21,7 @@ import psutil
 
 from .. import jobs
 from ..games import Game
-from ..support import FlipqError, Ints
+from ..support import FlipqError, Ints, split_words
 from .base import Player, Turn
 
 MAX_LINE, MAX_UNREAD_LINES = 65_536, 10_000
@@ -173,7 +173,7 @@ class EngineProcess:
 def split_command(name: str, command: str) -> list[str]:
     """A command's words, with the program's full path first."""
     try:
-        words = _words(command)
+        words = split_words(command)
     except ValueError as error:
         raise FlipqError(f"Cannot read the command in {name}: {error}.") from None
     search_path = os.pathsep.join([*os.get_exec_path(), DEBIAN_GAMES])
@@ -189,17 +189,11 @@ def split_command(name: str, command: str) -> list[str]:
 def with_absolute_paths(command: str) -> str:
     """The same command, with absolute paths, so that it works from any folder."""
     try:
-        words = _words(command)
+        words = split_words(command)
     except ValueError:  # starting the command will report this error
         return command
     absolute = [str(Path(word).absolute()) if _is_a_path(word) else word for word in words]
-    if absolute == words:
-        return command
-    return subprocess.list2cmdline(absolute) if os.name == "nt" else shlex.join(absolute)
-
-
-def _words(command: str) -> list[str]:
-    return [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
+    return command if absolute == words else shlex.join(absolute)
 
 
 def _is_a_path(word: str) -> bool:

@@ -7,7 +7,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import psutil
@@ -54,13 +54,15 @@ def prepared(settings: Settings, model: Component | None) -> Iterator[ProcessGro
 def accelerator(settings: Settings, model: Component) -> str:
     import torch
 
-    if settings.accelerator == "cuda" and not torch.cuda.is_available():
-        raise FlipqError("--accelerator cuda: torch finds no CUDA GPU. Pass --accelerator cpu.")
-    if settings.accelerator != "auto":
-        return settings.accelerator
-    # The driver can count GPUs that this build of torch is unable to use.
-    usable = model.built_in != "pattern" and torch.cuda.is_available()  # its kernels are the CPU's
-    return "cuda" if usable and torch.cuda.device_count() >= settings.devices else "cpu"
+    # The pattern network's kernels are the CPU's.
+    suits = model.built_in != "pattern" and torch.cuda.device_count() >= settings.devices
+    if settings.accelerator == "cuda" or (settings.accelerator == "auto" and suits):
+        with suppress(RuntimeError, AssertionError):  # torch may lack the driver, or its kernels
+            torch.ones(1, device="cuda").add(1).item()
+            return "cuda"
+    if settings.accelerator == "cuda":
+        raise FlipqError("--accelerator cuda: torch finds no CUDA GPU that it can use.")
+    return "cpu"
 
 
 def allotted_threads(devices: int) -> int:

@@ -46,12 +46,12 @@ def export(
         raise FlipqError(
             f"The name of an export must end in .safetensors or .onnx, unlike {target}."
         )
-    elif half or small:
-        raise FlipqError("--half and --small are for .safetensors. ONNX stores float32.")
+    elif half:
+        raise FlipqError("--half is for .safetensors. ONNX stores float32, or takes --small.")
     else:
         from .onnx_file import export_onnx  # and with it torch, which takes seconds
 
-        export_onnx(source, target, network)
+        export_onnx(source, target, network, small)
     return target
 
 

@@ -9,13 +9,13 @@ helper_modules.py  keeping apart the modules that users' files import
 hosting.py   running users' code in another process
 threads.py   running work in other threads, on the cores that are allowed
 progress.py  the progress of long work
-display.py   results as text
+display.py   text that people read or type
 figures.py   matplotlib figures: their style, saving them, and boards in them
 """
 
 from .arrays import Bitboards, Bits, Floats, Ints, Mask, Positions, State, nest, unnest
 from .atomic import check_output, write_atomically, write_with_fallback
-from .display import SEARCH_NOTE, ShownAsText, text_table, visible
+from .display import SEARCH_NOTE, ShownAsText, split_words, text_table, visible
 from .errors import FlipqError, TrainingError, as_damage, checked_number, log, require_range
 from .progress import Job, working
 from .usercode import Component
@@ -23,4 +23,4 @@ from .usercode import Component
 __all__ = ["Bitboards", "Bits", "Floats", "Ints", "Mask", "Positions", "State", "nest", "unnest"]
 __all__ += ["FlipqError", "TrainingError", "as_damage", "checked_number", "log", "require_range"]
 __all__ += ["SEARCH_NOTE", "Job", "ShownAsText", "text_table", "visible", "working"]
-__all__ += ["Component", "check_output", "write_atomically", "write_with_fallback"]
+__all__ += ["Component", "check_output", "split_words", "write_atomically", "write_with_fallback"]

@@ -1,5 +1,8 @@
-"""Results as text, for a terminal or a notebook."""
+"""Text that people read or type: results, tables and commands."""
 
+import os
+import re
+import shlex
 import unicodedata
 from collections.abc import Callable, Sequence
 from html import escape
@@ -13,6 +16,14 @@ def visible(text: str) -> str:
         ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cf", "Cs") else letter
         for letter in text
     )
+
+
+def split_words(command: str) -> list[str]:
+    """As a shell splits it, but the backslashes of a Windows path are kept."""
+    lexer = shlex.shlex(command, posix=True)
+    escapes = os.name != "nt" and re.search(r"""\\[ "']""", command)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "\\" if escapes else ""
+    return list(lexer)
 
 
 def text_table(rows: Sequence[Sequence[object]], markdown: bool = False) -> str:

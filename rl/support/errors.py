@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from packaging.requirements import Requirement
 from safetensors import SafetensorError
 
 log = logging.getLogger("flipq")
@@ -57,9 +59,12 @@ def checked_number(name: str, value: Any, low: int, high: int) -> int:
 
 
 def require_extra(what: str, extra: str, *libraries: str) -> None:
-    if missing := [library for library in libraries if not find_spec(library)]:
-        advice = f'In the flipq folder, run: pip install ".[{extra}]"'
-        raise FlipqError(f"{what} needs {missing[0]}, from the {extra} extra. {advice}")
+    """Refuse if one of these libraries is missing, or has a version that the extra rules out."""
+    for need in map(Requirement, metadata.requires("flipq") or ()):
+        wanted = need.name in libraries and need.marker and need.marker.evaluate({"extra": extra})
+        if wanted and not (find_spec(need.name) and metadata.version(need.name) in need.specifier):
+            advice = f'In the flipq folder, run: pip install ".[{extra}]"'
+            raise FlipqError(f"{what} needs {need.name}{need.specifier}. {advice}")
 
 
 class DamagedFileError(FlipqError):

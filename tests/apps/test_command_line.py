@@ -1,5 +1,6 @@
 """What all commands share: help, flags, one-line refusals and clean output."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import FLIPQ, WIPE_OUT, posix_only
 
+from flipq.rl.apps.cli.options import parse_settings
 from flipq.rl.learning.settings import Settings, flag
 
 POSITIONS = """\
@@ -143,3 +145,35 @@ def test_train_help_lists_a_dozen_flags_and_help_all_every_one(flipq):
     assert {"--minutes", "--out", "--agent", "--help-all"} <= usual <= every
     assert len(usual - {"--help-all"}) == 12
     assert every >= {*map(flag, Settings.model_fields), "--code", "--json"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "model"),
+    [
+        (r"--model C:\Users\ann\net.py:Net", r"C:\Users\ann\net.py:Net"),
+        (r'--model "C:\Ann Lee\net.py"', r"C:\Ann Lee\net.py"),
+        (r"--model='.\my nets\net.py'", r".\my nets\net.py"),
+        *[(r"--model my\ net.py", "my net.py")] * (os.name != "nt"),
+    ],
+)
+def test_an_arms_flags_keep_the_backslashes_of_a_path(flags, model):
+    assert parse_settings(flags) == {"model": model}
+
+
+def test_a_pattern_that_no_shell_has_expanded_is_expanded(flipq, run, monkeypatch):
+    assert flipq("plot", "r*", "--out", "a.svg").status == 0
+    for name in ("b.py", "a.py"):
+        Path(name).touch()
+    asked = []
+    monkeypatch.setattr(
+        "flipq.rl.experiments.checking.check_files", lambda files, **_: asked.extend(files) or []
+    )
+    flipq("check", "*.py")
+    assert asked == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize(("system", "layer"), [("darwin", "workqueue"), ("linux", "None")])
+def test_a_mac_gets_numbas_own_threads(system, layer):
+    script = f"import lazy_loader, os, sys; sys.platform = {system!r}; import flipq.rl; "
+    script += "print(os.environ.get('NUMBA_THREADING_LAYER'))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == layer

@@ -32,7 +32,7 @@ def replies(*commands, player="naive"):
 
 def test_the_engine_has_the_habits_that_nboard_expects():
     asked = "\ufeffnboard 2\r", "set contempt 0", "", "fly", "set depth 4", "PING 7", "learn"
-    assert replies(*asked, "quit", "ping 8") == ["set myname flipq", "pong 7", "learned"]
+    assert replies(*asked, "quit", "ping 8") == ["set myname flipq", "status", "pong 7", "learned"]
 
 
 def test_go_does_not_play_the_move():
@@ -70,6 +70,7 @@ def test_bad_input_is_named_and_never_answered_from_another_position():
     assert move == "=== D3"
     lost = replies(f"set game {ggf('a1')}", "go", f"set game {ggf()}", "go")
     assert [line for line in lost if not line.startswith("status")] == ["=== PA", "=== D3"]
+    assert lost[lost.index("=== PA") + 1].startswith("status Refused `go`")  # a move would clear it
 
 
 def test_hints_are_the_best_moves_with_their_margins_in_discs():

@@ -178,3 +178,20 @@ def test_an_illegal_move_has_a_margin_for_both_agents():
         margins[agent] = env.last()[4]["margin"]
         env.step(None)
     assert margins == {"player_0": -16, "player_1": 16}
+
+
+def test_a_frame_shows_the_board():
+    """Stable-Baselines3 asks for frames whenever it builds an environment from its id."""
+    env = gymnasium.make("flipq.rl.envs:flipq/Game-v0", render_mode="rgb_array", colour="black")
+    env.reset(seed=0)
+    frame = env.render()
+    assert (frame.shape, frame.dtype) == ((384, 384, 3), np.uint8)
+    light = frame[24::48, 24::48].min(axis=2) > 200
+    dark = frame[24::48, 24::48].max(axis=2) < 50
+    assert (np.argwhere(light).tolist(), np.argwhere(dark).tolist()) == (
+        [[3, 3], [4, 4]],
+        [[3, 4], [4, 3]],
+    )
+    both = pettingzoo_env(8, render_mode="rgb_array")
+    both.reset()
+    assert np.array_equal(both.render(), frame)

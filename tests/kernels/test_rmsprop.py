@@ -66,3 +66,18 @@ def test_a_decay_that_leaves_nothing_keeps_the_weights_finite(shape):
         optimiser.step(layer(torch.tensor([0])).sum(), lr=1)
     assert layer.weight[0, 0].item() == pytest.approx(-1, abs=1e-3)  # the last step alone
     assert layer.weight.isfinite().all()
+
+
+def test_the_pending_decay_is_applied_once_where_the_kernel_cannot_go_on():
+    """The kernel takes neither a GPU's tensors nor float64, which stands in for them here."""
+    layer = nn.Embedding.from_pretrained(torch.ones(2049, 32), freeze=False, sparse=True)
+    first = RMSprop(layer, weight_decay=0.5)
+    for _ in range(30):
+        first.step(layer(torch.tensor([0])).sum(), lr=0.01)
+    moved = copy.deepcopy(layer).double()
+    second = RMSprop(moved, weight_decay=0.5)
+    second.restore(first.state())
+    second.step(moved(torch.tensor([0])).sum(), lr=0.01)
+    second.catch_up()
+    assert not second.levels
+    assert moved.weight[1, 0].item() == pytest.approx(0.995**31, rel=1e-5)

@@ -7,6 +7,7 @@ import sys
 
 import psutil
 import pytest
+import torch
 from helpers import (
     ROOT,
     TRAIN,
@@ -208,8 +209,13 @@ def test_a_rank_that_dies_before_it_joins_is_noticed(monkeypatch):
 
 @pytest.mark.parametrize(("usable", "device"), [(False, "cpu"), (True, "cuda")])
 def test_auto_takes_a_gpu_only_if_torch_can_use_it(usable, device, monkeypatch):
+    def ones(count, device):
+        if not usable:
+            raise RuntimeError("CUDA error: no kernel image is available for execution")
+        return torch.zeros(count)
+
     monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
-    monkeypatch.setattr("torch.cuda.is_available", lambda: usable)
+    monkeypatch.setattr("torch.ones", ones)
     assert accelerator(settings_for(model="mlp"), find_network("mlp")) == device
     assert accelerator(settings_for(model="mlp", devices=2), find_network("mlp")) == "cpu"
 

@@ -3,7 +3,6 @@
 A setting's text goes to the settings as it is, to be checked there.
 """
 
-import shlex
 from collections import Counter
 from collections.abc import Callable, Collection
 from glob import glob
@@ -15,7 +14,7 @@ from pydantic.fields import FieldInfo
 from ...learning.flags import parsed
 from ...learning.recipes import DEFAULTS
 from ...learning.settings import MAX_SEED, SECTIONS, Flags, Settings, flag
-from ...support import FlipqError, log, usercode
+from ...support import FlipqError, log, split_words, usercode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -132,7 +131,7 @@ def parse_settings(text: str) -> Flags:
     """The settings in a string of flags."""
     parser = Command("train", params=list(setting_options()), add_help_option=False)
     try:
-        return given_settings(parser.make_context("train", shlex.split(text)).params)
+        return given_settings(parser.make_context("train", split_words(text)).params)
     except click.UsageError as error:
         raise FlipqError(error.format_message()) from None
     except ValueError as error:  # an open quotation mark
