@@ -18,16 +18,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from ..storage.run_folder import SELF_PLAY
 from ..support import FlipqError
 from ..support.figures import LETTERS_AN_INCH, PAGE_WIDTH, STYLE, Plot, wrapped
-from .curves import (
-    Axis,
-    Curve,
-    Groups,
-    RunLog,
-    find_runs,
-    group_seeds,
-    informative_opponents,
-    mean_curve,
-)
+from . import curves
+from .curves import Axis, Curve, Groups, RunLog, informative_opponents, mean_curve
 
 if TYPE_CHECKING:
     from ..evaluation.tournament import TournamentResult
@@ -56,7 +48,7 @@ def plot(*runs: str | Path, metrics: Iterable[str] = (), x: Axis = "games") -> P
     if not runs:
         raise FlipqError("Name at least one run to plot.")
     metrics = [metrics] if isinstance(metrics, str) else list(metrics)
-    return draw(group_seeds(find_runs(map(Path, runs))), metrics, x)
+    return draw(curves.group_seeds(curves.find_runs(map(Path, runs))), metrics, x)
 
 
 @matplotlib.rc_context(STYLE)

@@ -104,7 +104,8 @@ class _Reader:
 
     def _follows_by_number(self, moves: str) -> bool | None:
         """Whether move numbers say that this line is more of the last game. None if they do not."""
-        if not (self.parsed_games and _has_room(last := self.parsed_games[-1])):
+        games = self.parsed_games
+        if not (games and moves[:1].isdigit() and _has_room(last := games[-1])):
             return None
         squares, played = movetext.squares_in(moves), movetext.squares_in(last.text)
         begins_again = len(last.moves) == 1 and squares[:1] == played[:1]

@@ -23,16 +23,7 @@ from ..learning.flags import (
     parsed,
     resolved_options,
 )
-from ..learning.settings import (
-    BUDGET,
-    CHANGEABLE_ON_RESUME,
-    MAX_GAMES,
-    PAST,
-    SELF,
-    Flags,
-    Settings,
-    flag,
-)
+from ..learning.settings import BUDGET, CHANGEABLE_ON_RESUME, PAST, SELF, Flags, Settings, flag
 from ..players.base import Player
 from ..records.textfile import STANDARD_INPUT
 from ..roster import Entrant, absolute_name, is_code, is_engine
@@ -267,7 +258,7 @@ def _from_init(asked: Flags, given: Flags, players: PlayerNames) -> Flags:
     taken = shape | spec.model_dump(include={"gamma", "margin_weight"})
     if network:  # a new run's large steps, or a few positions alone, would undo what it has learned
         games = stored.progress.all_games if is_path else source.games_learned
-        taken |= {"lr_warmup": min(games, MAX_GAMES), "starts_share": 0.5}
+        taken |= {"lr_warmup": games, "starts_share": 0.5}
     return _with_code_supplied({name: taken[name] for name in taken.keys() - given}, holder)
 
 

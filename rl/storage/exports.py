@@ -43,9 +43,7 @@ def export(
         description, arrays = read_stored(source, tensorfile.load)
         write_atomically(target, encoded_export(description, arrays, half, small))
     elif target.suffix.lower() != ".onnx":
-        raise FlipqError(
-            f"The name of an export must end in .safetensors or .onnx, unlike {target}."
-        )
+        raise FlipqError(f"{target} must end in .safetensors or .onnx.")
     elif half:
         raise FlipqError("--half is for .safetensors. ONNX stores float32, or takes --small.")
     else:

@@ -38,7 +38,7 @@ def import_beside(file: Path) -> None:
         _leave(*_current)
     own = {module.name for module in pkgutil.iter_modules([str(folder)])}
     hidden = _take({name for name, path in _loaded() if name in own and folder not in path.parents})
-    _current = folder, set(sys.modules), hidden
+    _current = folder, {*sys.modules, *sys.path}, hidden
     paths, modules = _put_aside.get(folder, ([], {}))
     sys.modules.update(modules)
     # After the libraries, so that a `random.py` cannot hide Python's, but before the script's.
@@ -47,12 +47,14 @@ def import_beside(file: Path) -> None:
 
 
 def _leave(folder: Path, before: set[str], hidden: Modules) -> None:
-    """`before` names the modules that were there before it, and it hid those in `hidden`."""
-    own = {name: path for name, path in _loaded() if name not in before and folder in path.parents}
+    """`before` has the modules and paths that were there before it. It hid those in `hidden`."""
+    places = {path: Path(path).resolve() for path in sys.path if path not in SCRIPT_FOLDERS}
+    within = {p: folder if p in before else folder.parent for p in places}  # it may add `..`
+    paths = [p for p in places if is_users_file(p) and places[p].is_relative_to(within[p])]
+    roots = {folder, *map(places.get, paths)}
+    own = {name for name, path in _loaded() if name not in before and roots & {*path.parents}}
     _folder_of.update((str(path), folder) for name, path in _loaded() if name in own)
-    inside = [path for path in sys.path if Path(path).resolve().is_relative_to(folder)]
-    paths = [path for path in inside if is_users_file(path) and path not in SCRIPT_FOLDERS]
-    _put_aside[folder] = paths, _take(set(own))
+    _put_aside[folder] = paths, _take(own)
     sys.path[:] = [path for path in sys.path if path not in paths]
     sys.modules.update(hidden)
     builtins.__import__ = _import

@@ -98,3 +98,13 @@ def test_check_and_compare_give_each_folder_its_own_mark(flipq, launch):
     assert flipq("compare", *arms, *flags).status == 0
     right, wrong = (flipq("grade", f"out/{arm}/seed-0", "--json").lines[0] for arm in "ab")
     assert right["accuracy"] > wrong["accuracy"] + 0.1
+
+
+def test_a_helper_above_the_files_folder_is_its_own_too(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    above = "sys.path.append(os.path.dirname(os.path.dirname(__file__))); import common"
+    for folder, pick in PICKS.items():
+        write({f"{folder}/src/mine.py": PLAYER.format(above=above, inside="")})
+        write({f"{folder}/common.py": pick})
+    result = match("a/src/mine.py", "b/src/mine.py", board=4, games=2, opening_plies=0)
+    assert [game[:2] for game in result.transcripts()] == ["b1", "c4"]
