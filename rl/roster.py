@@ -1,8 +1,9 @@
 """Players by name, the same in every command."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from .games import USUAL_GAME, Game, GameName, Othello, make_game, make_games, require_othello
@@ -28,12 +29,8 @@ def guided_solver(game: Game) -> ValuePlayer:
     return perfect(game, lambda: pretrained_values(Othello(game.size)))
 
 
-def _minimax(game: Game, depth: str = "3") -> Player:
-    return minimax(game, _whole_number(f"The depth in minimax:{depth}", depth, MAX_DEPTH))
-
-
-def _positional(game: Game, depth: str = "3") -> Player:
-    return positional(game, _whole_number(f"The depth in positional:{depth}", depth, MAX_DEPTH))
+def _to_depth(build: Callable[[Game, int], Player], game: Game, depth: str = "3") -> Player:
+    return build(game, _whole_number(f"The depth in {build.__name__}:{depth}", depth, MAX_DEPTH))
 
 
 def _search(game: Game, limit: str = "", inner: str = "", *, network: object = None) -> Player:
@@ -87,8 +84,8 @@ PLAYERS: usercode.Registry = {
     "greedy": Greedy,
     "perfect": guided_solver,
     "human": Human,
-    "minimax:D": _minimax,
-    "positional:D": _positional,
+    "minimax:D": partial(_to_depth, minimax),
+    "positional:D": partial(_to_depth, positional),
     "search:D:PLAYER": _search,
     "level:N": _level,
     "gtp:COMMAND": lambda game, command="": GtpPlayer(game, command),

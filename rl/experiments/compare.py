@@ -26,6 +26,7 @@ from ..runs.train import train
 from ..storage.run_folder import RunFolder
 from ..support import FlipqError, TrainingError, checked_number, usercode, working
 from ..support.atomic import check_output, write_atomically
+from ..support.helper_modules import imported_by
 from ..support.hosting import describe_fault
 from ..support.threads import allotted_cores
 from . import figure, results
@@ -90,7 +91,7 @@ def compare(
         inputs = [setup.settings.game_file for setup in setups.values()]
         for name in (*FIGURES, "results.csv", "results.md"):
             check_output(plan.folder / name, overwrite or (plan.folder / RECORD).exists(), inputs)
-        save_plan(plan, {arm: _checksum_of_code(setup) for arm, setup in setups.items()})
+        save_plan(plan, {arm: _checksums(setup) for arm, setup in setups.items()})
         log.info(f"Training {len(plan.runs())} runs into {plan.folder}, {processes} at a time.")
         with _workers(processes) as for_each_run:
             failed = _train_all(plan, for_each_run)
@@ -131,17 +132,18 @@ def _checked(plan: Comparison) -> dict[str, Setup]:
     return setups
 
 
-def _checksum_of_code(setup: Setup) -> int:
-    """A checksum of the user's game, network, agent and file of games; 0 if the arm has none."""
-    settings, content = setup.settings, b""
+def _checksums(setup: Setup) -> list[int]:
+    """One of the user's game, network, agent and file of games, then one of each helper module."""
+    settings, content, helpers = setup.settings, b"", []
     for setting, find in FINDERS.items():
         name = getattr(settings, setting)
         if usercode.is_reference(name):
             content += usercode.split(name)[0].read_bytes()
+            helpers += imported_by(usercode.split(name)[0])
         elif usercode.is_object_name(name):
             content += usercode.source_of(find(name).load()).encode()
     content += Path(settings.game_file).read_bytes() if settings.game_file else b""
-    return zlib.crc32(content)
+    return [zlib.crc32(content), *(zlib.crc32(helper.read_bytes()) for helper in helpers)]
 
 
 def _read_runs(plan: Comparison) -> Groups:

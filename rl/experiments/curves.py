@@ -40,10 +40,6 @@ class RunLog:
         return cls(path, folder.read_config(), read_rows(folder.metrics), order)
 
     @property
-    def seed(self) -> int:
-        return self.config.settings.seed
-
-    @property
     def learner(self) -> Flags:
         """The settings that decide what is learned, apart from the seed, and each option."""
         settings = self.config.settings
@@ -159,7 +155,7 @@ def _with_distinct_seeds(runs: list[RunLog]) -> list[list[RunLog]]:
 
     Such runs are not independent samples: the code was changed between them, or one is a copy.
     """
-    if len({run.seed for run in runs}) == len(runs):
+    if len({run.config.settings.seed for run in runs}) == len(runs):
         return [runs]
     if len(folders := _split(runs, lambda run: run.path.parent)) > 1:
         return [part for folder in folders for part in _with_distinct_seeds(folder)]

@@ -15,7 +15,7 @@ from ..support import FlipqError, as_damage, checked_number, require_range, user
 from ..support.atomic import write_atomically
 
 RECORD = "comparison.json"
-RECORD_VERSION = 1
+RECORD_VERSION = 2
 USUAL_ARMS: dict[str, Flags] = {
     "table": {"agent": "tabular"},
     "textbook": {"agent": "dqn", "recipe": "textbook"},
@@ -164,11 +164,11 @@ def arm_of(run: Path) -> str | None:
     return next((arm for arm in arms if folder_name(arm) == run.parent.name), None)
 
 
-def save_plan(plan: Comparison, code: dict[str, int]) -> None:
+def save_plan(plan: Comparison, code: dict[str, list[int]]) -> None:
     """Write the plan to its folder. Raises if the folder holds a different comparison.
 
     A folder holds one comparison, so that its runs always have the same budget. Arms and seeds may
-    be added to it, and an arm whose folder was deleted may start afresh. `code` has a checksum of
+    be added to it, and an arm whose folder was deleted may start afresh. `code` has checksums of
     the user's files that each arm uses.
     """
     path = plan.folder / RECORD
@@ -186,14 +186,14 @@ def save_plan(plan: Comparison, code: dict[str, int]) -> None:
             f"{plan.folder} holds a comparison with another board, budget or arms ({cause}). "
             "Pass another --out."
         )
-    trained = {arm: checksum for arm, checksum in before["code"].items() if arm in kept}
+    trained = {arm: checksums for arm, checksums in before["code"].items() if arm in kept}
     for arm in code:
-        if trained.get(arm, code[arm]) != code[arm]:
+        if any(old != new for old, new in zip(trained.get(arm, []), code[arm], strict=False)):
             raise FlipqError(
                 f"Your code or file has changed since arm {arm} began, so its runs are stale. "
                 f"Delete {plan.folder / folder_name(arm)}, or pass another --out."
             )
-    record = {"shared": plan.shared, "arms": kept | arms, "code": code | trained}
+    record = {"shared": plan.shared, "arms": kept | arms, "code": trained | code}
     text = json.dumps({"format_version": RECORD_VERSION, **record}, indent=2)
     write_atomically(path, text.encode())
 
@@ -203,5 +203,6 @@ def _read(path: Path) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         if int(record["format_version"]) > RECORD_VERSION:
             raise FlipqError(f"{path} has a format version newer than this flipq's. Upgrade flipq.")
-        record.setdefault("code", {})
+        if record["format_version"] == 1:  # it had at most one checksum for each arm
+            record["code"] = {arm: [one] for arm, one in dict(record.get("code", {})).items()}
         return {key: dict(record[key]) for key in ("shared", "arms", "code")}

@@ -33,10 +33,6 @@ class Score(NamedTuple):
     high: float
     games: int = 0
 
-    def mirrored(self) -> "Score":
-        """The same result from the other player's view."""
-        return Score(1 - self.score, 1 - self.high, 1 - self.low, self.games)
-
 
 @dataclass
 class RunResult:
@@ -73,8 +69,9 @@ def measure_all(
     for (arm, seed), result in results.items():
         unseen = groups[arm][plan.seeds.index(seed)].points("table/unseen", "games")
         result.unseen = float(unseen[-1, 1]) if len(unseen) else None
-        for other, score in result.against_arms.items():
-            results[other, seed].against_arms.setdefault(arm, score.mirrored())
+        for other, (score, low, high, games) in result.against_arms.items():
+            from_its_view = Score(1 - score, 1 - high, 1 - low, games)
+            results[other, seed].against_arms.setdefault(arm, from_its_view)
     for reason in {result.ungraded for result in results.values()} - {""}:
         log.warning(f"The runs are not graded. {reason}")
     return results

@@ -46,6 +46,16 @@ def import_beside(file: Path) -> None:
     sys.path.sort(key=lambda path: path in SCRIPT_FOLDERS and Path(path).resolve() != folder)
 
 
+def imported_by(file: Path) -> list[Path]:
+    """The user's modules that a loaded file imports at its top, and those that they import."""
+    import_beside(file)
+    files, sources = [file], [(name, path) for name, path in _loaded() if path.suffix == ".py"]
+    for each in files:
+        names = {name.split(".")[0] for name in compile(each.read_bytes(), each, "exec").co_names}
+        files += sorted({path for name, path in sources if name in names} - {*files})
+    return files[1:]
+
+
 def _leave(folder: Path, before: set[str], hidden: Modules) -> None:
     """`before` has the modules and paths that were there before it. It hid those in `hidden`."""
     places = {path: Path(path).resolve() for path in sys.path if path not in SCRIPT_FOLDERS}

@@ -59,10 +59,10 @@ def find(registry: Registry, choice: object, flag: str, base: type | str) -> Com
 
     A class is added to the registry as <Name>, so that this process can load what it trains.
     """
-    built_in = {path: name for name, path in registry.items() if _is_built_in_path(path)}
+    built_in = {path: name for name, path in registry.items() if str(path).startswith("flipq.")}
     if isinstance(choice, str) and choice in registry:
         name, found = choice, registry[choice]
-        if _is_built_in_path(found):
+        if name in built_in.values():
             return Component(name, found, name)
     elif isinstance(choice, str | Path) and is_reference(choice):
         name, found = absolute(choice), load(choice, imported(base))
@@ -84,10 +84,6 @@ def find(registry: Registry, choice: object, flag: str, base: type | str) -> Com
 def imported(source: Any) -> Any:
     """A class, from itself or from its path."""
     return pkgutil.resolve_name(source) if isinstance(source, str) else source
-
-
-def _is_built_in_path(source: object) -> bool:
-    return isinstance(source, str) and source.startswith("flipq.")
 
 
 def is_reference(name: object) -> bool:

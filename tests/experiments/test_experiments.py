@@ -6,6 +6,7 @@ import math
 import re
 import shutil
 import signal
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -261,6 +262,38 @@ def test_runs_of_code_that_has_since_changed_are_refused(flipq):
     assert flipq(*command).status == flipq(*command).status == 0
     Path("mine.py").write_text(source.replace("pass", "idea = 2"))
     assert flipq(*command).refused("has changed since arm a")
+
+
+@pytest.mark.slow
+def test_a_changed_helper_makes_stale_only_the_arms_that_import_it(flipq):
+    agent = "from flipq.rl import TabularAgent\nclass Mine(TabularAgent): pass\n"
+    Path("constants.py").write_text("RATE = 1\n")
+    Path("shared_part.py").write_text("from constants import RATE\n")
+    Path("a.py").write_text(agent)
+    Path("b.py").write_text(f"import shared_part\n{agent}")
+    arms = ["--arm", "a=--agent a.py", "--arm", "b=--agent b.py"]
+    command = ["compare", *TABLES, "--seeds", 1, *arms]
+    assert flipq(*command).status == flipq(*command).status == 0
+    Path("constants.py").write_text("RATE = 2\n")
+    assert flipq(*command).refused("has changed since arm b")
+    shutil.rmtree("out/b")
+    assert flipq(*command).status == 0
+
+
+@pytest.mark.slow
+def test_a_comparison_of_format_1_goes_on_and_still_notices_changed_code(flipq):
+    source = "import one_part\nfrom flipq.rl import TabularAgent\nclass Mine(TabularAgent): pass\n"
+    Path("one_part.py").write_text("RATE = 1\n")
+    Path("mine.py").write_text(source)
+    command = ["compare", *TABLES, "--seeds", 1, "--arm", "a=--agent mine.py"]
+    assert flipq(*command).status == 0
+    record = Path("out/comparison.json")
+    old = {"format_version": 1, "code": {"a": zlib.crc32(source.encode())}}
+    record.write_text(json.dumps(json.loads(record.read_text()) | old))
+    Path("mine.py").write_text(source.replace("pass", "idea = 2"))
+    assert flipq(*command).refused("has changed since arm a")
+    Path("mine.py").write_text(source)
+    assert flipq(*command).status == 0
 
 
 class Bonus(TabularAgent):

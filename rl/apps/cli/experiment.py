@@ -141,7 +141,7 @@ def plot_command(
     groups = relabelled(groups, labels) if labels else groups
     draw(groups, metrics, axis).save(out, overwrite=overwrite)
     for label, group in groups.items():
-        seeds = sorted({run.seed for run in group})
+        seeds = sorted({run.config.settings.seed for run in group})
         print(f"{label}: seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}")
     print(f"Wrote {out}.")
 
