@@ -14,9 +14,9 @@ from .record import Entry
 from .textfile import printable
 
 SIGNATURE = re.compile(r"\(;\s*+[A-Za-z]{1,2}\[")
-# A name may hold brackets of its own.
-PAIR = re.compile(r"([A-Za-z]{1,8}+)\s*+\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]")
-GAME = re.compile(rf"\(;(?P<pairs>(?:\s*+{PAIR.pattern})*+)\s*+(?P<end>;\s*+\))?")
+# A name may hold brackets of its own. Repeated groups are atomic, or Python 3.11.2 would skip text.
+PAIR = re.compile(r"([A-Za-z]{1,8}+)\s*+\[((?>[^\[\]]|\[[^\[\]]*+\])*+)\]")
+GAME = re.compile(rf"\(;(?P<pairs>(?>\s*+{PAIR.pattern})*+)\s*+(?P<end>;\s*+\))?")
 STRAY_PAIR = re.compile(r"\b(?:GM|BO|B|W)\[")
 OPENING_NOTE = "opening plies: "
 TEXT_TAGS = ("PB", "PW", "PC", "CO", "KB", "KW")

@@ -30,7 +30,7 @@ LIKE_MOVES = re.compile(
     r"[a-h][1-8][\W\d]{0,8}[a-h][1-8](?![0-9]{2})"
     r"|(?<![^\W_])(?:[^\W\d_]\d[\s,.-]{0,3}){2}(?![0-9])|(?<!\w)(?:[1-8][a-h][\s,.-]{0,3}){3}"
 )
-NUMBERS = re.compile(r"\[?\s*+[0-9]{1,2}(?:[\s,;]++[0-9]{1,2}){2,}+[\s,;]*+\]?")
+NUMBERS = re.compile(r"\[?\s*+[0-9]{1,2}(?>[\s,;]++[0-9]{1,2}){2,}+[\s,;]*+\]?")
 GAP = re.compile(r"[\s,;:=][\s,;:=\"\u2013-]*+")  # between moves and their name
 MOVE_NUMBER = re.compile(r"(?<![a-z0-9])[0-9]{1,2}(?=\s?[.):]|\s+[a-z])")
 # Chinese and Japanese keyboards type these wide forms of ASCII.

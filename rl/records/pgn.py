@@ -19,11 +19,11 @@ SIGNATURE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]*+["“]', re.MULTILINE)
 TOKEN = re.compile(
     r'\[\s*+(?P<tag>\w++)[ \t]*+(?:"(?P<value>(?:\\.|(?!\[\w++ ?")[^\\\n]){0,999}?)"'
     r"|(?P<bare>[^\[\]\n]{0,999}+))\s*+\]"
-    r'|\{(?:(?!\n\[\w++ ")[^{}])*+\}|(?:[;%]|#(?![0-9])).*'  # comments
+    r'|\{(?>(?!\n\[\w++ ")[^{}])*+\}|(?:[;%]|#(?![0-9])).*'  # comments
     r"|(?P<bracket>[()])"
     r"|(?P<text>.[^\[{;%#()\n]*)"
 )
-FEN = re.compile("[pP0-9]++(/[pP0-9]++)++")
+FEN = re.compile("[pP0-9]++(?>/[pP0-9]++)++")
 BROKEN_TAG = re.compile(r'^\[|"\s*+\]')
 CHESS = re.compile(r"\b[NRQK][a-h]?x?[a-h][1-8]\b|\bO-O\b")
 REVERSED_RULES = re.compile("anti|reverse|mis[eè]re")

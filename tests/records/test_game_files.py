@@ -369,6 +369,10 @@ def test_after_any_one_edit_the_games_are_the_same_or_the_edited_or_the_place_is
     assert misread == []
 
 
+def test_a_ggf_move_that_is_never_closed_is_not_dropped_in_silence():
+    assert in_full("(;GM[Othello]B[F5]W[F4[;)\n(;GM[Othello]B[F5];)")[0] == "line 1"
+
+
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not in ../shared/games")
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.[pgct][gsx]?")), ids=lambda path: path.name)
 def test_the_real_samples_read_alike_however_they_are_saved(path, caplog):

@@ -106,9 +106,8 @@ def test_the_best_line_ends_with_the_score():
 
 def test_othello_with_other_rules_is_not_given_to_the_kernels():
     class Fewest(type(make_game())):
-        def step(self, positions, moves):
-            step = super().step(positions, moves)
-            return step._replace(margins=-step.margins)
+        def final_margins(self, positions):
+            return -super().final_margins(positions)
 
     def fewest(board):
         if options := plain.moves(board):
