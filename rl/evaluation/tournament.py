@@ -42,10 +42,6 @@ class Standing:
     training_games: int | None = None
     training_seconds: float | None = None
 
-    def faults_text(self) -> str:
-        games = "1 game" if self.forfeits == 1 else f"{self.forfeits:,} games"
-        return "\n  ".join([f"{self.player} forfeited {games}:", *self.faults])
-
 
 @dataclass(frozen=True)
 class TournamentResult(ShownAsText):

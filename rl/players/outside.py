@@ -6,6 +6,7 @@ import os
 import queue
 import shlex
 import shutil
+import signal
 import subprocess
 import threading
 import time
@@ -232,6 +233,8 @@ def _end(process: psutil.Popen, seconds: float = 0.5) -> None:
         with suppress(OSError), process.stdin:
             process.stdin.write(b"quit\n")
         family = psutil.wait_procs(family, timeout=seconds)[1]
+    with suppress(OSError, AttributeError):  # it may just have started a child. Not on Windows
+        os.killpg(process.pid, signal.SIGKILL)
     for survivor in family:
         with suppress(psutil.Error):
             survivor.kill()

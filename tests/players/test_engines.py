@@ -132,6 +132,18 @@ def test_ctrl_c_gets_out_of_a_match_and_ends_the_engines(fake, tmp_path, cores):
         play_match(player.game, load_player("random"), player, 8, cores=cores)
 
 
+@posix_only
+def test_an_engines_child_ends_even_if_it_was_started_too_late_to_be_listed(
+    fake, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(psutil.Process, "children", lambda process, recursive=False: [])
+    with load_player(fake("nboard", "hangs")) as player:
+        player.get_ready()
+        _, child = pids(tmp_path)
+        assert running(child)
+    wait_until(lambda: not running(child), seconds=30)
+
+
 def test_an_engine_that_resigns_loses_and_the_saved_games_say_so(flipq, fake):
     arguments = "--games", 6, "--json", "--save", "games.pgn"
     assert flipq("match", "random", fake("gtp", "resigns"), *arguments).lines[0]["wins"] == 6

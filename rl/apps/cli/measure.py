@@ -108,7 +108,9 @@ def tournament_command(
         print(json.dumps(answer) if as_json else result.text())
         for standing in result.standings:
             if standing.faults:
-                print(f"\n{standing.faults_text()}", file=sys.stderr if as_json else sys.stdout)
+                lost = "1 game" if standing.forfeits == 1 else f"{standing.forfeits:,} games"
+                lines = f"\n{standing.player} forfeited {lost}:", *standing.faults
+                print(*lines, sep="\n  ", file=sys.stderr if as_json else sys.stdout)
     if plot:
         draw_ratings(result).save(plot, overwrite=overwrite)
     return _exit_status(played[0])
