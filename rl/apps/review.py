@@ -12,6 +12,7 @@ from ..players.base import Advice, Player, Turn
 from ..players.levels import SearchLimits
 from ..players.perfect import perfect
 from ..records import BadGame, Entry, Record
+from ..records.movetext import parse_result
 from ..storage.loading import pretrained_values
 from ..support import FlipqError
 from ..support.threads import Lender, allotted_cores, for_each
@@ -23,7 +24,6 @@ MARKED = 3  # how many of a game's costliest moves are listed
 MIN_LEAD = 2.0  # discs; with a smaller estimated lead the game counts as undecided
 MIN_MISTAKE = 1.0  # discs; a smaller estimated loss does not count as a mistake
 COSTLY = 4.0  # discs; an estimated loss must be this large to turn a game
-NEARBY = 3  # plies
 LINE_PLIES = 4  # of an estimated line, the most that are confirmed and shown
 
 
@@ -61,6 +61,7 @@ class MoveReview:
 @dataclass(frozen=True)
 class Review:
     move_reviews: Sequence[MoveReview]
+    result: str = ""  # as recorded, for a game whose moves stop early
 
     @property
     def in_discs(self) -> bool:
@@ -86,22 +87,20 @@ class Review:
         """The move after which the result no longer changed, if a single move can be blamed."""
         if not self.in_discs:
             return None
-        last = self.move_reviews[-1]
-        outcome = _outcome(last, last.discs)
-        other_result = [r for r in self.move_reviews if _outcome(r, r.best_discs) != outcome]
-        if not other_result or (move := other_result[-1]).given:
-            return None
-        if move.exact or (outcome and move.is_costly and _outcome(move, move.discs) == outcome):
-            return move
-        # An estimate may shift a move or two before or after the mistake that it comes from.
-        candidates = [
-            r
-            for r in self.move_reviews
-            if abs(r.ply - move.ply) <= NEARBY and not r.exact and r.is_costly
-            if outcome * r.for_black(1) < 0  # the loser's
-            if (r.discs or 0) < 0 and (r.best_discs or 0) > -MIN_LEAD
-        ]
-        return max(candidates, key=lambda r: r.discs_lost or 0, default=None)
+        outcome = _outcome(self.move_reviews[-1], self.move_reviews[-1].discs)
+        if (recorded := parse_result(self.result)) and recorded.winner not in (None, outcome):
+            return None  # it turned after the last move that we have
+        for move in reversed(self.move_reviews):
+            before, after = _outcome(move, move.best_discs), _outcome(move, move.discs)
+            if before == after == outcome:
+                continue
+            fell_behind = move.for_black(1) == -outcome and (move.discs or 0) < 0
+            if move.exact or (move.is_costly and fell_behind):
+                return None if move.given else move
+            # Estimates waver, so only a costly move or a lead for the loser ends the search.
+            if move.is_costly or before == -outcome:
+                break
+        return None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -273,7 +272,7 @@ def review_games(
         with lenders.setdefault(record.game, new).borrow() as player:
             try:
                 moves = review_moves(player, record, indices, entry.opening, rng)
-                return Reviewed(entry, Review(moves), player)
+                return Reviewed(entry, Review(moves, entry.result if record.turn else ""), player)
             except FlipqError as error:  # such as an engine that cannot start from a position
                 return BadGame(entry.number, entry.line, str(error))
 

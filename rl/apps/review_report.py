@@ -267,7 +267,7 @@ def _as_text(reviewed: Reviewed, every_move: bool) -> str:
     if turning := review.turning:
         lines += _turning(entry.record, turning)
     elif review.in_discs:
-        lines.append("No single move turned the result.")
+        lines.append(f"No {'recorded' if review.result else 'single'} move turned the result.")
     if review.in_discs:
         lines.append(f"Discs lost: Black {_sum(review, 'black')}; White {_sum(review, 'white')}.")
     return _block(entry, lines)

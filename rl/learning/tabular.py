@@ -37,7 +37,7 @@ class TabularAgent(Agent):
 
     def measures(self, fresh: Transitions) -> dict[str, float]:
         sample = fresh.positions[:: 1 + len(fresh.moves) // 2048].copy()
-        unseen = np.count_nonzero(~self.q.seen(sample)) / max(len(sample), 1)
+        unseen = np.count_nonzero(~self.q.tried(sample).any(axis=1)) / max(len(sample), 1)
         return {"table/unseen": float(unseen), "table/entries": self.q.size}
 
 

@@ -44,10 +44,11 @@ class Table(QFunction):
         _fill_known(self.entries, positions, q)
         return q
 
-    def seen(self, positions: Positions) -> Mask:
-        """Whether any move has been tried in each position."""
-        scratch = np.zeros((len(positions), self.game.squares), np.float32)
-        return _fill_known(self.entries, positions, scratch)
+    def tried(self, positions: Positions) -> Mask:
+        """(batch, squares): true where a move has an entry."""
+        q = np.full((len(positions), self.game.squares), np.inf, np.float32)
+        _fill_known(self.entries, positions, q)
+        return q != np.inf
 
     def find_or_insert(self, positions: Positions, moves: Ints) -> Ints:
         """The entry of each pair, or -1 for a new pair once the table is full."""
@@ -94,17 +95,15 @@ def _holds(entries: Entries, entry: int, positions: Positions, index: int) -> bo
 
 
 @kernel()
-def _fill_known(entries: Entries, positions: Positions, q: Floats) -> Mask:
-    """Overwrite the legal moves of `q` that have an entry. Returns which positions have any."""
-    seen = np.zeros(len(positions), np.bool_)
+def _fill_known(entries: Entries, positions: Positions, q: Floats) -> None:
+    """Overwrite the legal moves of `q` that have an entry."""
     for index in range(len(positions)):
         entry = entries.heads[_chain(entries, positions, index)] - 1
         while entry >= 0:
             move = entries.moves[entry]
             if _holds(entries, entry, positions, index) and q[index, move] > -np.inf:
-                q[index, move], seen[index] = entries.values[entry], True
+                q[index, move] = entries.values[entry]
             entry = entries.links[entry] - 1
-    return seen
 
 
 @kernel()

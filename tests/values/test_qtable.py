@@ -35,7 +35,7 @@ def test_the_table_agrees_with_a_dictionary_through_collisions_and_when_full():
 def test_the_table_averages_duplicates_and_never_inserts_on_look_up():
     agent = agent_with(agent="tabular", lr=0.5)
     start = agent.q.game.start(3)
-    assert not agent.q.seen(start).any()
+    assert not agent.q.tried(start).any()
     assert agent.q.values(start).max() == agent.q.size == 0
     batch = Transitions.zeros(3)._replace(
         positions=start, moves=np.array([1, 1, 4]), rewards=np.array([1, 0, -1], np.float32)

@@ -23,8 +23,9 @@ from ...records.textfile import MAX_BYTES, content_lines
 from ...records.transcript import parse_game
 from ...roster import make_player
 from ...storage.loading import PRETRAINED
-from ...support import FlipqError
+from ...support import FlipqError, Positions
 from ...support.threads import Lender
+from ...values.qtable import Table
 from ..review import MoveReview, Review, confirmed_advice, review_moves, usual_reviewer
 
 Json = dict[str, Any]
@@ -45,13 +46,13 @@ class ForPlayer(Question):
 
 class Reviewing(Question):
     opening: NonNegativeInt = 0
+    result: str = ""
 
 
 class Saving(Reviewing):
     ending: Literal[".pgn", ".ggf"]
     black: str = ""
     white: str = ""
-    result: str = ""
     event: str = ""
     date: str = ""
 
@@ -101,17 +102,19 @@ class Views:
             with self._reviewers.borrow() as reviewer:
                 return self._advice(confirmed_advice(reviewer, record))
         with self._borrow(name) as player:
-            if advice := player.advice_on(position := record.positions[-1]):
-                return self._advice(advice[0])
+            untried = {"untried": _untried(player, position := record.positions[-1])}
+            if advice := player.advice_on(position):
+                return self._advice(advice[0]) | untried
             values = player.has_values and values_by_square(self.game, player.values(position)[0])
-        return {"values": values or None, "discs": None}
+        return {"values": values or None, "discs": None} | untried
 
-    def review(self, transcript: str, opening: int) -> Json:
+    def review(self, transcript: str, opening: int, result: str) -> Json:
         """Move reviews are cached, so a longer game or a variation costs only its new moves."""
         record = self.read(transcript)
         start, moves = record.before(0).text(), record.transcript().split()
         prefixes = (" ".join([start, *moves[: index + 1]]) for index in range(len(moves)))
-        return Review([self._move_review(text, opening) for text in prefixes]).to_json()
+        reviews = [self._move_review(text, opening) for text in prefixes]
+        return Review(reviews, result if record.turn else "").to_json()
 
     def save(self, transcript: str, ending: str, **details: Any) -> Json:
         return {"text": next(game_texts([Entry(self.read(transcript), **details)], ending))}
@@ -151,6 +154,14 @@ class Views:
         record = self.read(transcript)
         with self._reviewers.borrow() as reviewer:
             return review_moves(reviewer, record, [len(record.moves) - 1], opening, self.rng)[0]
+
+
+def _untried(player: Player, position: Positions) -> list[str]:
+    """The moves for which a table has no value of its own, and gives its initial one."""
+    if not isinstance(table := player.learned_q, Table) or player.uses_search:
+        return []
+    untried = table.game.legal(position) & ~table.tried(position)
+    return [square_name(table.game, move) for move in np.flatnonzero(untried).tolist()]
 
 
 def _lender(make: Callable[..., Player]) -> Lender[Player]:

@@ -152,11 +152,10 @@ def test_a_game_that_stops_early_shows_its_result_and_keeps_its_event(visit, sma
     assert (game.event, game.date) == ("Paris", "1995.05.01")
 
 
-def test_a_reload_just_after_many_steps_loses_no_move(visit, large):
+def test_a_reload_loses_no_move_while_the_browser_refuses_a_new_address(visit, large):
     page = visit(large, "#f5d6&you=both")
-    step = "['back', 'forward'].forEach((id) => document.getElementById(id).click())"
-    page.evaluate(f"for (let i = 0; i < 60; i++) {step}")
-    square(page, "c3").click()
+    page.evaluate("() => { history.replaceState = () => { throw new DOMException(); }; }")
+    move(page, "c3")
     assert "c3" not in page.url  # or this would test nothing
     page.reload()
     has_moves(page, "f5 d6 c3")
@@ -208,7 +207,11 @@ def test_try_again_hides_the_answer_and_judges_each_guess(visit, small):
         "#words"
     )
     square(page, "a3").click()
-    says(page, "#note", f"Your a3 loses {values['a1'] - values['a3']} discs")
+    says(
+        page,
+        "#note",
+        f"a3 saves {values['a3'] - values['c1']} of the {values['a1'] - values['c1']} discs",
+    )
     expect(page.locator(".square.best")).to_have_count(0)
     square(page, "a1").click()
     says(page, "#note", "Yes: a1 loses nothing")
