@@ -32,6 +32,8 @@ RHINO = "gtp:gtp-rhino -l 1 -b 0 -r 0"
 QUIET = {"eval_every": 0, "eval_opponent": ["random"], "eval_games": 2, "threads": 1}
 QUIET["accelerator"] = "cpu"  # only there is a run the same bit for bit
 
+SAMPLES = ROOT.parent / "shared" / "games"
+needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="../shared/games is absent")
 FORCED_PASS = "d3 c3 b3 b2 f5 a3 a1 c1"
 WIPE_OUT = "e6 f4 e3 f6 g5 d6 e7 f5 c5"
 PERFECT_4 = "b1 a1 a2 c1 d4 a3 d1 b4 a4 c4"

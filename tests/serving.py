@@ -2,12 +2,15 @@
 
 import threading
 
-from helpers import wait_until
+import numpy as np
+from helpers import agent_with, wait_until
 
 from flipq.rl import jobs, make_game
 from flipq.rl.apps.web.server import Server, create_app, listen
 from flipq.rl.apps.web.views import Views
 from flipq.rl.players.baselines import Naive
+from flipq.rl.players.learned import Learned
+from flipq.rl.records.notation import parse_square
 from flipq.rl.roster import make_player
 
 
@@ -70,3 +73,13 @@ class Slow(Naive):
 
     def twin(self):
         return self if self.twins else None
+
+
+def table_that_tried(square):
+    """A 4x4 table with one entry: this first move, which it found to lose."""
+    q = agent_with(agent="tabular", board=4).q
+    move = np.array([parse_square(q.game, square)])
+    q.entries.values[q.find_or_insert(q.game.start(1), move)] = -0.5
+    player = Learned(q)
+    player.name = "table"
+    return player

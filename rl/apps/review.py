@@ -10,9 +10,9 @@ import numpy as np
 from ..games import COLOUR_NAMES, RESIGN, Game, has_compiled_rules
 from ..players.base import Advice, Player, Turn
 from ..players.levels import SearchLimits
-from ..players.perfect import perfect
 from ..records import BadGame, Entry, Record
 from ..records.movetext import parse_result
+from ..roster import make_player
 from ..storage.loading import pretrained_values
 from ..support import FlipqError
 from ..support.threads import Lender, allotted_cores, for_each
@@ -132,15 +132,12 @@ def _outcome(move_review: MoveReview, discs: float | None) -> int:
 
 def usual_reviewer(game: Game, fast: bool = False) -> Player:
     """A search on the pretrained values that solves the endgame; on a small board, the solver."""
-    player: Player
     if game.is_small:
-        player = perfect(game)
-        player.name = "perfect"
-    elif has_compiled_rules(game):
-        player = (FAST if fast else THOROUGH).search(pretrained_values(game))
-        player.name = "the search"
-    else:
+        return make_player("perfect", game)
+    if not has_compiled_rules(game):
         raise FlipqError(f"No player is shipped for {game}. Name one: flipq review PLAYER FILE.")
+    player = (FAST if fast else THOROUGH).search(pretrained_values(game))
+    player.name = "the search"
     return player
 
 
@@ -165,11 +162,9 @@ def review_moves(
     return [_as_given(review) if review.ply <= opening else review for review in reviews]
 
 
-def confirmed_advice(player: Player, record: Record) -> Advice | None:
-    """Advice on the current position of an unfinished game, with only the line that holds."""
-    if not (found := player.advice_on(record.positions[-1])):
-        return None
-    (advice,) = found
+def confirmed_advice(player: Player, record: Record) -> Advice:
+    """The usual reviewer's advice in an unfinished game, with only the line that holds."""
+    (advice,) = player.advice_on(record.positions[-1]) or ()
     return advice if advice.exact else advice._replace(line=_confirmed(player, record, advice.line))
 
 

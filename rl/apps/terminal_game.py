@@ -79,10 +79,9 @@ class TerminalGame:
 
     def _values(self) -> Floats | None:
         if self.player.name.startswith("level:"):
-            if advice := confirmed_advice(self._adviser, self.record):
-                print("The final margin in discs that a search expects of each of your moves.")
-                return advice.discs.round() + 0.0  # never -0
-        elif self.player.has_values:
+            print("The final margin in discs that a search expects of each of your moves.")
+            return confirmed_advice(self._adviser, self.record).discs.round() + 0.0  # never -0
+        if self.player.has_values:
             print(f"{self.player.name}'s values for your moves; higher is better for you.")
             return np.asarray(self.player.values(self.record.positions[-1])[0])
         self.show_values = False
@@ -98,7 +97,8 @@ class TerminalGame:
 
     def _hint(self) -> str:
         game, adviser = self.record.game, self._adviser
-        if has_compiled_rules(game) and (advice := confirmed_advice(self._adviser, self.record)):
+        if has_compiled_rules(game):
+            advice = confirmed_advice(adviser, self.record)
             move, *rest = advice.line
             margin = f"{'exactly' if advice.exact else 'about'} {round(advice.discs[move]):+}"
             line = f", expecting {square_names(game, rest)}" if rest else ""

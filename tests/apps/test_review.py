@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FLIPQ, PERFECT_4, PERFECT_8, WIPE_OUT, posix_only
+from helpers import FLIPQ, PERFECT_4, PERFECT_8, SAMPLES, WIPE_OUT, needs_samples, posix_only
 
-from flipq.rl import make_game
+from flipq.rl import make_game, read_games
 from flipq.rl.apps import review_report
 from flipq.rl.apps.review import (
     MoveReview,
@@ -146,13 +146,13 @@ def test_a_perfect_game_has_a_flawless_ending_and_a_wipe_out_is_blamed_on_its_lo
     assert (wiped.costliest()[0].ply, wiped.turning.colour) == (8, "white")
 
 
-def turning_ply(*moves, exact=True):
+def turning_ply(*moves, exact=True, result=""):
     """From each move's (best margin, margin played), with Black first."""
     remarks = [
         MoveReview(ply, ["white", "black"][ply % 2], "", "", 0, best - played, exact, played, best)
         for ply, (best, played) in enumerate(moves, 1)
     ]
-    turning = Review(remarks).turning
+    turning = Review(remarks, result).turning
     return turning and turning.ply
 
 
@@ -166,6 +166,32 @@ def test_the_result_turns_at_the_last_move_that_changes_it_and_not_at_the_costli
     assert turning_ply((9, 1), (-1, -1), exact=False) is None  # still open
     assert turning_ply((-1.5, -2.6), (30, 30), exact=False) is None  # one disc turns nothing
     assert turning_ply((0, -2), (30, 30)) == 1  # unless it is proved
+
+
+def test_estimates_that_waver_after_a_blunder_do_not_hide_it():
+    # White goes from +11 to -3. Black's lead then dips under two discs, and White never recovers.
+    wavering = [(3, 3), (-1.5, -2), (2.5, 1), (-1, -1.8), (1.5, 1.5), (-3, -4), (8, 8)]
+    assert turning_ply((-11, -11), (11, -3), *wavering, exact=False) == 2
+    regained = [(3, 3), (4, 3), (-3, -3), (-5, -5)]
+    assert turning_ply((-11, -11), (11, -3), *regained, exact=False) is None
+
+
+@pytest.mark.parametrize(
+    ("result", "ply"),
+    [("", 2), ("40-24", 2), ("Black won", 2), ("+6", 2), ("0-1", None), ("a draw", None)],
+)
+def test_a_game_that_stops_early_blames_only_its_recorded_loser(result, ply):
+    assert turning_ply((-4, -4), (4, -6), result=result) == ply
+
+
+@needs_samples
+def test_the_turning_points_of_three_tournament_games(reviewer):
+    games = read_games(SAMPLES / "tournament-1995.pgn", skip_bad=True)
+    chosen = [entry for entry in games if entry.number in (5, 31, 69)]
+    fifth, thirty_first, sixty_ninth = review_games(chosen, lambda game: reviewer.twin())
+    assert (thirty_first.review.turning.ply, thirty_first.review.turning.move) == (28, "h3")
+    for reviewed in (fifth, sixty_ninth):  # each stops early, with its recorded winner behind
+        assert "No recorded move turned the result" in review_report._as_text(reviewed, False)
 
 
 def test_a_review_shows_names_result_turning_point_and_sums(flipq):

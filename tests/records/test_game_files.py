@@ -8,7 +8,17 @@ import struct
 
 import numpy as np
 import pytest
-from helpers import BOARDS, FORCED_PASS, PERFECT_4, PERFECT_8, ROOT, WIPE_OUT, games_in
+from helpers import (
+    BOARDS,
+    FORCED_PASS,
+    PERFECT_4,
+    PERFECT_8,
+    ROOT,
+    SAMPLES,
+    WIPE_OUT,
+    games_in,
+    needs_samples,
+)
 
 from flipq.rl import FlipqError, make_game, read_games
 from flipq.rl.games.boards import random_games
@@ -23,7 +33,6 @@ from flipq.rl.records.files import (
 )
 from flipq.rl.records.record import BadGame, Entry, Record, Start
 
-SAMPLES = ROOT.parent / "shared" / "games"
 START = "8 " + "-" * 27 + "O*------*O" + "-" * 27 + " *"
 JOINED = WIPE_OUT.replace(" ", "")
 
@@ -242,7 +251,7 @@ def test_openings_are_unfinished_games_from_the_usual_start(tmp_path):
     assert load_openings(path, game, plies=1)[0] == [[1], [1]]
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not in ../shared/games")
+@needs_samples
 @pytest.mark.parametrize(
     ("name", "games", "discs", "stop_early"),
     [
@@ -373,7 +382,7 @@ def test_a_ggf_move_that_is_never_closed_is_not_dropped_in_silence():
     assert in_full("(;GM[Othello]B[F5]W[F4[;)\n(;GM[Othello]B[F5];)")[0] == "line 1"
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not in ../shared/games")
+@needs_samples
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.[pgct][gsx]?")), ids=lambda path: path.name)
 def test_the_real_samples_read_alike_however_they_are_saved(path, caplog):
     text = "".join(path.read_text("utf-8").splitlines(keepends=True)[:105])

@@ -104,7 +104,7 @@ def create_app(views: Views, hosts: Sequence[str]) -> Starlette:
             FlipqError: lambda request, error: JSONResponse({"error": str(error)}, 400),
             ClientDisconnect: lambda request, error: Response(status_code=HUNG_UP),
         },
-        lifespan=_lifespan,
+        lifespan=PendingAnswers().lifespan,
         max_body_size=MAX_BODY_BYTES,
     )
 
@@ -127,20 +127,16 @@ class PendingAnswers:
         expiry.cancel()
         return task
 
-    def close(self) -> None:
+    @asynccontextmanager
+    async def lifespan(self, app: Starlette) -> AsyncIterator[Json]:
+        """Every request can reach these tasks, and they end when the server does."""
+        yield {"pending": self}
         for ticket in list(self._tasks):
             self._cancel(ticket)
 
     def _cancel(self, ticket: str) -> None:
         if task := self.claim(ticket):
             task.cancel()
-
-
-@asynccontextmanager
-async def _lifespan(app: Starlette) -> AsyncIterator[dict[str, PendingAnswers]]:
-    pending = PendingAnswers()
-    yield {"pending": pending}
-    pending.close()
 
 
 def _route(name: str, kind: type[Question], answer: Callable[..., Json]) -> Route:

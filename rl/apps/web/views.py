@@ -18,7 +18,7 @@ from ...players.base import Advice, Player, next_move
 from ...players.levels import LEVEL_NAMES, VALUE_WEIGHTS
 from ...records import BadGame, Entry, Record
 from ...records.files import game_texts, parse_games
-from ...records.notation import colours, square_name, values_by_square
+from ...records.notation import colours, square_name, square_names, values_by_square
 from ...records.textfile import MAX_BYTES, content_lines
 from ...records.transcript import parse_game
 from ...roster import make_player
@@ -102,7 +102,7 @@ class Views:
             with self._reviewers.borrow() as reviewer:
                 return self._advice(confirmed_advice(reviewer, record))
         with self._borrow(name) as player:
-            untried = {"untried": _untried(player, position := record.positions[-1])}
+            untried = _untried(player, position := record.positions[-1])
             if advice := player.advice_on(position):
                 return self._advice(advice[0]) | untried
             values = player.has_values and values_by_square(self.game, player.values(position)[0])
@@ -139,8 +139,7 @@ class Views:
             raise FlipqError("There is no such player.")
         return self._lenders[name].borrow()
 
-    def _advice(self, advice: Advice | None) -> Json:
-        assert advice  # the reviewer always has some
+    def _advice(self, advice: Advice) -> Json:
         return {
             "values": values_by_square(self.game, advice.values),
             "discs": values_by_square(self.game, advice.discs),
@@ -156,12 +155,12 @@ class Views:
             return review_moves(reviewer, record, [len(record.moves) - 1], opening, self.rng)[0]
 
 
-def _untried(player: Player, position: Positions) -> list[str]:
+def _untried(player: Player, position: Positions) -> Json:
     """The moves for which a table has no value of its own, and gives its initial one."""
     if not isinstance(table := player.learned_q, Table) or player.uses_search:
-        return []
+        return {}
     untried = table.game.legal(position) & ~table.tried(position)
-    return [square_name(table.game, move) for move in np.flatnonzero(untried).tolist()]
+    return {"untried": square_names(table.game, np.flatnonzero(untried).tolist()).split()}
 
 
 def _lender(make: Callable[..., Player]) -> Lender[Player]:

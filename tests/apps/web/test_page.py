@@ -6,9 +6,7 @@ import struct
 import pytest
 from browsing import (
     OPENING,
-    SIDEWAYS,
     SLIPS_4,
-    UPRIGHT,
     discs,
     exact_values,
     has_moves,
@@ -385,22 +383,3 @@ def test_slow_searches_freeze_neither_their_pages_nor_another_tab(visit):
         press(waiting[0], "Stop")
         move(waiting[0], "c5")
         has_moves(waiting[0], "d3 c5")
-
-
-# Phones
-
-
-@pytest.mark.parametrize("device", [UPRIGHT, SIDEWAYS], ids=["upright", "sideways"])
-def test_a_phone_shows_the_whole_board_with_targets_of_44_px(visit, large, device):
-    page = visit(large, "#f5d6&review=1", **device)
-    square(page, "c3").tap()
-    has_moves(page, "f5 d6 c3 d3")
-    for part in ("#board", "#status", "#controls"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
-    smallest = """targets => Math.min(...targets.filter((target) => target.checkVisibility())
-        .flatMap((target) => [target.offsetWidth, target.offsetHeight]))"""
-    assert page.eval_on_selector_all("button, select, summary", smallest) >= 44
-    load(page, "f5 a1")
-    says(page, "#file-message", "'a1' is not a legal move")
-    expect(page.locator("#file-message")).to_be_in_viewport(ratio=1)

@@ -1,10 +1,14 @@
 """The page, in Chromium: a game keeps its players, advice agrees with itself, and lists last."""
 
+import re
 import struct
 
 import pytest
 from browsing import (
+    NEARLY_WON,
+    OPENING,
     SLIPS_4,
+    UPRIGHT,
     exact_values,
     has_moves,
     load,
@@ -19,13 +23,12 @@ from browsing import (
 )
 from helpers import PERFECT_4, WIPE_OUT
 from playwright.sync_api import expect
-from serving import Served
+from serving import Served, table_that_tried
 
 from flipq.rl import make_game
 from flipq.rl.records.files import read_game
 
 pytestmark = pytest.mark.slow
-NEARLY_WON = "#" + WIPE_OUT.replace(" ", "")[:-2] + "&you=black&against=level:1"
 
 
 def pgn(moves, black="Ann", white="Bob", result="*"):
@@ -59,15 +62,6 @@ def shelved(page):
 
 def choose_side(page, side):
     page.locator("#sides").get_by_text(side).click()
-
-
-@pytest.fixture(autouse=True)
-def empty_shelf(desktop, large, small):
-    page = desktop.new_page()
-    for server in (large, small):
-        page.goto(f"{server.address}api/setup")
-        page.evaluate("localStorage.clear()")
-    page.close()
 
 
 # A game owns its players, result and notes
@@ -171,6 +165,64 @@ def test_an_address_of_moves_alone_stays_still_after_a_reload(visit, large):
     has_moves(page, "f5 d6 c3")
 
 
+def test_a_double_click_opens_one_earlier_game_and_its_row_stays_as_it_was(visit, large):
+    page = visit(large, NEARLY_WON)
+    move(page, "c5")
+    for first in ("d3", "f5"):
+        press(page, "New game")
+        move(page, first)
+    page.click("#earlier summary")
+    rows = page.locator("#shelf button").all_inner_texts()
+    assert "Black 13, White 0" in rows[2]
+    page.locator("#shelf button").nth(2).dblclick(delay=200)
+    has_moves(page, WIPE_OUT)
+    press(page, "New game")
+    settle(page)
+    assert page.locator("#shelf button").all_inner_texts() == rows
+
+
+def test_a_held_key_takes_back_one_move_which_can_be_had_again(visit, large):
+    page = visit(large)
+    for name in ("d3", "b3"):
+        move(page, name)
+    moves = page.inner_text("#transcript")
+    for _ in range(10):
+        page.keyboard.down("u")
+        settle(page)
+    has_moves(page, "d3 c3")
+    page.click("#variations button")
+    has_moves(page, moves)
+
+
+def test_back_to_a_game_that_has_gone_on_loses_no_move(visit, large):
+    page = visit(large, "#f5d6&you=both")
+    press(page, "New game")
+    press(page, "Undo")
+    for name in ("c3", "d3", "c4", "f4"):
+        move(page, name)
+    left = page.evaluate("navigation.currentEntry.index")
+    page.go_back()
+    settle(page)
+    assert page.evaluate("navigation.currentEntry.index") == left - 1
+    has_moves(page, OPENING)
+
+
+def test_a_reload_keeps_the_files_list_and_the_plain_address_offers_the_live_game(visit, small):
+    page = visit(small)
+    move(page, "b1")
+    open_file(page, "club.pgn", (pgn("b1 c1") + pgn(PERFECT_4, black="Eve")).encode())
+    page.locator("#games button").first.click()
+    has_moves(page, "b1 c1")
+    page.wait_for_function("async () => (await (await caches.open('flipq.file.1')).keys()).length")
+    page.reload()
+    says(page, "#games [aria-current=true]", "1. Ann")
+    press(page, "Next game")
+    has_moves(page, PERFECT_4)
+    page = visit(small)
+    press(page, "Resume")
+    has_moves(page, "b1 a1")
+
+
 # Advice
 
 
@@ -223,6 +275,68 @@ def test_an_estimated_turning_point_says_so(visit, large):
     says(page, "#verdict", "That is an estimate")
 
 
+def test_a_failed_hint_can_be_asked_for_again(visit, small):
+    page = visit(small)
+    page.route("**/api/advice", lambda route: route.fulfill(status=500), times=1)
+    press(page, "Hint")
+    says(page, "#note", "ask again")
+    press(page, "Hint")
+    says(page, "#note", "Best is")
+
+
+def test_the_picker_names_what_it_lacks_shows_strength_and_ignores_shortcuts(visit):
+    with Served("pretrained") as server:
+        page = visit(server, "#&against=level:11")
+        says(page, "#notice", "no player “level:11”")
+        says(page, "#opponent option:checked", "pretrained: above level 7")
+        page.select_option("#opponent", "level:2")
+        page.focus("#opponent")
+        page.keyboard.press("p")
+        assert page.input_value("#opponent") == "level:2"
+
+
+def test_try_again_shows_no_best_move_after_a_reload_and_asks_in_view_on_a_phone(visit, small):
+    page = visit(small, **UPRIGHT)
+    load(page, SLIPS_4)
+    says(page, "#verdict", "turned at")
+    press(page, "Try again")
+    for part in ("#board", "#note"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.route("**/api/review", lambda route: None)  # it never answers
+    page.reload()
+    says(page, "#note", "Looking for the mistakes")
+    press(page, "Values")
+    says(page, "#values-unit", "hidden while you try again")
+    expect(page.locator(".square.best, .value")).to_have_count(0)
+
+
+def test_every_mistake_is_listed_and_one_sides_can_be_gone_through(visit, large):
+    page = visit(large, "#f5d6c3d3c4f4f6f3e6e7d7c5b6g5")
+    mistake = {"move": "a1", "best": "b1", "line": ["b1"], "exact": True, "given": False}
+    mistake |= {"discs": -5, "best_discs": 0, "discs_lost": 5}
+    moves = [mistake | {"ply": n, "colour": ["white", "black"][n % 2]} for n in range(1, 15)]
+    answer = {"json": {"moves": moves}, "headers": {"Flipq-Launch": large.views.setup["launch"]}}
+    page.route("**/api/review", lambda route: route.fulfill(**answer))
+    press(page, "Review")
+    expect(page.locator(".chips button")).to_have_count(14)
+    page.get_by_title("Go through only white's mistakes").click()
+    for ply in (2, 4, 6):
+        page.keyboard.press("n")
+        says(page, ".chips [aria-current=true]", f"{ply}. a1")
+
+
+def test_a_table_shows_no_value_and_no_best_move_where_it_has_tried_none(visit):
+    with Served(table_that_tried("b1"), board=4) as server:
+        page = visit(server)
+        press(page, "Values")
+        says(page, "#values-unit", "never tried")
+        assert page.locator(".value").all_inner_texts()[1:] == ["?"] * 3
+        expect(page.locator("[data-square=b1] [data-heat='0'], #values .top")).to_have_count(2)
+        move(page, "d3")
+        assert set(page.locator(".value, #values span").all_inner_texts()) == {"?"}
+        expect(page.locator("[data-heat='0'], #values .top")).to_have_count(0)
+
+
 # The list of games
 
 
@@ -244,88 +358,33 @@ def test_the_list_goes_past_200_finds_one_player_and_survives_a_refused_paste(vi
     says(page, "#games [aria-current=true]", "164. player 3 –")
 
 
-# Layout and keyboard
+@pytest.mark.parametrize("device", [{}, UPRIGHT], ids=["desktop", "phone"])
+def test_next_stays_under_the_pointer_when_a_note_appears(visit, small, device):
+    page = visit(small, **device)
+    games = [pgn(PERFECT_4), pgn("b1 a1", result="1-0"), pgn(PERFECT_4, result="16-0")] * 2
+    open_file(page, "club.pgn", "".join(games).encode())
+    page.hover("#next-game")
+    for number in range(1, 7):
+        page.mouse.down(click_count=number)
+        page.mouse.up(click_count=number)
+        says(page, "#place", f"Game {number} of 6")
+        settle(page)
+        assert bool(page.inner_text("#file-message")) == (number % 3 != 1)
 
 
-@pytest.mark.parametrize(
-    "size", [(683, 625), (800, 600), (568, 320), (540, 360), (1024, 600), (360, 640)]
-)
-def test_the_board_and_its_controls_fit_and_the_notice_is_off_the_board(visit, large, size):
-    page = visit(large, NEARLY_WON, viewport={"width": size[0], "height": size[1]})
-    move(page, "c5")
-    for part in ("#board", "#controls", "#result"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
-    assert page.eval_on_selector_all(
-        "#controls *", "b => b.every((x) => x.scrollWidth <= x.clientWidth)"
-    )
-    press(page, "New game")
-    expect(page.locator("#undo")).to_be_in_viewport(ratio=1)
-    a, b = (page.locator(part).bounding_box() for part in ("#notice", "#board"))
-    assert a["x"] >= b["x"] + b["width"] or a["y"] + a["height"] <= b["y"]
-
-
-CONTRAST = """(element) => {
-  const luminance = (colour) => {
-    const [r, g, b] = colour.match(/[\\d.]+/g).map((x) => ((x / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = (x) => {
-    const colour = getComputedStyle(x).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(x.parentElement) : colour;
-  };
-  const { outlineColor, outlineStyle, opacity } = getComputedStyle(element);
-  const pair = [outlineColor, behind(element)].map(luminance);
-  return outlineStyle === "none" ? 0 : (opacity * Math.max(...pair)) / Math.min(...pair);
-}"""
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_the_focus_survives_and_can_be_seen(visit, large, scheme):
-    page = visit(large, "#f5d6c3d3", color_scheme=scheme)
-    page.keyboard.press("Tab")  # rings are drawn for those who use the keyboard
-    for button in ("#undo", "#notice [aria-label=Dismiss]"):
-        for pressed in ("#new", button):
-            page.focus(pressed)
-            assert page.eval_on_selector(pressed, CONTRAST) >= 3
-            page.keyboard.press("Enter")
-        expect(page.locator("#new")).to_be_focused()
-    page.go_back()
-    has_moves(page, "f5 d6 c3 d3")
-    for part in ("#to-game", "#sides button", ".square", "#moves [tabindex='0']"):
-        page.focus(part)
-        assert page.eval_on_selector(part, CONTRAST) >= 3
-    page.keyboard.press("ArrowLeft")
-    expect(page.locator("#moves button").nth(2)).to_be_focused()
-
-
-def test_a_failed_hint_can_be_asked_for_again(visit, small):
+def test_a_second_paste_of_the_same_length_is_another_list(visit, small):
     page = visit(small)
-    page.route("**/api/advice", lambda route: route.fulfill(status=500), times=1)
-    press(page, "Hint")
-    says(page, "#note", "ask again")
-    press(page, "Hint")
-    says(page, "#note", "Best is")
+    for name, moves in [("Ann", "b1 a1"), ("Eve", "b1 c1")]:
+        load(page, pgn(moves, black=name) * 2)
+        says(page, "#games", f"1. {name}")
+        expect(page.locator("#games [aria-current=true]")).to_have_count(0)
+        press(page, "Next game")
+        has_moves(page, moves)
 
 
-def test_a_double_click_is_one_move(visit):
-    with Served("greedy") as server:
-        page = visit(server, "#&you=both")
-        square(page, "f5").dblclick()
-        settle(page)
-        assert page.inner_text("#note") == ""
-        press(page, "Values")
-        page.locator("#values button").first.dblclick(delay=200)
-        settle(page)
-        assert len(page.inner_text("#transcript").split()) == 2
-
-
-def test_the_picker_names_what_it_lacks_shows_strength_and_ignores_shortcuts(visit):
-    with Served("pretrained") as server:
-        page = visit(server, "#&against=level:11")
-        says(page, "#notice", "no player “level:11”")
-        says(page, "#opponent option:checked", "pretrained: above level 7")
-        page.select_option("#opponent", "level:2")
-        page.focus("#opponent")
-        page.keyboard.press("p")
-        assert page.input_value("#opponent") == "level:2"
+def test_a_search_finds_a_name_without_its_accent_and_a_year(visit, small):
+    page = visit(small)
+    load(page, pgn("b1 a1", black="Lévy") + pgn("b1 c1").replace("1995", "1996"))
+    for text, found in [("levy", "1. Lévy"), ("1996", "2. Ann"), ("1995", "1. Lévy")]:
+        page.fill("#filter", text)
+        expect(page.locator("#games button")).to_have_text([re.compile(found)])

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from helpers import FLIPQ, FORCED_PASS, PERFECT_4, WIPE_OUT, posix_only, wait_until
-from serving import Served, Slow
+from serving import Served, Slow, table_that_tried
 from starlette.testclient import TestClient
 
 client = httpx.Client(trust_env=False, timeout=240)
@@ -98,6 +98,19 @@ def test_a_review_gives_exact_losses_and_the_move_that_turned_the_result():
     assert [remark["discs_lost"] for remark in review["moves"]] == losses
     assert review["discs_lost"] == {"black": sum(losses[::2]), "white": sum(losses[1::2])}
     assert losses[review["turning_ply"] - 1] > 0
+
+
+def test_a_review_does_not_blame_the_recorded_winner_of_a_game_that_stops_early():
+    with Served("naive", board=4) as served:
+        for result, ply in [("", 2), ("1-0", 2), ("0-1", None)]:
+            review = post(served, "review", transcript="b1 c1", result=result).json()
+            assert review["turning_ply"] == ply
+
+
+def test_a_table_names_the_moves_that_it_has_never_tried():
+    with Served(table_that_tried("b1"), board=4) as served:
+        advice = post(served, "advice", transcript="", name="table").json()
+    assert advice["untried"] == ["a2", "d3", "c4"]
 
 
 def test_requests_made_for_other_sites_are_refused(server):

@@ -12,17 +12,13 @@ export const detailOf = ({ black, white, event, date, moves = [] }) =>
 const plain = (text = "") =>
 	text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/\s+/g, " ").replace(/\d+/g, "[$&]").trim();
 
-/** The games of the player with this very name, or else those with the phrase, or its words. @param {FileGame[]} games @param {string} filter */
+/** The games with this phrase, or else with its words. @param {FileGame[]} games @param {string} filter */
 export function matching(games, filter) {
 	const phrase = plain(filter);
 	if (!phrase) return games;
 	const texts = games.map((game) => plain(`${titleOf(game)} ${detailOf(game)} ${game.result ?? ""}`));
-	const ways = [
-		games.filter(({ black, white }, i) => texts[i].includes(phrase) && [black, white].map(plain).includes(phrase)),
-		games.filter((_, i) => texts[i].includes(phrase)),
-		games.filter((_, i) => phrase.split(" ").every((word) => texts[i].includes(word))),
-	];
-	return ways.find((found) => found.length) ?? [];
+	const words = texts.some((text) => text.includes(phrase)) ? [phrase] : phrase.split(" ");
+	return games.filter((_, i) => words.every((word) => texts[i].includes(word)));
 }
 
 /** The next or the previous of the matching games that can be shown. @param {Scene} scene @param {number} direction */

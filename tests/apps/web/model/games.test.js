@@ -1,0 +1,159 @@
+// Games keep what happened, and the earlier games lose none of it.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { outcome } from "../../../../rl/apps/web/static/model/commentary.js";
+import { Server } from "./server.js";
+import { fileGame, PERFECT, Tab } from "./tab.js";
+
+const rows = ({ scene }) => scene.shelf.map(({ time, players, result }) => ({ time, players, result }));
+
+test("a finished game reopens as it was played, whatever the pickers say", () => {
+	const tab = new Tab("#&against=level:1").play("b1").finish();
+	const [moves, ending] = [tab.moves, outcome(tab.scene)];
+	const pass = tab.scene.plies.findIndex(({ passed, turn }) => passed && turn === 1);
+	assert.ok(pass > 0, "the computer passes in this game");
+
+	tab.press("side", "white").press("opponent", "level:5").press("new");
+	assert.equal(tab.scene.players, "Level 5 – You");
+	tab.openEarlier(0);
+	assert.deepEqual([tab.moves, tab.scene.players, outcome(tab.scene)], [moves, "You – Level 1", ending]);
+	assert.match(tab.press("seek", pass).words, /White has no move and passes/);
+
+	tab.press("last").press("take-back");
+	assert.match(tab.words, /Black to move: your turn/);
+	assert.equal(tab.finish().scene.players, "You – Level 1");
+});
+
+test("a player whose moves were all taken back is not named", () => {
+	const tab = new Tab("#&against=level:1", new Server(8)).play("d3");
+	tab.press("opponent", "level:7").play("b3").play(tab.scene.ply.legal[0]);
+	assert.equal(tab.scene.header.white, "Level 1 / Level 7");
+	tab.press("take-back").press("take-back").press("opponent", "level:1");
+	for (const { scene } of [tab, tab.reopened()]) {
+		assert.deepEqual([scene.header.white, scene.shelf[0].players], ["Level 1", "You – Level 1"]);
+	}
+});
+
+test("paging through a file lists none of its games, until one is played on", () => {
+	const tab = new Tab().finish();
+	const before = rows(tab);
+	tab.openFile(Array.from({ length: 150 }, (_, i) => fileGame(PERFECT, { black: `Player ${i}` })));
+	for (let i = 0; i < 150; i++) tab.press("next-game");
+	assert.deepEqual([tab.scene.chosen, rows(tab)], [150, before]);
+	tab.press("seek", 1).play("c1");
+	assert.deepEqual(rows(tab).slice(1), before);
+});
+
+test("opening an earlier game changes neither its date nor its place, and its row has the result", () => {
+	const tab = new Tab().finish().press("new").play("b1").finish().press("new").play("a2").press("new");
+	const before = rows(tab);
+	assert.deepEqual(
+		before.map(({ result }) => Boolean(result)),
+		[false, true, true],
+	);
+	for (const row of [2, 0, 1, 1]) {
+		tab.openEarlier(row).press("back").press("review");
+		assert.deepEqual([tab.scene.game.id, rows(tab)], [before[row].time, before]);
+	}
+});
+
+test("a live game that is taken back to the start can be had again, also after a reload", () => {
+	let tab = new Tab("", new Server(8)).play("d3 b3");
+	const moves = tab.moves;
+	for (let i = 0; i < 30; i++) tab.press("take-back");
+	assert.equal(tab.moves, "");
+	tab = tab.reopened().press("variation", 1).press("promote");
+	assert.deepEqual([tab.moves, tab.scene.players], [moves, "You – naive"]);
+});
+
+test("taking back in a finished game leaves that game among the earlier ones", () => {
+	const tab = new Tab().finish();
+	const [moves, [row]] = [tab.moves, rows(tab)];
+	for (let i = 0; i < 30; i++) tab.press("take-back");
+	tab.play("b1").finish();
+	assert.deepEqual([rows(tab).length, rows(tab)[1]], [2, row]);
+	assert.equal(tab.openEarlier(1).moves, moves);
+});
+
+test("an address from before the game went on opens the whole game", () => {
+	const tab = new Tab("", new Server(8)).play("d3");
+	const left = tab.address;
+	tab.press("new").press("undo");
+	for (let i = 0; i < 4; i++) tab.play(tab.scene.ply.legal[0]);
+	const moves = tab.moves;
+	assert.equal(moves.split(" ").length, 10);
+	assert.deepEqual([tab.visit(left).moves, rows(tab).length], [moves, 1]);
+});
+
+test("two tabs that play on differently both keep their game", () => {
+	const first = new Tab("", new Server(8)).play("d3");
+	const second = first.reopened().play("b3");
+	first.change({ shelf: second.scene.shelf }).play("c4");
+	const kept = [0, 1].map((row) => first.openEarlier(row).moves.slice(0, 8));
+	assert.deepEqual(kept, ["d3 c3 c4", "d3 c3 b3"]);
+});
+
+test("choosing the colour that is already chosen does not stop the computer", () => {
+	const tab = new Tab();
+	tab.server.holding = ["move"];
+	tab.play("b1").press("side", "black");
+	assert.match(tab.words, /naive is thinking/);
+	assert.match(tab.press("square", "a1").words, /It is naive's turn/);
+	tab.server.holding = [];
+	assert.equal(tab.change().moves, "b1 a1");
+});
+
+test("the plain address offers an unfinished game, and no finished one", () => {
+	const tab = new Tab("#&you=white&against=level:5").play("a1");
+	const later = tab.reopened("");
+	assert.deepEqual([later.moves, later.scene.notice.button], ["", "Resume"]);
+	assert.deepEqual([later.press("undo").moves, later.scene.players], [tab.moves, "Level 5 – You"]);
+	assert.equal(later.finish().reopened("").scene.notice, null);
+});
+
+test("the games that release 5 stored open whole, and keep their dates", () => {
+	const stored = [
+		{ address: "#b1a1a2c1&board=othello4&you=white&against=level:5&try=b1c1&held=1&black=Level+5&white=You", time: 9 },
+		{ address: "#b1a1&board=othello4&you=black&against=naive&at=1&paused=1&opened=1&black=Ann&result=1-0", time: 7 },
+	];
+	const tab = new Tab("", new Server(), stored).openEarlier(0);
+	assert.deepEqual([tab.moves, tab.scene.players], ["b1 a1 a2 c1", "Level 5 – You"]);
+	assert.equal(tab.press("variation", 1).moves, "b1 c1");
+	const { game, header } = tab.openEarlier(1).scene;
+	assert.deepEqual([tab.moves, game.cursor, header.black, header.result], ["b1 a1", 1, "Ann", "1-0"]);
+	assert.deepEqual(
+		rows(tab).map(({ time }) => time),
+		[9, 7],
+	);
+});
+
+test("whatever is pressed, a reload shows the same game, and only Delete loses a move", () => {
+	const buttons = ["take-back", "back", "forward", "first", "last", "play-on", "to-game", "promote", "new", "review"];
+	for (let seed = 1; seed <= 40; seed++) {
+		let state = seed;
+		const oneOf = (items) => {
+			state = (state * 48271) % 2147483647;
+			return items[state % items.length];
+		};
+		const [tab, played] = [new Tab(), new Set()];
+		const steps = [
+			...Array(3).fill(() => tab.scene.ply.turn && tab.play(oneOf(tab.scene.ply.legal))),
+			...Array(2).fill(() => tab.press(oneOf(buttons))),
+			() => tab.press("side", oneOf(["black", "white", "both"])),
+			() => tab.press("opponent", oneOf(["naive", "level:1"])),
+			() => tab.scene.shelf.length && tab.openEarlier(oneOf([...tab.scene.shelf.keys()])),
+		];
+		for (let i = 0; i < 60; i++) {
+			oneOf(steps)();
+			if (tab.scene.game.begun) played.add(tab.moves);
+			const again = tab.reopened();
+			assert.deepEqual([again.scene.game, again.words], [tab.scene.game, tab.words], `seed ${seed}, step ${i}`);
+		}
+		const kept = tab.scene.shelf.flatMap((_, row) => {
+			const { game } = tab.reopened("").openEarlier(row).scene;
+			return game.lines.map((line) => game.transcript(line));
+		});
+		const lost = [...played].filter((moves) => !kept.some((line) => line.startsWith(moves)));
+		assert.deepEqual(lost, [], `seed ${seed}`);
+	}
+});
