@@ -1,7 +1,7 @@
 """Chromium, servers for it, and the steps that the page's tests share."""
 
 import pytest
-from helpers import program
+from helpers import WIPE_OUT, program
 from playwright.sync_api import expect, sync_playwright
 from serving import Served
 
@@ -12,6 +12,7 @@ from flipq.rl.records.transcript import parse_game
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 OPENING = "f5 d6 c3 d3 c4 f4"
 SLIPS_4 = "b1 c1 d2 a1"  # the start of a 4x4 game with mistakes in it
+NEARLY_WON = "#" + WIPE_OUT.replace(" ", "")[:-2] + "&you=black&against=level:1"
 UPRIGHT = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 SIDEWAYS = UPRIGHT | {"viewport": {"width": 740, "height": 360}}
 expect.set_options(timeout=120_000)  # the first review compiles the search
@@ -24,13 +25,15 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def desktop(browser):
-    return browser.new_context(
+    """Its tabs share their storage, which starts empty."""
+    with browser.new_context(
         viewport={"width": 1280, "height": 800},
         reduced_motion="reduce",
         permissions=["clipboard-read", "clipboard-write"],
-    )
+    ) as context:
+        yield context
 
 
 @pytest.fixture(scope="module")

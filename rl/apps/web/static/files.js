@@ -6,28 +6,30 @@ import { $, html } from "./view/dom.js";
 
 const FILE_KEY = "flipq.file.1"; // the latest file of many games is kept for a reload, under this version
 
-// The upload that has not answered yet, and the one that fills the list, which stays until another file takes its place.
-let [waiting, listing] = [new AbortController(), new AbortController()];
+const box = /** @type {HTMLTextAreaElement} */ ($("paste"));
+let waiting = new AbortController(); // the latest upload
+let listing = waiting; // the one that fills the list, until another has many games
 
 /** @param {unknown} error */
 const refuse = (error) => update(() => refusal(error instanceof Error ? error.message : `${error}`));
 
 /** @param {string} text */
 export function openText(text) {
-	/** @type {HTMLTextAreaElement} */ ($("paste")).value = text;
+	box.value = text;
 	if (!text.trim()) return refuse("The box is empty. Paste a game into it, or open a file.");
 	const change = openAddress(scene, text.trim().match(/^(?:https?:\/\/[^#\s]*)?(#\S+)$/)?.[1] ?? "no address");
 	if (!change) return openFile(new File([text], ""));
-	$("paste").blur(); // so that the keys step through the game
+	box.blur(); // so that the keys step through the game
 	update(() => ({ ...change, reveal: change.notice ? "notice" : "table" }));
 }
 
-/** Each upload has an id of its own, unless it repeats one after a reload. @param {File} file */
-export async function openFile(file, repeated = "") {
+/** Each upload has an id of its own, which a reload repeats. @param {File} file */
+export async function openFile(file, id = `${Date.now()}`, reveal = "chooser") {
 	if (waiting !== listing) waiting.abort();
 	const own = new AbortController();
 	waiting = own;
-	const [{ name }, id, prefix] = [file, repeated || `${Date.now()}`, file.name && `${file.name}: `];
+	const { name } = file;
+	const prefix = name && `${name}: `;
 	const { maxBytes } = scene.setup;
 	if (file.size > maxBytes) return refuse(`${prefix}This is more than the limit of ${maxBytes / 1e6} MB. Split it.`);
 	update(() => ({ fileMessage: { text: "Reading…" } }));
@@ -35,11 +37,13 @@ export async function openFile(file, repeated = "") {
 		// Read the file first, so that a folder or a missing file is not reported as a server failure.
 		for await (const batch of upload(await file.arrayBuffer(), own.signal)) {
 			const newList = batch.total > 1 && own !== listing;
-			if (newList) listing.abort();
-			if (newList) listing = own;
-			if (newList && !repeated) keepFile(file, id).catch(console.warn);
-			if (batch.total === 1) $("paste").blur();
-			update((now) => ({ reveal: newList && !repeated ? "chooser" : "", ...addGames(now, { ...batch, id, name }) }));
+			if (newList) {
+				listing.abort();
+				listing = own;
+				if (reveal) keepFile(file, id).catch(console.warn);
+			}
+			if (batch.total === 1) box.blur();
+			update((now) => ({ reveal: newList ? reveal : "", ...addGames(now, { ...batch, id, name }) }));
 		}
 	} catch (error) {
 		if (!own.signal.aborted) refuse(prefix + /** @type {Error} */ (error).message);
@@ -56,12 +60,12 @@ async function keepFile(file, id) {
 export async function reopenFile() {
 	const [id, name] = JSON.parse(sessionStorage[FILE_KEY] ?? "[]");
 	const kept = id && (await caches.match(id));
-	if (kept) await openFile(new File([await kept.blob()], name), id);
+	if (kept) await openFile(new File([await kept.blob()], name), id, "");
 }
 
 /** The buttons that do more than change the state. @type {Record<string, (value: string) => unknown>} */
 export const effects = {
-	load: () => openText(/** @type {HTMLTextAreaElement} */ ($("paste")).value),
+	load: () => openText(box.value),
 	browse: () => $("file").click(),
 	async copy() {
 		if (!scene.game.transcript()) return refuse("There are no moves to copy yet.");

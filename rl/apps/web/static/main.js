@@ -88,10 +88,11 @@ addEventListener("hashchange", ({ newURL }) => scene && follow(new URL(newURL).h
 
 watch({
 	onSetup(setup) {
-		const first = !scene;
+		const restarted = Boolean(scene);
 		followServer(setup);
-		if (first) follow(location.hash);
-		if (first) reopenFile().catch(console.warn);
+		if (restarted) return;
+		follow(location.hash);
+		reopenFile().catch(console.warn);
 	},
 	onSilence: (silent) => scene && silent !== scene.silent && update(() => ({ silent })),
 });

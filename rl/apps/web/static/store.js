@@ -17,7 +17,8 @@ let retry = 0;
 export function update(action) {
 	// Other tabs share the shelf. With storage switched off, it lasts as long as the tab.
 	scene.shelf = attempt(() => JSON.parse(localStorage[SHELF_KEY])) ?? scene.shelf;
-	const [before, { push, reveal, ...change }] = [scene, action(scene) ?? {}];
+	const before = scene;
+	const { push, reveal, ...change } = action(scene) ?? {};
 	scene = advance(scene, change);
 	if (scene.shelf !== before.shelf) attempt(() => localStorage.setItem(SHELF_KEY, JSON.stringify(scene.shelf)));
 	if (push) attempt(() => history.pushState(null, "", location.href));

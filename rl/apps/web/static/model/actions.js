@@ -21,7 +21,8 @@ export function advance(scene, change) {
 /** @param {Scene} scene */
 export const addressOf = ({ game, setup, pickers }) => toAddress(game, setup.board, pickers);
 
-/** The server has started again, perhaps with other players or another board. @param {Scene} scene @param {Setup} setup @returns {Change} */
+// The server has started again, perhaps with other players or another board.
+/** @param {Scene} scene @param {Setup} setup @returns {Change} */
 export function restarted(scene, setup) {
 	const file = setup.board === scene.setup.board ? scene.file : null;
 	const empty = { setup, file, answers: new Map(), game: new Game(), lastGood: new Game(), pickers: firstSeats(setup) };
@@ -124,15 +125,16 @@ const retried = ({ answers }) => ({ answers: new Map([...answers].filter(([, ans
 /** @param {Scene} scene @param {FileGame} [entry] */
 const toGame = (scene, entry) => (entry ? openGame(scene, entry, scene.file?.id) : null);
 
-/** A game that has not begun starts again. One that has waits for Play on. @param {Scene} scene @param {Record<string, string>} names */
+// A game that has not begun starts again. One that has waits for Play on.
+/** @param {Scene} scene @param {Record<string, string>} names */
 function pick({ setup, game, pickers }, names) {
-	const next = game.begun
-		? waiting(names.you ? game.with({ mode: "playing" }) : game)
-		: new Game().with({ reviewing: game.reviewing });
-	return { game: next, pickers: reseated(setup, pickers, names) };
+	const change = { pickers: reseated(setup, pickers, names) };
+	if (!game.begun) return { ...change, game: new Game().with({ reviewing: game.reviewing }) };
+	return { ...change, game: names.you ? game.with({ mode: "waiting" }) : waiting(game) };
 }
 
-/** The next mistake (1), the previous (-1), or this or the next (0). The first follows the last. @param {Scene} scene @param {Game} game @param {number} step */
+// The next mistake (1), the previous (-1), or this or the next (0). The first follows the last.
+/** @param {Scene} scene @param {Game} game @param {number} step */
 function toMistake({ studied }, game, step) {
 	const main = game.toMainLine();
 	const places = studied.map(({ ply }) => ply - 1);

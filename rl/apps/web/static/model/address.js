@@ -6,10 +6,10 @@ import { Game } from "./game.js";
 export function toAddress({ lines, line, cursor, reviewing, header, ...others }, board, seats) {
 	const names = [...new Set(["", ...lines.flat().map(({ by }) => by)])];
 	const [moves, ...variations] = lines.map((each) => each.map(({ square }) => square).join(""));
-	const seated = {
-		you: seats?.you,
-		against: seats?.opponent.name,
-		rival: seats?.you === "neither" && seats.rival.name,
+	const seated = seats && {
+		you: seats.you,
+		against: seats.opponent.name,
+		rival: seats.you === "neither" && seats.rival.name,
 	};
 	const shown = { line, at: cursor < lines[line].length && `${cursor}`, review: reviewing };
 	const fields = [

@@ -5,7 +5,8 @@ import { colourName, count, margin, sideOf, YOU } from "./words.js";
 export function headline({ game, ply, shown, seats, player, thinker }) {
 	if (!ply.turn) return shown?.scored;
 	if (thinker) return `${thinker.label} is thinking…`;
-	const [place, mover] = [game.line ? "Variation. " : "", `${colourName(ply.turn)} to move`];
+	const place = game.line ? "Variation. " : "";
+	const mover = `${colourName(ply.turn)} to move`;
 	if (game.mode === "paused" || !game.canGrow || player) return `${place}Move ${game.cursor + 1}: ${mover}.`;
 	return `${place}${mover}${seats.you === "both" ? "" : ": your turn"}.`;
 }
@@ -23,9 +24,8 @@ const isYours = ({ game, names }, colour) => !game.line && !game.analysis && nam
 
 /** @param {Scene} scene */
 export function passNote(scene, { passed, turn } = scene.ply) {
-	return (
-		passed && (isYours(scene, -turn) ? "You have no move and pass." : `${colourName(-turn)} has no move and passes.`)
-	);
+	if (!passed) return "";
+	return isYours(scene, -turn) ? "You have no move and pass." : `${colourName(-turn)} has no move and passes.`;
 }
 
 /** @param {Scene} scene */

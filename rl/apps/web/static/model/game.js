@@ -62,7 +62,8 @@ export class Game {
 		return this.with({ cursor: Math.max(0, Math.min(this.moves.length, cursor)) });
 	}
 
-	/** Put the first of these moves on the board. They lengthen the line, follow a line, or start one. @param {Move[]} added */
+	// Put the first of these moves on the board. They lengthen the line, follow a line, or start one.
+	/** @param {Move[]} added */
 	play(added) {
 		const moves = [...this.moves.slice(0, this.cursor), ...added];
 		if (this.canGrow) return this.show(moves, this.lines.with(this.line, moves)).seek(this.cursor + 1);

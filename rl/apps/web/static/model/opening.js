@@ -27,18 +27,15 @@ export function openAddress(scene, address) {
 	// An address that was typed does not say who played, so its seats stand in.
 	const [black, white] = [BLACK, WHITE].map((colour) => seat(pickers, colour)?.label ?? YOU);
 	const unnamed = !game.opened && !game.header.black && game.lines.flat().some(({ by }) => !by);
-	const change = {
-		...replaceGame(scene, unnamed ? game.with({ header: { ...game.header, black, white } }) : game),
-		pickers,
-	};
+	const header = unnamed ? { ...game.header, black, white } : game.header;
+	const change = { ...replaceGame(scene, game.with({ header })), pickers };
 	const unknown = [fields.against, fields.rival].find(
 		(wanted) => wanted && !setup.everyone.some(({ name }) => name === wanted),
 	);
 	if (unknown) return { ...change, notice: { text: `There is no player “${unknown}” here, so another plays.` } };
 	const live = !game.begun && shelf.find((each) => each.live && each.address.includes(`&board=${setup.board}&`));
-	return live
-		? { ...change, notice: { text: "You have an unfinished game.", button: "Resume", address: live.address } }
-		: change;
+	if (!live) return change;
+	return { ...change, notice: { text: "You have an unfinished game.", button: "Resume", address: live.address } };
 }
 
 /** @param {string} text @returns {Change} */

@@ -25,7 +25,8 @@ export function opinionsOf(scene) {
 	});
 }
 
-/** Moves and their values, the best first. A table has no opinion of a move that it never tried. @param {Answers["advice"]} [advice] */
+// Moves and their values, the best first. A table has no opinion of a move that it never tried.
+/** @param {Answers["advice"]} [advice] */
 const tried = (advice) =>
 	Object.entries(advice?.discs ?? advice?.values ?? {})
 		.filter(([move]) => !advice?.untried?.includes(move))

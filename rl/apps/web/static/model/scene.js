@@ -80,7 +80,8 @@ export class Scene extends State {
 		return /** @type {Answers[R] | undefined} */ (answer?.error ? undefined : answer);
 	}
 
-	/** The same, and if it has not, the question is put. @template {keyof Answers} R @param {R} route @param {Asked} body */
+	// The same, and if it has not, the question is put.
+	/** @template {keyof Answers} R @param {R} route @param {Asked} body */
 	ask(route, body, pause = 0) {
 		const key = route + JSON.stringify(body);
 		if (!this.answers.has(key)) this.questions.push({ route, body, key, pause });
@@ -99,10 +100,12 @@ export class Scene extends State {
 		return { transcript: this.game.transcript(moves), opening, result: whole ? header.result : "" };
 	}
 
-	/** The review of these moves as far as it has come. The next few are asked for. @param {Move[]} moves @returns {Answers["review"]} */
+	// The review of these moves as far as it has come. The next few are asked for.
+	/** @param {Move[]} moves @returns {Answers["review"]} */
 	reviewOf(moves) {
 		if (!this.game.reviewing || !this.shown) return { moves: [] };
-		let [length, review] = [moves.length + 1, /** @type {Answers["review"] | undefined} */ (undefined)];
+		let review;
+		let length = moves.length + 1;
 		while (!review && --length > 0) review = this.known("review", this.aboutMoves(moves.slice(0, length)));
 		if (length < moves.length) this.ask("review", this.aboutMoves(moves.slice(0, length + REVIEW_STEP)));
 		return review ?? { moves: [] };
@@ -114,7 +117,8 @@ export class Scene extends State {
 		return lines[0].filter((_, i) => plies[i]?.turn === colour).map(({ by }) => by || header[sideOf(colour)]);
 	}
 
-	/** Whoever has played this colour, or before anybody has, whoever is to. @param {number} colour @param {string[]} movers */
+	// Whoever has played this colour, or before anybody has, whoever is to.
+	/** @param {number} colour @param {string[]} movers */
 	nameOf(colour, movers) {
 		const names = [...new Set(movers.filter(Boolean))].join(" / ");
 		if (this.game.opened) return this.game.header[sideOf(colour)] || names;

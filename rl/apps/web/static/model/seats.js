@@ -11,7 +11,8 @@ export function withLabels(setup) {
 	return { ...setup, players, levels, everyone, unit, board: setup.game + setup.size };
 }
 
-/** A run is named by its path: keep the last part that differs from the other player's. @param {string} name @param {Player[]} players */
+// A run is named by its path: keep the last part that differs from the other player's.
+/** @param {string} name @param {Player[]} players */
 function labelOf(name, players) {
 	if (/^level:\d+$/.test(name)) return name.replace("level:", "Level ");
 	const other = players.find((player) => player.name !== name)?.name ?? "";
@@ -29,7 +30,8 @@ function labelOf(name, players) {
 /** @param {Setup} setup @returns {Seats} */
 export const firstSeats = ({ players }) => ({ you: "black", opponent: players[0], rival: players[players.length - 1] });
 
-/** The seats with these in their place, where they are known. @param {Setup} setup @param {Seats} seats @param {Record<string, string | undefined>} names */
+// The seats with these in their place, where they are known.
+/** @param {Setup} setup @param {Seats} seats @param {Record<string, string | undefined>} names */
 export function reseated({ everyone }, seats, { you = "", against, rival }) {
 	const [opponent, black] = [against, rival].map((wanted) => everyone.find(({ name }) => name === wanted));
 	const side = ["black", "white", "both", "neither"].includes(you) ? you : seats.you;

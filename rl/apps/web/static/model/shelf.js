@@ -3,7 +3,8 @@ import { fromAddress, toAddress } from "./address.js";
 
 const MOST = 100;
 
-/** The game with its id, and the shelf with the game on it. No entry loses a move. @param {Scene} scene @returns {Change} */
+// The game with its id, and the shelf with the game on it. No entry loses a move.
+/** @param {Scene} scene @returns {Change} */
 export function shelve({ setup, game, shelf, pickers, players, result }) {
 	const untouched = game.number && !game.id && game.lines.length === 1 && !game.moves.some(({ by }) => by);
 	if (!game.begun || untouched) return {}; // a file's list has its own games
@@ -25,7 +26,8 @@ export function shelve({ setup, game, shelf, pickers, players, result }) {
 	return { game: kept, shelf: [saved, ...others].sort((a, b) => b.time - a.time).slice(0, MOST) };
 }
 
-/** What an address holds, or the same game from the shelf if it has gone on since. @param {Entry[]} shelf @param {string} address */
+// What an address holds, or the same game from the shelf if it has gone on since.
+/** @param {Entry[]} shelf @param {string} address */
 export function latest(shelf, address) {
 	const found = fromAddress(address);
 	const entry = shelf.find(({ time }) => time === found?.game.id);

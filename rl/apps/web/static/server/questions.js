@@ -4,7 +4,8 @@ import { post, sleep } from "./requests.js";
 /** @type {Map<string, AbortController>} */
 const open = new Map();
 
-/** Put these questions and abort all others, which stops the server's work on them. @param {Question[]} questions @param {(question: Question, answer: Answer) => void} [onAnswer] */
+// Put these questions and abort all others, which stops the server's work on them.
+/** @param {Question[]} questions @param {(question: Question, answer: Answer) => void} [onAnswer] */
 export function setQuestions(questions, onAnswer) {
 	for (const [key, controller] of open) {
 		if (!questions.some((question) => question.key === key) && open.delete(key)) controller.abort();

@@ -13,7 +13,8 @@ let launch = ""; // differs each time that the server is started
 /** @type {{onSetup(setup: Setup): void, onSilence(silent: boolean): void}} */
 let listeners;
 
-/** Call `onSetup` now and after each restart, and `onSilence` with whether the server is silent. @param {typeof listeners} given */
+// Call `onSetup` now and after each restart, and `onSilence` with whether the server is silent.
+/** @param {typeof listeners} given */
 export async function watch(given) {
 	listeners = given;
 	for (;;) {
@@ -22,7 +23,8 @@ export async function watch(given) {
 	}
 }
 
-/** The answer. Throws the server's error, or an AbortError. @param {string} route @param {object} body @param {AbortSignal} [signal] */
+// The answer. Throws the server's error, or an AbortError.
+/** @param {string} route @param {object} body @param {AbortSignal} [signal] */
 export async function post(route, body, signal) {
 	// The ticket lets a long search be polled in short requests, as all tabs share six connections.
 	const headers = { "Content-Type": "application/json", "Flipq-Ticket": `${Math.random()}` };
@@ -33,7 +35,8 @@ export async function post(route, body, signal) {
 	}
 }
 
-/** Send a file, and yield each line of JSON in the answer as it comes. @param {ArrayBuffer} body @param {AbortSignal} signal */
+// Send a file, and yield each line of JSON in the answer as it comes.
+/** @param {ArrayBuffer} body @param {AbortSignal} signal */
 export async function* upload(body, signal) {
 	const response = await accepted("games", { headers: { "Content-Type": "application/octet-stream" }, body, signal });
 	const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();

@@ -28,9 +28,9 @@ export function moveFocus(key, { rows, columns }) {
 	const squares = [...$("board").querySelectorAll("button")];
 	const index = squares.findIndex((each) => each.matches(":focus"));
 	if (index < 0 || !(key in ARROWS)) return false;
-	const [row, column] = [Math.floor(index / columns) + ARROWS[key][0], (index % columns) + ARROWS[key][1]];
-	if (row >= 0 && row < rows && column >= 0 && column < columns) tabStop = row * columns + column;
-	else tabStop = index;
+	const row = Math.floor(index / columns) + ARROWS[key][0];
+	const column = (index % columns) + ARROWS[key][1];
+	tabStop = row >= 0 && row < rows && column >= 0 && column < columns ? row * columns + column : index;
 	for (const [i, each] of squares.entries()) each.tabIndex = i === tabStop ? 0 : -1;
 	squares[tabStop].focus();
 	return true;
@@ -39,27 +39,21 @@ export function moveFocus(key, { rows, columns }) {
 /** @param {Scene} scene @param {number} index @param {Opinion[]} opinions @param {string} [best] */
 function square(scene, index, opinions, best) {
 	const { setup, ply, game } = scene;
-	const [row, letter] = [Math.floor(index / setup.columns) + 1, "abcdefgh"[index % setup.columns]];
+	const row = Math.floor(index / setup.columns) + 1;
+	const letter = "abcdefgh"[index % setup.columns];
 	const name = letter + row;
 	const colour = ply.cells[index] ? sideOf(ply.cells[index]) : "empty";
 	const legal = ply.legal.includes(name);
 	// Blue is the best move and orange a costly one, which also reads with red-green colour blindness.
 	const labels = (legal ? opinions : []).map(({ moves, style }) => {
 		const value = moves.get(name);
-		return html(
-			"span",
-			{ class: `value ${style}`, "data-heat": value ? Math.ceil(4 * value.cost) : "" },
-			value?.text ?? "?",
-		);
+		const heat = value ? Math.ceil(4 * value.cost) : "";
+		return html("span", { class: `value ${style}`, "data-heat": heat }, value?.text ?? "?");
 	});
 	const tag = tagOf(scene, name, name === best, labels.length > 0);
 	const [last, played] = [-1, 0].map((offset) => name === game.moves[game.cursor + offset]?.square);
-	const words = [
-		name,
-		legal ? "legal move" : colour,
-		played && "played",
-		...[tag, ...labels].map((each) => each?.textContent),
-	];
+	const marks = [tag, ...labels].map((each) => each?.textContent);
+	const words = [name, legal ? "legal move" : colour, played && "played", ...marks];
 	const attributes = {
 		class: `square ${colour} ${classes({ legal, last, played, best: name === best, valued: labels.length })}`,
 		"data-square": name,
@@ -73,7 +67,8 @@ function square(scene, index, opinions, best) {
 	return button("square", name, attributes, html("i", { class: "disc" }), edges, labels, tag);
 }
 
-/** The cost of the last move or of the next one, or "best". @param {Scene} scene @param {string} name @param {boolean} best @param {boolean} valued */
+// The cost of the last move or of the next one, or "best".
+/** @param {Scene} scene @param {string} name @param {boolean} best @param {boolean} valued */
 function tagOf({ moveReviews, game, guessReview }, name, best, valued) {
 	const [last, next] = [moveReviews[game.cursor - 1], moveReviews[game.cursor]];
 	const ahead = valued || best ? undefined : [guessReview, next].find((each) => each?.move === name && each.discs_lost);

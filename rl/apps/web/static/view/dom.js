@@ -13,7 +13,8 @@ export const html = (tag, attributes, ...children) => fill(document.createElemen
 export const svg = (tag, attributes, ...children) =>
 	fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** A button for an action. @type {(name: string, value: string | number, attributes: Attributes, ...children: Children[]) => Node} */
+// A button for an action.
+/** @type {(name: string, value: string | number, attributes: Attributes, ...children: Children[]) => Node} */
 export const button = (name, value, attributes, ...children) =>
 	html("button", { name, value, ...attributes }, children);
 
@@ -37,7 +38,8 @@ export const choose = forIds(
 	(element, value) => Reflect.get(element, "value") === value || Reflect.set(element, "value", value),
 );
 
-/** Scroll only the list: on a phone, the page would leave the board. @param {HTMLElement} list @param {string} selector */
+// Scroll only the list: on a phone, the page would leave the board.
+/** @param {HTMLElement} list @param {string} selector */
 export function scrollWithin(list, selector) {
 	const child = /** @type {HTMLElement | null} */ (list.querySelector(selector));
 	list.scrollTop = child ? child.offsetTop - (list.clientHeight - child.offsetHeight) / 2 : 0;

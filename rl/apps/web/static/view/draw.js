@@ -9,6 +9,8 @@ import { drawMoves } from "./moves.js";
 import { drawReview } from "./review.js";
 import { drawValues } from "./values.js";
 
+const PARTS = [drawSides, drawBoard, drawStatus, drawControls, drawSeats, drawMoves, drawReview, drawGraph, drawValues];
+
 /** @type {HTMLElement[]} The elements that had the focus, the latest first. */
 let recent = [];
 document.addEventListener("focusin", ({ target }) => {
@@ -24,18 +26,7 @@ export function draw(scene) {
 	write({ "notice-text": notice?.text, undo: notice?.button });
 	drawLists(scene);
 	// The position usually arrives within milliseconds, and until then the last one stays.
-	const parts = [
-		drawSides,
-		drawBoard,
-		drawStatus,
-		drawControls,
-		drawSeats,
-		drawMoves,
-		drawReview,
-		drawGraph,
-		drawValues,
-	];
-	if (scene.shown) for (const part of parts) part(scene);
+	if (scene.shown) for (const part of PARTS) part(scene);
 	if (silent) write({ status: "Waiting for the server…", note: "Is flipq serve running? Your game is kept." });
 	$("table").dataset.mood = silent ? "waiting" : scene.note ? "refused" : scene.thinker ? "thinking" : "";
 	// If the focused element has gone, the focus goes back to the one before.

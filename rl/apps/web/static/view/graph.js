@@ -15,25 +15,20 @@ export function drawGraph(scene) {
 	const { series, x, y, yLimit } = plotOf(scene);
 	/** @param {number[][]} points */
 	const trace = (points) => points.map(([index, value]) => `${x(index)},${y(value)}`).join(" ");
-	const filled = [[0, 0], ...reviewed(review.moves), [review.moves.length, 0]];
-	const area = Object.entries({ black: Math.max, white: Math.min }).map(([side, clip]) =>
-		svg("polygon", { class: side, points: trace(crossing(filled).map(([index, value]) => [index, clip(value, 0)])) }),
-	);
+	const area = trace([[0, 0], ...reviewed(review.moves), [review.moves.length, 0]]);
 	const levels = [1, 0.5, 0, -0.5, -1].map((share) => share * yLimit);
 	const tens = [0, 10, 20, 30, 40, 50, 60].filter((index) => x(index) <= RIGHT + 1);
 	// A mistake is drawn at the position in which it was made. A diamond marks where the result turned.
 	const dots = scene.mistakes.map((each) => {
 		const [cx, cy] = [x(each.ply - 1), y(before(each))];
-		const [style, title] = [
-			`dot ${severity(each, review)}`,
-			svg("title", {}, `${each.ply}. ${each.move} ${lost(each)}`),
-		];
+		const style = `dot ${severity(each, review)}`;
+		const title = svg("title", {}, `${each.ply}. ${each.move} ${lost(each)}`);
 		if (each.ply !== review.turning_ply) return svg("circle", { class: style, cx, cy, r: 3.5 }, title);
 		return svg("path", { class: style, d: `M${cx} ${cy - 7}l7 7l-7 7l-7 -7z` }, title);
 	});
 	const chart = [
 		svg("rect", { x: LEFT, y: TOP, width: RIGHT - LEFT, height: BOTTOM - TOP, rx: 3 }),
-		area,
+		["black", "white"].map((side) => svg("polygon", { class: side, points: area })),
 		levels.map((level) => svg("line", { x1: LEFT, x2: RIGHT, y1: y(level), y2: y(level) })),
 		levels.map((level) => svg("text", { class: "level", x: LEFT - 4, y: y(level) + 3.5 }, signed(level))),
 		tens.map((index) => svg("text", { class: "ply", x: x(index), y: HEIGHT - 4 }, `${index}`)),
@@ -41,9 +36,10 @@ export function drawGraph(scene) {
 		svg("text", { class: "leader", x: LEFT + 5, y: BOTTOM - 5 }, "White ahead"),
 		series.map(({ points, style }) => svg("polyline", { points: trace(points), class: style })),
 		svg("line", { class: "cursor", x1: x(game.cursor), x2: x(game.cursor), y1: TOP, y2: BOTTOM }),
+		dots,
 	];
 	show({ chart: series.length });
-	write({ chart: [chart, dots] });
+	write({ chart });
 }
 
 /** The number of moves played at the pointer. @param {Scene} scene @param {MouseEvent} event @param {boolean} snap */
@@ -56,13 +52,14 @@ export function cursorAt(scene, event, snap) {
 	return nearest ? nearest.ply - 1 : Math.round((left - LEFT) / (x(1) - LEFT));
 }
 
-/** The scales, and lines of [moves played, Black's margin]: the review and its variation, or else each player's. @param {Scene} scene */
+// The scales, and lines of [moves played, Black's margin]: the review and its variation, or else each player's.
+/** @param {Scene} scene */
 function plotOf({ setup, game, plies, review, moveReviews, opinions }) {
 	const tried = game.line ? reviewed(moveReviews).slice(sharedLength(game.moves, game.lines[0])) : [];
-	const judged = Object.entries({ reviewer: reviewed(review.moves), tried }).map(([style, points]) => ({
-		style,
-		points,
-	}));
+	const judged = [
+		{ style: "reviewer", points: reviewed(review.moves) },
+		{ style: "tried", points: tried },
+	];
 	const series = game.reviewing ? judged : opinions.filter(({ graphed }) => graphed);
 	const span = plies[0]?.cells.filter((cell) => !cell).length || 1;
 	const sizes = series.flatMap(({ points }) => points.map(([, value]) => Math.abs(value)));
@@ -81,10 +78,3 @@ const reviewed = (moveReviews) => [
 	...moveReviews.map((each) => [each.ply - 1, before(each)]),
 	...moveReviews.slice(-1).map((last) => [last.ply, before(last, last.discs)]),
 ];
-
-/** The same line, with a point wherever it crosses zero. @param {number[][]} points */
-const crossing = (points) =>
-	points.flatMap((point, i) => {
-		const [[index, value], previous] = [point, points[i - 1]?.[1] ?? 0];
-		return previous * value < 0 ? [[index - value / (value - previous), 0], point] : [point];
-	});

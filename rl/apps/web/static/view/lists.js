@@ -23,11 +23,8 @@ export function drawLists(scene) {
 		if (kept?.fields.board !== setup.board) return [];
 		const { header, analysis, lines } = kept.game;
 		const title = players ?? `${header.black || "Black"} – ${header.white || "White"}`;
-		const row = cells(
-			title,
-			(analysis ? "analysis, " : "") + DATE.format(time),
-			result || count(lines[0].length, "move"),
-		);
+		const date = (analysis ? "analysis, " : "") + DATE.format(time);
+		const row = cells(title, date, result || count(lines[0].length, "move"));
 		return [button("earlier", `${address}&id=${time}`, { "aria-current": time === game.id }, row)];
 	});
 	write({ shelf, "file-message": fileMessage?.text ?? game.note });

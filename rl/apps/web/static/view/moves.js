@@ -30,16 +30,9 @@ export function drawMoves({ game, plies, moveReviews, review, copied }) {
 	});
 	const variations = lines.map((line, index) => {
 		const from = sharedLength(line, lines[0]);
-		const label = html(
-			"span",
-			{},
-			`${from + 1}.`,
-			line.slice(from).map(({ square }) => ` ${square}`),
-		);
-		return (
-			from < line.length &&
-			button("variation", index, { "aria-current": index === game.line }, label, html("small", {}, "variation"))
-		);
+		const own = line.slice(from).map(({ square }) => ` ${square}`);
+		const label = [html("span", {}, `${from + 1}.`, own), html("small", {}, "variation")];
+		return own.length && button("variation", index, { "aria-current": index === game.line }, label);
 	});
 	write({ moves: cells, variations, transcript: game.transcript(), copy: copied ? "Copied" : "Copy" });
 	show({ "variation-tools": game.line });

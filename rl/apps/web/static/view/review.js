@@ -22,29 +22,20 @@ export function drawReview(scene) {
 function losses(scene, colour) {
 	const { setup, game, review } = scene;
 	const side = sideOf(colour);
-	const chips = scene.mistakes.map((each) => {
+	const own = scene.mistakes.filter((each) => each.colour === side);
+	const chips = own.map((each) => {
 		const attributes = { class: severity(each, review), "aria-current": !game.line && game.cursor === each.ply - 1 };
 		const turned = each.ply === review.turning_ply && html("span", { title: "The result turned here" }, "◆ ");
-		return (
-			each.colour === side &&
-			button("mistake", each.ply, attributes, turned, `${each.ply}. ${each.move} `, html("em", {}, lost(each)))
-		);
+		return button("mistake", each.ply, attributes, turned, `${each.ply}. ${each.move} `, html("em", {}, lost(each)));
 	});
+	const name = [html("i", { class: `chip ${side}` }), html("b", {}, scene.sideName(colour))];
 	const total = html("span", {}, `lost ${count(Math.round(review.discs_lost?.[side] ?? 0), setup.unit)}`);
-	const only = {
-		class: "switch",
-		"aria-pressed": scene.mistakesOf === side,
-		title: `Go through only ${side}'s mistakes`,
-	};
-	return [
-		html(
-			"p",
-			{},
-			html("i", { class: `chip ${side}` }),
-			html("b", {}, scene.sideName(colour)),
-			total,
-			button("mistakesOf", side, only, "Only"),
-		),
-		html("div", { class: "chips" }, chips),
-	];
+	const title = `Go through only ${side}'s mistakes`;
+	const only = button(
+		"mistakesOf",
+		side,
+		{ class: "switch", "aria-pressed": scene.mistakesOf === side, title },
+		"Only",
+	);
+	return [html("p", {}, name, total, only), html("div", { class: "chips" }, chips)];
 }

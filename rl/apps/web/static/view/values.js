@@ -11,13 +11,8 @@ export function drawValues(scene) {
 			const text = moves.get(move)?.text ?? (pending ? "…" : untried.includes(move) ? "?" : "–");
 			return html("span", { class: classes({ [style]: true, top: moves.get(move)?.cost === 0 }) }, text);
 		});
-		return button(
-			"square",
-			move,
-			{ class: classes({ played: move === game.moves[game.cursor]?.square }) },
-			html("b", {}, move),
-			cells,
-		);
+		const played = move === game.moves[game.cursor]?.square;
+		return button("square", move, { class: classes({ played }) }, html("b", {}, move), cells);
 	});
 	/** @param {Opinion} opinion */
 	const heading = ({ label, name, style }) => html("span", { class: `key ${style}`, title: name || label }, label);
