@@ -137,9 +137,8 @@ def _reporting_launch_errors() -> Iterator[None]:
         with warnings.catch_warnings(action="ignore"):
             yield
     except (ValueError, RuntimeError, MisconfigurationException) as error:
-        raise FlipqError(
-            f"Cannot start these --devices and --nodes: {' '.join(str(error).split())}"
-        ) from None
+        reason = " ".join(str(error).split())
+        raise FlipqError(f"Cannot start these --devices and --nodes: {reason}") from None
 
 
 @contextmanager
@@ -147,9 +146,8 @@ def _reporting_lost_process() -> Iterator[None]:
     try:
         yield
     except RuntimeError:
-        raise TrainingError(
-            "Another training process was lost. Go on from the last checkpoint with --resume."
-        ) from None
+        advice = "Go on from the last checkpoint with --resume."
+        raise TrainingError(f"Another training process was lost. {advice}") from None
 
 
 def same_command() -> list[str]:

@@ -47,6 +47,8 @@ def prepared(settings: Settings, model: Component | None) -> Iterator[ProcessGro
         torch.set_num_threads(settings.threads or allotted_threads(settings.devices))
         try:
             yield processes
+        except torch.OutOfMemoryError:
+            raise FlipqError("The GPU is out of memory. Lower --batch-size or --width.") from None
         finally:
             torch.set_num_threads(threads)
 
@@ -54,13 +56,15 @@ def prepared(settings: Settings, model: Component | None) -> Iterator[ProcessGro
 def accelerator(settings: Settings, model: Component) -> str:
     import torch
 
-    # The pattern network's kernels are the CPU's.
-    suits = model.built_in != "pattern" and torch.cuda.device_count() >= settings.devices
-    if settings.accelerator == "cuda" or (settings.accelerator == "auto" and suits):
+    asked, needed, gpus = settings.accelerator, settings.devices, torch.cuda.device_count()
+    suits = model.built_in != "pattern" and gpus >= needed  # pattern's kernels are the CPU's
+    if asked == "cuda" and 0 < gpus < needed:
+        raise FlipqError(f"--devices {needed} needs {needed} GPUs, but torch finds only {gpus}.")
+    if asked == "cuda" or (asked == "auto" and suits):
         with suppress(RuntimeError, AssertionError):  # torch may lack the driver, or its kernels
             torch.ones(1, device="cuda").add(1).item()
             return "cuda"
-    if settings.accelerator == "cuda":
+    if asked == "cuda":
         raise FlipqError("--accelerator cuda: torch finds no CUDA GPU that it can use.")
     return "cpu"
 
@@ -100,11 +104,9 @@ def _in_interactive_shell() -> bool:
     """The tasks of an `srun` that is typed there inherit SLURM_PTY_PORT, but no terminal."""
     if "SLURM_PTY_PORT" not in os.environ:
         return False
-    if (env_number("SLURM_STEP_ID") or 0) >= SPECIAL_STEPS or not env_number(
-        "SLURM_STEP_NUM_TASKS"
-    ):
-        return True
-    return not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
+    special = (env_number("SLURM_STEP_ID") or 0) >= SPECIAL_STEPS
+    at_terminal = not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
+    return special or not env_number("SLURM_STEP_NUM_TASKS") or at_terminal
 
 
 def _reading() -> tuple[float, float]:

@@ -202,8 +202,8 @@ def _announce(setup: Setup, folder: RunFolder, training: Training, resuming: boo
     settings = setup.settings
     if settings.games or settings.minutes:
         budget = f"{settings.games:,} games" if settings.games else f"{settings.minutes:g} minutes"
-        agent = usercode.short(settings.agent)
-        log.info(f"Training {agent} on {setup.game} for {budget}, in {folder.path}")
+        agent, device = usercode.short(settings.agent), training.processes.device
+        log.info(f"Training {agent} on {setup.game} for {budget} ({device}), in {folder.path}")
     if training.recorded:
         count, file = len(training.recorded.turns), file_name(Path(Path(settings.game_file).name))
         what = "Games to replay" if settings.from_games else "Positions to start from"
