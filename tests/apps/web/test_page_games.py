@@ -21,7 +21,7 @@ from browsing import (
     signed,
     square,
 )
-from helpers import PERFECT_4, WIPE_OUT
+from helpers import PERFECT_4, WIPE_OUT, wait_until
 from playwright.sync_api import expect
 from serving import Served, table_that_tried
 
@@ -213,7 +213,9 @@ def test_a_reload_keeps_the_files_list_and_the_plain_address_offers_the_live_gam
     open_file(page, "club.pgn", (pgn("b1 c1") + pgn(PERFECT_4, black="Eve")).encode())
     page.locator("#games button").first.click()
     has_moves(page, "b1 c1")
-    page.wait_for_function("async () => (await (await caches.open('flipq.file.1')).keys()).length")
+    open_file(visit(small), "other.pgn", 2 * pgn("d3").encode())
+    kept = "async () => (await (await caches.open('flipq.file.1')).keys()).length"
+    wait_until(lambda: page.evaluate(kept) == 2)
     page.reload()
     says(page, "#games [aria-current=true]", "1. Ann")
     press(page, "Next game")

@@ -4,7 +4,8 @@ import { post, upload } from "./server/requests.js";
 import { scene, update } from "./store.js";
 import { $, html } from "./view/dom.js";
 
-const FILE_KEY = "flipq.file.1"; // the latest file of many games is kept for a reload, under this version
+const FILE_KEY = "flipq.file.1"; // a tab's file of many games is kept for a reload, under this version
+const FILES_KEPT = 5;
 
 const box = /** @type {HTMLTextAreaElement} */ ($("paste"));
 let waiting = new AbortController(); // the latest upload
@@ -53,8 +54,9 @@ export async function openFile(file, id = `${Date.now()}`, reveal = "chooser") {
 /** @param {File} file @param {string} id */
 async function keepFile(file, id) {
 	sessionStorage[FILE_KEY] = JSON.stringify([id, file.name]);
-	await caches.delete(FILE_KEY);
-	await (await caches.open(FILE_KEY)).put(id, new Response(file));
+	const cache = await caches.open(FILE_KEY);
+	await cache.put(id, new Response(file));
+	for (const old of (await cache.keys()).slice(0, -FILES_KEPT)) cache.delete(old);
 }
 
 export async function reopenFile() {

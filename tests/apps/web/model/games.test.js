@@ -24,6 +24,24 @@ test("a finished game reopens as it was played, whatever the pickers say", () =>
 	assert.equal(tab.finish().scene.players, "You – Level 1");
 });
 
+test("the pickers neither play in a finished game's variations nor are changed by them", () => {
+	const tab = new Tab("#&against=level:1").play("b1").press("take-back").finish();
+	tab.press("side", "white").press("opponent", "level:5").press("new").openEarlier(0);
+	assert.match(tab.press("variation", 1).words, /Variation. Black to move: your turn/);
+	const movers = tab.play("a2").scene.game.moves.map(({ by }) => by);
+	assert.deepEqual(movers, ["You", "Level 1", "You", "Level 1"]);
+	assert.equal(tab.press("new").scene.players, "Level 5 – You");
+});
+
+test("looking at a variation or an earlier game plays no move", () => {
+	const tab = new Tab();
+	tab.server.holding = ["move"];
+	tab.play("b1").press("take-back").play("d3").press("new");
+	tab.server.holding = [];
+	assert.equal(tab.openEarlier(0).moves, "d3");
+	assert.equal(tab.press("play-on").press("variation", 1).moves, "b1");
+});
+
 test("a player whose moves were all taken back is not named", () => {
 	const tab = new Tab("#&against=level:1", new Server(8)).play("d3");
 	tab.press("opponent", "level:7").play("b3").play(tab.scene.ply.legal[0]);
@@ -85,6 +103,40 @@ test("an address from before the game went on opens the whole game", () => {
 	assert.deepEqual([tab.visit(left).moves, rows(tab).length], [moves, 1]);
 });
 
+test("an address that has both more and less than its game's entry offers that entry", () => {
+	const tab = new Tab("", new Server(8)).play("c4").press("take-back").play("d3");
+	const left = tab.address;
+	const moves = tab.press("variation", 1).press("drop").press("last").play("b3").moves;
+	assert.match(tab.visit(left).scene.notice.text, /later version/);
+	assert.equal(tab.press("undo").moves, moves);
+});
+
+test("an older address does not undo Make it the game", () => {
+	const tab = new Tab().play("b1").press("take-back").play("d3");
+	const left = tab.address;
+	assert.equal(tab.press("variation", 1).press("promote").visit(left).scene.game.mainLine, "b1 a1");
+});
+
+test("Delete removes a variation from the entry, but not another tab's moves", () => {
+	for (const playedOn of [false, true]) {
+		const tab = new Tab("", new Server(8)).play("c4").press("take-back").play("d3");
+		const other = playedOn ? tab.reopened().play("b3") : tab;
+		const moves = other.moves;
+		tab.change({ shelf: other.scene.shelf }).press("variation", 1).press("drop");
+		const { game } = tab.openEarlier(0).scene;
+		assert.deepEqual([rows(tab).length, game.mainLine, game.lines.length], [1, moves, playedOn ? 2 : 1]);
+	}
+});
+
+test("the same ending again, and a second look at a file's game, add no row", () => {
+	const tab = new Tab().finish();
+	const before = rows(tab);
+	assert.deepEqual(rows(tab.press("take-back").finish().press("take-back").finish()), before);
+	tab.openFile([fileGame(PERFECT), fileGame("b1")]);
+	for (const move of ["c1", "a3"]) tab.press("choose", 1).press("seek", 1).play(move).press("next-game");
+	assert.deepEqual([rows(tab).length, tab.press("previous-game").scene.game.lines.length], [2, 3]);
+});
+
 test("two tabs that play on differently both keep their game", () => {
 	const first = new Tab("", new Server(8)).play("d3");
 	const second = first.reopened().play("b3");
@@ -104,8 +156,8 @@ test("choosing the colour that is already chosen does not stop the computer", ()
 });
 
 test("the plain address offers an unfinished game, and no finished one", () => {
-	const tab = new Tab("#&you=white&against=level:5").play("a1");
-	const later = tab.reopened("");
+	const tab = new Tab().play("d3").visit("#&you=white&against=level:5").play("a1");
+	const later = tab.reopened().openEarlier(1).reopened(""); // a look at the older game does not count
 	assert.deepEqual([later.moves, later.scene.notice.button], ["", "Resume"]);
 	assert.deepEqual([later.press("undo").moves, later.scene.players], [tab.moves, "Level 5 – You"]);
 	assert.equal(later.finish().reopened("").scene.notice, null);

@@ -43,6 +43,19 @@ test("Try again gives credit for a move that saves some of the discs", () => {
 	assert.deepEqual([tab.scene.concealing, tab.moves], [false, "b1 c1 d2 a1"]);
 });
 
+test("Try again also asks about a mistake that comes before a variation", () => {
+	const tab = retrying().press("seek", 2).play("d1").press("seek", 1);
+	assert.deepEqual([tab.scene.game.line, tab.scene.concealing], [1, true]);
+});
+
+test("after a look at the better line, the computer still answers in the live game", () => {
+	const tab = new Tab("", new Server(8));
+	tab.server.losses = { "1. d3": 6 };
+	tab.play("d3").press("review").press("next-mistake").press("try");
+	assert.equal(tab.moves, "c4");
+	assert.equal(tab.press("to-game").press("last").play("b3").moves, "d3 c3 b3 b2");
+});
+
 test("the mistakes of one side can be gone through, in both directions", () => {
 	const tab = new Tab();
 	tab.server.losses = { "2. a1": 4, "3. a2": 5, "4. c1": 12, "5. d4": 4, "6. a3": 3 };

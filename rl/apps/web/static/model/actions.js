@@ -6,7 +6,7 @@ import { openAddress, openGame, replaceGame } from "./opening.js";
 import { Scene } from "./scene.js";
 import { matching, neighbour } from "./search.js";
 import { firstSeats, reseated } from "./seats.js";
-import { shelve } from "./shelf.js";
+import { gameOf, shelve } from "./shelf.js";
 import { LISTED_AT_ONCE } from "./state.js";
 import { YOU } from "./words.js";
 
@@ -14,8 +14,10 @@ import { YOU } from "./words.js";
 export function advance(scene, change) {
 	const outdated = change.game && { hint: false, guess: "", note: "", copied: false };
 	const next = new Scene({ ...scene, ...outdated, ...change });
-	const saved = next.shown && shelve(next);
-	return Object.assign(next, saved && { ...saved, lastGood: saved.game ?? next.game });
+	if (!next.shown) return next;
+	Object.assign(next, shelve(next));
+	next.lastGood = next.game;
+	return next;
 }
 
 /** @param {Scene} scene */
@@ -41,20 +43,20 @@ export function answered({ game, lastGood, answers, thinker }, { route, key, bod
 
 /** @type {Record<string, (scene: Scene, value: string) => Change | null>} */
 export const actions = {
-	// Playing. To play on in a game that is over, the pickers take the seats that it had.
+	// Playing. If a game that was over becomes live again, the pickers take the seats that it had.
 	square(scene, square) {
-		const { game, seats } = scene;
+		const { game } = scene;
 		const note = whyNot(scene, square);
 		if (note) return { note, reveal: "words" };
 		if (scene.quiz) return { guess: square, note };
 		const mode = game.mode === "paused" ? "paused" : "playing";
-		return { game: game.play([{ square, by: YOU }]).with({ mode }), pickers: seats, notice: null };
+		return { game: game.play([{ square, by: YOU }]).with({ mode }), notice: null };
 	},
 	"take-back": ({ game, seats, takeBackTo }) =>
-		takeBackTo < 0 ? null : { game: waiting(game.takeBack(takeBackTo)), pickers: seats },
-	"play-on"({ game, seats, player, thinker }) {
+		takeBackTo < 0 ? null : { game: game.takeBack(takeBackTo).waiting(), pickers: seats },
+	"play-on"({ game, player, thinker }) {
 		if (thinker) return { game: game.with({ mode: "paused" }) };
-		return { game: (player && !game.canGrow ? game.branch() : game).with({ mode: "playing" }), pickers: seats };
+		return { game: (player && !game.canGrow ? game.branch() : game).with({ mode: "playing" }) };
 	},
 	new(scene) {
 		const notice = scene.game.begun ? undoable(scene, "New game.") : scene.notice;
@@ -71,13 +73,17 @@ export const actions = {
 	last: ({ game }) => ({ game: game.seek(Infinity) }),
 	seek: ({ game }, cursor) => ({ game: game.seek(Number(cursor)), reveal: "frame" }),
 	scrub: ({ game }, cursor) => ({ game: (game.reviewing ? game.toMainLine() : game).seek(Number(cursor)) }),
-	variation: ({ game }, line) => ({ game: game.show(game.lines[Number(line)]).seek(Infinity), reveal: "frame" }),
+	variation({ game }, line) {
+		return { game: game.show(game.lines[Number(line)]).seek(Infinity).waiting(), reveal: "frame" };
+	},
 	"to-game": ({ game }) => ({ game: game.toMainLine() }),
-	promote: ({ game }) => ({ game: game.show(game.moves, [game.moves, ...game.lines.toSpliced(game.line, 1)]) }),
+	promote({ game, seats }) {
+		return { game: game.show(game.moves, [game.moves, ...game.lines.toSpliced(game.line, 1)]), pickers: seats };
+	},
 	drop(scene) {
 		const game = scene.game.toMainLine(scene.game.lines.toSpliced(scene.game.line, 1));
-		const address = toAddress(game, scene.setup.board); // the one way in which an entry loses moves
-		const shelf = scene.shelf.map((entry) => (entry.time === game.id ? { ...entry, address } : entry));
+		// Without its entry the game is saved anew, unless that entry has moves from another tab.
+		const shelf = scene.shelf.filter((entry) => entry.time !== game.id || !scene.game.contains(gameOf(entry)));
 		return { game, shelf, notice: undoable(scene, "Variation deleted.") };
 	},
 
@@ -99,22 +105,22 @@ export const actions = {
 	},
 	try({ game, moveReviews }) {
 		const line = moveReviews[game.cursor].line.map((square) => ({ square, by: "Reviewer" }));
-		return { game: game.play(line).with({ mode: "paused" }), reveal: "frame" };
+		return { game: game.play(line).waiting(), reveal: "frame" };
 	},
 
 	// Other games.
 	undo: (scene) => openAddress(scene, scene.notice?.address ?? ""),
 	dismiss: () => ({ notice: null }),
-	earlier: (scene, address) => ({ ...openAddress(scene, address), reveal: "frame" }),
+	earlier(scene, address) {
+		const change = openAddress(scene, address);
+		return { ...change, game: (change?.game ?? scene.game).waiting(), reveal: "frame" };
+	},
 	choose: (scene, number) => ({ reveal: "table", ...toGame(scene, scene.file?.games[Number(number) - 1]) }),
 	"next-game": (scene) => toGame(scene, neighbour(scene, 1)),
 	"previous-game": (scene) => toGame(scene, neighbour(scene, -1)),
 	filter: ({ file }, filter) => ({ filter, found: matching(file?.games ?? [], filter), listed: LISTED_AT_ONCE }),
 	more: ({ listed }) => ({ listed: listed + LISTED_AT_ONCE }),
 };
-
-/** @param {Game} game */
-const waiting = (game) => (game.mode === "playing" ? game.with({ mode: "waiting" }) : game);
 
 /** @param {Scene} scene @param {string} text */
 const undoable = (scene, text) => ({ text, button: "Undo", address: addressOf(scene) });
@@ -130,7 +136,7 @@ const toGame = (scene, entry) => (entry ? openGame(scene, entry, scene.file?.id)
 function pick({ setup, game, pickers }, names) {
 	const change = { pickers: reseated(setup, pickers, names) };
 	if (!game.begun) return { ...change, game: new Game().with({ reviewing: game.reviewing }) };
-	return { ...change, game: names.you ? game.with({ mode: "waiting" }) : waiting(game) };
+	return { ...change, game: names.you ? game.with({ mode: "waiting" }) : game.waiting() };
 }
 
 // The next mistake (1), the previous (-1), or this or the next (0). The first follows the last.

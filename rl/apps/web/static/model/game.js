@@ -38,6 +38,15 @@ export class Game {
 		return this.lines[this.line];
 	}
 
+	/** How many moves the shown line shares with the main line. */
+	get fork() {
+		return sharedLength(this.moves, this.lines[0]);
+	}
+
+	get mainLine() {
+		return this.transcript(this.lines[0]);
+	}
+
 	/** Whether a move now would lengthen the shown line. A game that was opened with a result never changes. */
 	get canGrow() {
 		return this.cursor === this.moves.length && (this.line > 0 || !this.header.result);
@@ -55,6 +64,11 @@ export class Game {
 	/** Whether this game has every line of the other. @param {Game} other */
 	contains(other) {
 		return this.start === other.start && other.lines.every((moves) => this.lines.some((own) => startsWith(own, moves)));
+	}
+
+	/** The same, but the computer does not move until it is asked to. */
+	waiting() {
+		return this.mode === "playing" ? this.with({ mode: "waiting" }) : this;
 	}
 
 	/** @param {number} cursor */
@@ -85,7 +99,7 @@ export class Game {
 
 	/** Return to where the shown line leaves the main line. */
 	toMainLine(lines = this.lines) {
-		return this.show(lines[0], lines).seek(Math.min(this.cursor, sharedLength(this.moves, lines[0])));
+		return this.show(lines[0], lines).seek(Math.min(this.cursor, this.fork));
 	}
 
 	/** Show one of these lines, and drop each other variation that a line repeats. @param {Move[]} shown */

@@ -1,8 +1,9 @@
 // Putting another game on the board: from an address, or from a file.
+import { fromAddress } from "./address.js";
 import { Game } from "./game.js";
 import { matching } from "./search.js";
 import { reseated, seat } from "./seats.js";
-import { latest } from "./shelf.js";
+import { fits, gameOf } from "./shelf.js";
 import { LISTED_AT_ONCE } from "./state.js";
 import { BLACK, WHITE, YOU } from "./words.js";
 
@@ -15,9 +16,14 @@ export function replaceGame(scene, game) {
 /** Null if the address is some other text. @param {Scene} scene @param {string} address @returns {Change | null} */
 export function openAddress(scene, address) {
 	const { setup, shelf } = scene;
-	const found = latest(shelf, address);
+	const found = fromAddress(address);
 	if (!found) return null;
 	const { game, fields } = found;
+	// An address from the browser's history may be older than the game's entry.
+	const own = shelf.find(({ time }) => time === game.id);
+	const behind = own && !game.contains(gameOf(own));
+	const differs = own && (behind || game.mainLine !== gameOf(own).mainLine);
+	if (differs && gameOf(own).contains(game)) return openAddress(scene, own.address);
 	if (fields.board && fields.board !== setup.board) {
 		const kept = game.id ? " It will be under Earlier games when its board is served." : "";
 		const text = `The server now plays ${setup.columns}×${setup.rows} ${setup.game}, and that game is for another board.`;
@@ -33,9 +39,10 @@ export function openAddress(scene, address) {
 		(wanted) => wanted && !setup.everyone.some(({ name }) => name === wanted),
 	);
 	if (unknown) return { ...change, notice: { text: `There is no player “${unknown}” here, so another plays.` } };
-	const live = !game.begun && shelf.find((each) => each.live && each.address.includes(`&board=${setup.board}&`));
-	if (!live) return change;
-	return { ...change, notice: { text: "You have an unfinished game.", button: "Resume", address: live.address } };
+	const offered = behind ? own : !game.begun && shelf.find((entry) => entry.live && fits(entry, setup));
+	if (!offered) return change;
+	const text = behind ? "You have a later version of this game." : "You have an unfinished game.";
+	return { ...change, notice: { text, button: "Resume", address: offered.address } };
 }
 
 /** @param {string} text @returns {Change} */
@@ -48,8 +55,12 @@ export function openGame(scene, { error, number, start, moves, opening, notes, .
 	const game = new Game()
 		.with({ opened: true, header, start, opening, lines, note: notes.join(" "), file, number: file ? number : 0 })
 		.with({ cursor: moves.length, mode: "paused", reviewing: moves.length > 0, retrying: scene.game.retrying });
+	// The variations that you have tried in it come back.
+	const studied = scene.shelf.map(gameOf).filter((each) => each.file === file && each.number === number);
+	const kept = studied.find(({ mainLine }) => mainLine === game.mainLine);
 	const row = scene.found.findIndex((each) => each.number === game.number);
-	return { ...replaceGame(scene, game), listed: scene.listed + (row < scene.listed ? 0 : LISTED_AT_ONCE) };
+	const listed = scene.listed + (row < scene.listed ? 0 : LISTED_AT_ONCE);
+	return { ...replaceGame(scene, kept ? game.with({ id: kept.id, lines: kept.lines }) : game), listed };
 }
 
 /** Take in a batch of a file's games. @param {Scene} scene @param {GameFile} batch @returns {Change} */

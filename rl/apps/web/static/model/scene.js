@@ -28,14 +28,14 @@ export class Scene extends State {
 		this.chosen = game.file === this.file?.id ? game.number : 0; // the file's game that is on the board
 
 		// The positions, and who has played and is to play.
-		const main = this.ask("positions", { transcript: game.transcript(game.lines[0]) });
+		const main = this.ask("positions", { transcript: game.mainLine });
 		this.shown = main && this.ask("positions", { transcript: game.transcript() });
 		this.plies = this.shown?.plies ?? [];
 		/** @type {Ply} */ this.ply = this.plies[game.cursor] ?? { cells: [], turn: 0, passed: false, legal: [] };
 		this.result = game.header.result || main?.result || "";
 		this.stopsEarly = Boolean(game.header.result) && !main?.result;
 		const [black, white] = [BLACK, WHITE].map((colour) => this.moversOf(colour, main?.plies ?? []));
-		this.seats = main?.result && !game.line && !game.opened ? this.seatsOf(black, white) : this.pickers;
+		this.seats = main?.result && !game.opened ? this.seatsOf(black, white) : this.pickers;
 		const names = [this.nameOf(BLACK, black), this.nameOf(WHITE, white)];
 		this.names = names.every((name) => name === YOU) ? { black: "", white: "" } : { black: names[0], white: names[1] };
 		this.players = [BLACK, WHITE].map((colour) => this.sideName(colour)).join(" – ");
@@ -59,10 +59,8 @@ export class Scene extends State {
 		this.studied = this.mistakes.filter(({ colour }) => colour === (this.mistakesOf || colour));
 
 		// Try again hides the answer until you find it or ask for a hint. Any move may be a mistake until the review ends.
-		const atMistake = this.reviewed
-			? this.studied.some(({ ply }) => ply === game.cursor + 1)
-			: game.cursor < game.moves.length;
-		this.quiz = game.reviewing && game.retrying && !game.line && !hint && atMistake;
+		const atMistake = !this.reviewed || this.studied.some(({ ply }) => ply === game.cursor + 1);
+		this.quiz = game.reviewing && game.retrying && game.cursor < game.fork && !hint && atMistake;
 		const guessed = [...game.moves.slice(0, game.cursor), { square: this.guess, by: YOU }];
 		this.guessReview = this.quiz && this.guess ? this.ask("review", this.aboutMoves(guessed))?.moves.at(-1) : undefined;
 		this.concealing = this.quiz && !(this.guessReview && this.guessReview.discs_lost < AS_GOOD);

@@ -1,36 +1,35 @@
 // The earlier games: one entry a game, the newest first. A game is saved as it is played.
 import { fromAddress, toAddress } from "./address.js";
+import { Game } from "./game.js";
 
 const MOST = 100;
 
-// The game with its id, and the shelf with the game on it. No entry loses a move.
-/** @param {Scene} scene @returns {Change} */
+/** @param {Entry} entry */
+export const gameOf = ({ address }) => fromAddress(address)?.game ?? new Game();
+
+/** @param {Entry} entry @param {Setup} setup */
+export const fits = ({ address }, { board }) => address.includes(`&board=${board}&`);
+
+/** The game with its id, and the shelf with the game on it. No entry loses a move. @param {Scene} scene */
 export function shelve({ setup, game, shelf, pickers, players, result }) {
 	const untouched = game.number && !game.id && game.lines.length === 1 && !game.moves.some(({ by }) => by);
 	if (!game.begun || untouched) return {}; // a file's list has its own games
-	const entry = shelf.find((each) => {
-		if (game.id) return each.time === game.id;
-		const alike = each.players === players && (each.result ?? "") === result && fromAddress(each.address);
-		return alike && alike.fields.board === setup.board && alike.game.contains(game) && game.contains(alike.game);
+	const own = shelf.find(({ time }) => time === game.id);
+	const grown = !own || !gameOf(own).contains(game);
+	if (own && !grown && !game.contains(gameOf(own))) return {}; // another tab has played on
+
+	// A live game takes the place of its own entry. Any game takes that of one with the same players and main line.
+	const replaced = shelf.filter((entry) => {
+		const alike = entry.players === players && entry.result === result && (result || game.opened || !game.id);
+		const old = (alike || entry === own) && fits(entry, setup) && gameOf(entry);
+		return old && game.contains(old) && (old.mainLine === game.mainLine || (entry === own && !entry.result));
 	});
-	const old = entry && fromAddress(entry.address)?.game;
-	if (old?.contains(game) && !game.contains(old)) return {}; // another tab has played on
-	// A game that is over keeps its entry, and what is made of it gets a new one.
-	const inPlace =
-		!old || (game.contains(old) && (!entry.result || old.transcript(old.lines[0]) === game.transcript(game.lines[0])));
-	const time = (inPlace && (entry?.time ?? game.id)) || Math.max(Date.now(), (shelf[0]?.time ?? 0) + 1);
+	const time = replaced.at(-1)?.time ?? ((!own && game.id) || Math.max(Date.now(), (shelf[0]?.time ?? 0) + 1));
 	const kept = game.with({ id: time });
-	const live = !result && !game.opened;
-	const others = shelf.filter((each) => each.time !== time).map((each) => ({ ...each, live: each.live && !live }));
+	const live = !result && !game.opened && (grown || Boolean(own?.live || own?.result));
+	const others = shelf
+		.filter((entry) => !replaced.includes(entry))
+		.map((each) => ({ ...each, live: each.live && !live }));
 	const saved = { time, address: toAddress(kept, setup.board, result ? undefined : pickers), players, result, live };
 	return { game: kept, shelf: [saved, ...others].sort((a, b) => b.time - a.time).slice(0, MOST) };
-}
-
-// What an address holds, or the same game from the shelf if it has gone on since.
-/** @param {Entry[]} shelf @param {string} address */
-export function latest(shelf, address) {
-	const found = fromAddress(address);
-	const entry = shelf.find(({ time }) => time === found?.game.id);
-	const kept = entry && fromAddress(entry.address);
-	return found && kept?.game.contains(found.game) && !found.game.contains(kept.game) ? kept : found;
 }

@@ -1,5 +1,4 @@
 // The graph of Black's expected margin through the game.
-import { sharedLength } from "../model/game.js";
 import { severity } from "../model/scene.js";
 import { lost, signed } from "../model/words.js";
 import { $, show, svg, write } from "./dom.js";
@@ -55,7 +54,7 @@ export function cursorAt(scene, event, snap) {
 // The scales, and lines of [moves played, Black's margin]: the review and its variation, or else each player's.
 /** @param {Scene} scene */
 function plotOf({ setup, game, plies, review, moveReviews, opinions }) {
-	const tried = game.line ? reviewed(moveReviews).slice(sharedLength(game.moves, game.lines[0])) : [];
+	const tried = game.line ? reviewed(moveReviews).slice(game.fork) : [];
 	const judged = [
 		{ style: "reviewer", points: reviewed(review.moves) },
 		{ style: "tried", points: tried },

@@ -1,6 +1,7 @@
 // Games to open: those of a file, and the earlier games.
-import { fromAddress } from "../model/address.js";
+
 import { detailOf, neighbour, titleOf } from "../model/search.js";
+import { fits, gameOf } from "../model/shelf.js";
 import { count } from "../model/words.js";
 import { $, button, choose, classes, enable, html, scrollWithin, show, write } from "./dom.js";
 
@@ -18,13 +19,13 @@ const cells = (title, detail, result) => [
 /** @param {Scene} scene */
 export function drawLists(scene) {
 	const { setup, game, file, fileMessage, found, listed, chosen } = scene;
-	const shelf = scene.shelf.flatMap(({ address, time, players, result }) => {
-		const kept = fromAddress(address);
-		if (kept?.fields.board !== setup.board) return [];
-		const { header, analysis, lines } = kept.game;
+	const shelf = scene.shelf.flatMap((entry) => {
+		if (!fits(entry, setup)) return [];
+		const { address, time, players, result } = entry;
+		const { header, analysis, lines } = gameOf(entry);
 		const title = players ?? `${header.black || "Black"} – ${header.white || "White"}`;
 		const date = (analysis ? "analysis, " : "") + DATE.format(time);
-		const row = cells(title, date, result || count(lines[0].length, "move"));
+		const row = cells(title, date, result || count(Math.max(...lines.map(({ length }) => length)), "move"));
 		return [button("earlier", `${address}&id=${time}`, { "aria-current": time === game.id }, row)];
 	});
 	write({ shelf, "file-message": fileMessage?.text ?? game.note });

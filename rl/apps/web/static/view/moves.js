@@ -8,8 +8,7 @@ let followed = ""; // the move that the list last scrolled to
 
 /** @param {Scene} scene */
 export function drawMoves({ game, plies, moveReviews, review, copied }) {
-	const { moves, cursor, lines } = game;
-	const fork = sharedLength(moves, lines[0]);
+	const { moves, cursor, lines, fork } = game;
 	const marks = moveReviews.map((each, index) => severity(each, index < fork ? review : undefined));
 	const tabStop = marks[cursor] ? cursor : Math.max(0, cursor - 1);
 	// A pass takes a cell, so that each colour keeps its columns.
