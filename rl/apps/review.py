@@ -164,7 +164,7 @@ def review_moves(
 
 def confirmed_advice(player: Player, record: Record) -> Advice:
     """The usual reviewer's advice in an unfinished game, with only the line that holds."""
-    (advice,) = player.advice_on(record.positions[-1]) or ()
+    (advice,) = player.advice_on(record.positions[-1]) or []
     return advice if advice.exact else advice._replace(line=_confirmed(player, record, advice.line))
 
 

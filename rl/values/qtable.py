@@ -48,7 +48,7 @@ class Table(QFunction):
         """(batch, squares): true where a move has an entry."""
         q = np.full((len(positions), self.game.squares), np.inf, np.float32)
         _fill_known(self.entries, positions, q)
-        return q != np.inf
+        return np.asarray(q != np.inf)
 
     def find_or_insert(self, positions: Positions, moves: Ints) -> Ints:
         """The entry of each pair, or -1 for a new pair once the table is full."""
