@@ -163,7 +163,7 @@ test("the plain address offers an unfinished game, and no finished one", () => {
 	assert.equal(later.finish().reopened("").scene.notice, null);
 });
 
-test("the games that release 5 stored open whole, and keep their dates", () => {
+test("the games that an earlier release stored open whole, and keep their dates", () => {
 	const stored = [
 		{ address: "#b1a1a2c1&board=othello4&you=white&against=level:5&try=b1c1&held=1&black=Level+5&white=You", time: 9 },
 		{ address: "#b1a1&board=othello4&you=black&against=naive&at=1&paused=1&opened=1&black=Ann&result=1-0", time: 7 },
