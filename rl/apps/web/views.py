@@ -18,7 +18,7 @@ from ...players.base import Advice, Player, next_move
 from ...players.levels import LEVEL_NAMES, VALUE_WEIGHTS
 from ...records import BadGame, Entry, Record
 from ...records.files import game_texts, parse_games
-from ...records.notation import colours, square_name, square_names, values_by_square
+from ...records.notation import colours, square_name, values_by_square
 from ...records.textfile import MAX_BYTES, content_lines
 from ...records.transcript import parse_game
 from ...roster import make_player
@@ -159,8 +159,8 @@ def _untried(player: Player, position: Positions) -> Json:
     """The moves for which a table has no value of its own, and gives its initial one."""
     if not isinstance(table := player.learned_q, Table) or player.uses_search:
         return {}
-    untried = table.game.legal(position) & ~table.tried(position)
-    return {"untried": square_names(table.game, np.flatnonzero(untried).tolist()).split()}
+    untried = np.flatnonzero(table.game.legal(position) & ~table.tried(position))
+    return {"untried": [square_name(table.game, move) for move in untried.tolist()]}
 
 
 def _lender(make: Callable[..., Player]) -> Lender[Player]:

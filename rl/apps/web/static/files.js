@@ -18,7 +18,8 @@ const refuse = (error) => update(() => refusal(error instanceof Error ? error.me
 export function openText(text) {
 	box.value = text;
 	if (!text.trim()) return refuse("The box is empty. Paste a game into it, or open a file.");
-	const change = openAddress(scene, text.trim().match(/^(?:https?:\/\/[^#\s]*)?(#\S+)$/)?.[1] ?? "no address");
+	const address = text.trim().match(/^(?:https?:\/\/[^#\s]*)?(#\S+)$/)?.[1];
+	const change = address && openAddress(scene, address);
 	if (!change) return openFile(new File([text], ""));
 	box.blur(); // so that the keys step through the game
 	update(() => ({ ...change, reveal: change.notice ? "notice" : "table" }));

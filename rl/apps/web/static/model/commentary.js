@@ -23,13 +23,15 @@ export function comment(scene) {
 const isYours = ({ game, names }, colour) => !game.line && !game.analysis && names[sideOf(colour)] === YOU;
 
 /** @param {Scene} scene */
-export function passNote(scene, { passed, turn } = scene.ply) {
+export function passNote(scene) {
+	const { passed, turn } = scene.ply;
 	if (!passed) return "";
 	return isYours(scene, -turn) ? "You have no move and pass." : `${colourName(-turn)} has no move and passes.`;
 }
 
 /** @param {Scene} scene */
-export function outcome(scene, winner = Math.sign(scene.shown?.margin ?? 0)) {
+export function outcome(scene) {
+	const winner = Math.sign(scene.shown?.margin ?? 0);
 	if (!winner) return "A draw.";
 	return isYours(scene, winner) ? "You win." : isYours(scene, -winner) ? "You lose." : `${colourName(winner)} wins.`;
 }

@@ -2,10 +2,10 @@
 import { fromAddress } from "./address.js";
 import { Game } from "./game.js";
 import { matching } from "./search.js";
-import { reseated, seat } from "./seats.js";
+import { reseated, seatLabel } from "./seats.js";
 import { fits, gameOf } from "./shelf.js";
 import { LISTED_AT_ONCE } from "./state.js";
-import { BLACK, WHITE, YOU } from "./words.js";
+import { BLACK, WHITE } from "./words.js";
 
 /** @param {Scene} scene @param {Game} game @returns {Change} */
 export function replaceGame(scene, game) {
@@ -21,9 +21,11 @@ export function openAddress(scene, address) {
 	const { game, fields } = found;
 	// An address from the browser's history may be older than the game's entry.
 	const own = shelf.find(({ time }) => time === game.id);
-	const behind = own && !game.contains(gameOf(own));
-	const differs = own && (behind || game.mainLine !== gameOf(own).mainLine);
-	if (differs && gameOf(own).contains(game)) return openAddress(scene, own.address);
+	const stored = own && gameOf(own);
+	const behind = stored && !game.contains(stored);
+	if (own && stored?.contains(game) && (behind || game.mainLine !== stored.mainLine)) {
+		return openAddress(scene, own.address);
+	}
 	if (fields.board && fields.board !== setup.board) {
 		const kept = game.id ? " It will be under Earlier games when its board is served." : "";
 		const text = `The server now plays ${setup.columns}×${setup.rows} ${setup.game}, and that game is for another board.`;
@@ -31,7 +33,7 @@ export function openAddress(scene, address) {
 	}
 	const pickers = reseated(setup, scene.pickers, fields);
 	// An address that was typed does not say who played, so its seats stand in.
-	const [black, white] = [BLACK, WHITE].map((colour) => seat(pickers, colour)?.label ?? YOU);
+	const [black, white] = [BLACK, WHITE].map((colour) => seatLabel(pickers, colour));
 	const unnamed = !game.opened && !game.header.black && game.lines.flat().some(({ by }) => !by);
 	const header = unnamed ? { ...game.header, black, white } : game.header;
 	const change = { ...replaceGame(scene, game.with({ header })), pickers };

@@ -20,7 +20,7 @@ export function opinionsOf(scene) {
 		const graphed = Boolean(adviser.name && adviser.hasDiscs) && !game.reviewing;
 		const earlier = graphed ? plies.filter(({ turn }) => turn).map((_, i) => scene.known("advice", about(i))) : [];
 		if ((advice || !ply.turn) && earlier.includes(undefined)) scene.ask("advice", about(earlier.indexOf(undefined)));
-		const points = earlier.flatMap((each, i) => (tried(each).length ? [[i, plies[i].turn * tried(each)[0][1]]] : []));
+		const points = earlier.map(tried).flatMap(([best], i) => (best ? [[i, plies[i].turn * best[1]]] : []));
 		return { ...adviser, graphed, points, moves: ranked(advice), pending: !advice, untried: advice?.untried ?? [] };
 	});
 }
@@ -34,10 +34,11 @@ const tried = (advice) =>
 
 /** Each move's value as text, and its cost from 0 (the best) to 1. @param {Answers["advice"]} [advice] */
 function ranked(advice) {
-	const values = tried(advice).map(([, value]) => value);
+	const moves = tried(advice);
+	const values = moves.map(([, value]) => value);
 	const range = advice?.discs ? BLUNDER : values[0] - Math.min(...values) || 1;
 	return new Map(
-		tried(advice).map(([move, value]) => {
+		moves.map(([move, value]) => {
 			const text = advice?.discs ? margin(value, advice.exact) : signed(value, values.every(Number.isInteger) ? 0 : 2);
 			return [move, { text, cost: Math.min(1, (values[0] - value) / range) }];
 		}),

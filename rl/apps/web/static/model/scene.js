@@ -1,6 +1,6 @@
 // The scene: the state, what follows from it and the server's answers, and the questions still to be asked.
 import { BLUNDER, opinionsOf } from "./opinions.js";
-import { reseated, seat } from "./seats.js";
+import { reseated, seat, seatLabel } from "./seats.js";
 import { State } from "./state.js";
 import { BLACK, colourName, sideOf, WHITE, YOU } from "./words.js";
 
@@ -16,6 +16,9 @@ export function severity(moveReview, review) {
 	if (moveReview.discs_lost >= BLUNDER) return "blunder";
 	return moveReview.discs_lost >= MISTAKE || moveReview.ply === review?.turning_ply ? "mistake" : "";
 }
+
+/** @param {string} route @param {Asked} body */
+const keyOf = (route, body) => route + JSON.stringify(body);
 
 export class Scene extends State {
 	/** @param {State} state */
@@ -73,7 +76,7 @@ export class Scene extends State {
 
 	/** The answer, if it has come. @template {keyof Answers} R @param {R} route @param {Asked} body */
 	known(route, body) {
-		const answer = this.answers.get(route + JSON.stringify(body));
+		const answer = this.answers.get(keyOf(route, body));
 		if (answer?.error) this.errors[body.name ?? route] = answer.error;
 		return /** @type {Answers[R] | undefined} */ (answer?.error ? undefined : answer);
 	}
@@ -81,7 +84,7 @@ export class Scene extends State {
 	// The same, and if it has not, the question is put.
 	/** @template {keyof Answers} R @param {R} route @param {Asked} body */
 	ask(route, body, pause = 0) {
-		const key = route + JSON.stringify(body);
+		const key = keyOf(route, body);
 		if (!this.answers.has(key)) this.questions.push({ route, body, key, pause });
 		return this.known(route, body);
 	}
@@ -120,7 +123,7 @@ export class Scene extends State {
 	nameOf(colour, movers) {
 		const names = [...new Set(movers.filter(Boolean))].join(" / ");
 		if (this.game.opened) return this.game.header[sideOf(colour)] || names;
-		return names || (seat(this.pickers, colour)?.label ?? YOU);
+		return names || seatLabel(this.pickers, colour);
 	}
 
 	/** @param {number} colour */

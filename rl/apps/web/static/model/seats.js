@@ -1,5 +1,5 @@
 // The server's players, and who is to play each colour.
-import { BLACK, sideOf } from "./words.js";
+import { BLACK, sideOf, YOU } from "./words.js";
 
 /** The server's setup, with the names that the page uses. @param {Setup} setup @returns {Setup} */
 export function withLabels(setup) {
@@ -43,3 +43,6 @@ export function seat({ you, opponent, rival }, colour) {
 	if (you === "both" || you === sideOf(colour)) return null;
 	return you === "neither" && colour === BLACK ? rival : opponent;
 }
+
+/** @param {Seats} seats @param {number} colour */
+export const seatLabel = (seats, colour) => seat(seats, colour)?.label ?? YOU;

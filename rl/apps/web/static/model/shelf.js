@@ -15,13 +15,14 @@ export function shelve({ setup, game, shelf, pickers, players, result }) {
 	const untouched = game.number && !game.id && game.lines.length === 1 && !game.moves.some(({ by }) => by);
 	if (!game.begun || untouched) return {}; // a file's list has its own games
 	const own = shelf.find(({ time }) => time === game.id);
-	const grown = !own || !gameOf(own).contains(game);
-	if (own && !grown && !game.contains(gameOf(own))) return {}; // another tab has played on
+	const stored = own && gameOf(own);
+	const grown = !stored?.contains(game);
+	if (stored && !grown && !game.contains(stored)) return {}; // another tab has played on
 
 	// A live game takes the place of its own entry. Any game takes that of one with the same players and main line.
 	const replaced = shelf.filter((entry) => {
 		const alike = entry.players === players && entry.result === result && (result || game.opened || !game.id);
-		const old = (alike || entry === own) && fits(entry, setup) && gameOf(entry);
+		const old = fits(entry, setup) && (entry === own ? stored : alike && gameOf(entry));
 		return old && game.contains(old) && (old.mainLine === game.mainLine || (entry === own && !entry.result));
 	});
 	const time = replaced.at(-1)?.time ?? ((!own && game.id) || Math.max(Date.now(), (shelf[0]?.time ?? 0) + 1));
