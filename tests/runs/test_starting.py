@@ -100,24 +100,27 @@ def test_an_agent_that_updates_its_own_target_network_is_not_warned(tmp_path, ca
 def test_init_keeps_a_players_strength_and_starts_help_where_it_went_wrong(tmp_path):
     first = train(tmp_path / "first", board=6, games=20_000, seed=71, **QUIET)
     hard = grade(first, empties=14, worst=200, save=tmp_path / "hard.obf").mistakes
-    more = train(tmp_path / "more", init=first, games=5000, **QUIET)
-    drilled = train(
-        tmp_path / "drilled", init=first, starts=tmp_path / "hard.obf", games=5000, **QUIET
-    )
-    for run in (more, drilled):
+    game = make_game(board=6)
+    positions = np.vstack([parse_game(game, m.board).positions[-1] for m in hard])
+
+    def plain_and_drilled(games):
+        flags = QUIET | {"init": first, "games": games}
+        yield train(tmp_path / f"plain-{games}", **flags)
+        yield train(tmp_path / f"drilled-{games}", starts=tmp_path / "hard.obf", **flags)
+
+    def discs_lost(run):
+        moves = load_player(run).values(positions).argmax(axis=1)
+        return sum(
+            m.margins[m.best] - m.margins[square_name(game, move)]
+            for m, move in zip(hard, moves, strict=True)
+        )
+
+    for run in plain_and_drilled(5000):
         assert match(run, first, games=4000, seed=72).score > 0.48
 
-    game = make_game(board=6)
-    moves = (
-        load_player(drilled)
-        .values(np.vstack([parse_game(game, m.board).positions[-1] for m in hard]))
-        .argmax(axis=1)
-    )
-    lost = [
-        m.margins[m.best] - m.margins[square_name(game, move)]
-        for m, move in zip(hard, moves, strict=True)
-    ]
-    assert sum(lost) < 0.8 * sum(mistake.discs_lost for mistake in hard)
+    # After 5,000 games the gain is too close to the spread between seeds.
+    plain, drilled = map(discs_lost, plain_and_drilled(10_000))
+    assert drilled < 0.7 * sum(mistake.discs_lost for mistake in hard) < plain
 
 
 @pytest.mark.slow
