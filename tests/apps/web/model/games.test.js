@@ -155,6 +155,16 @@ test("choosing the colour that is already chosen does not stop the computer", ()
 	assert.equal(tab.change().moves, "b1 a1");
 });
 
+test("Stop also works between the computer's move and the position that follows it", () => {
+	const server = new Server();
+	server.holding = ["move"];
+	const tab = new Tab("#&you=neither", server);
+	server.holding = ["positions"];
+	tab.change().press("play-on");
+	server.holding = [];
+	assert.deepEqual([tab.change().moves, tab.scene.canPlayOn], ["b1", true]);
+});
+
 test("the plain address offers an unfinished game, and no finished one", () => {
 	const tab = new Tab().play("d3").visit("#&you=white&against=level:5").play("a1");
 	const later = tab.reopened().openEarlier(1).reopened(""); // a look at the older game does not count

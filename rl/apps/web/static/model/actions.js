@@ -54,8 +54,9 @@ export const actions = {
 	},
 	"take-back": ({ game, seats, takeBackTo }) =>
 		takeBackTo < 0 ? null : { game: game.takeBack(takeBackTo).waiting(), pickers: seats },
-	"play-on"({ game, player, thinker }) {
-		if (thinker) return { game: game.with({ mode: "paused" }) };
+	"play-on"({ game, player, thinker, shown }) {
+		// Nobody is thinking until the next position comes, but the button still says Stop.
+		if (shown ? thinker : game.mode === "playing") return { game: game.with({ mode: "paused" }) };
 		return { game: (player && !game.canGrow ? game.branch() : game).with({ mode: "playing" }) };
 	},
 	new(scene) {
