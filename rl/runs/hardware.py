@@ -105,8 +105,9 @@ def _in_interactive_shell() -> bool:
     if "SLURM_PTY_PORT" not in os.environ:
         return False
     special = (env_number("SLURM_STEP_ID") or 0) >= SPECIAL_STEPS
-    at_terminal = not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
-    return special or not env_number("SLURM_STEP_NUM_TASKS") or at_terminal
+    if special or not env_number("SLURM_STEP_NUM_TASKS"):
+        return True
+    return not env_number("SLURM_PROCID") and psutil.Process().terminal() is not None
 
 
 def _reading() -> tuple[float, float]:

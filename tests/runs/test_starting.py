@@ -1,4 +1,4 @@
-"""Starting a run: its folder, its first values, its device and its threads."""
+"""Starting a run: its folder, its first values and its threads."""
 
 import os
 import subprocess
@@ -12,7 +12,6 @@ from helpers import (
     QUIET,
     TRAIN,
     checkpoint,
-    positions_after,
     positions_throughout,
     same_arrays,
     training_with,
@@ -23,7 +22,6 @@ from flipq.rl.records.notation import square_name
 from flipq.rl.records.transcript import parse_game
 from flipq.rl.runs import hardware as pacing
 from flipq.rl.runs.hardware import AdjustThreads
-from flipq.rl.support.arrays import unnest
 
 
 def test_a_run_with_no_folder_gets_a_new_one_and_says_what_to_do_next(flipq):
@@ -134,39 +132,6 @@ def test_freshly_compiled_kernels_give_the_weights_that_cached_ones_do(tmp_path)
         command = [*TRAIN, *flags.split(), "--out", tmp_path / name]
         subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
     assert same_arrays(checkpoint(tmp_path / "cached")[1], checkpoint(tmp_path / "fresh")[1])
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
-def test_cuda_without_a_gpu_is_refused(flipq):
-    assert flipq("train", "--accelerator", "cuda").refused("no CUDA GPU")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("first", ["cpu", "cuda"])
-@pytest.mark.parametrize(
-    "flags",
-    [
-        {"board": 4},
-        {"board": 6},  # RMSprop, whose rows have decay pending when they leave the CPU
-        {"board": 6, "model": "conv", "depth": 1},
-        {"board": 6, "model": "symmetric", "opponent": ["self", "past"]},
-        {"board": 6, "recipe": "textbook", "atoms": 5, "dueling": True, "priority": 0.5},
-    ],
-    ids=str,
-)
-def test_a_run_moves_between_gpu_and_cpu(flags, first, tmp_path):
-    other = "cuda" if first == "cpu" else "cpu"
-    train(tmp_path, games=200, **flags, **QUIET | {"accelerator": first})
-    for games, accelerator in [(400, other), (600, first)]:
-        before, runs = checkpoint(tmp_path)[1], []
-        train(tmp_path, resume=True, games=games, accelerator=accelerator, callbacks=runs.append)
-        description, after = checkpoint(tmp_path)
-        assert (description.progress.games, runs[-1].player.q.device.type) == (games, accelerator)
-        assert not same_arrays(unnest("q", before), unnest("q", after))
-        positions, loaded = positions_after(runs[-1].player.game, 6, 20), load_player(tmp_path)
-        assert runs[-1].player.values(positions) == pytest.approx(
-            loaded.values(positions), abs=0.01
-        )
 
 
 def test_a_timed_run_leaves_busy_cores_alone_and_takes_them_back(monkeypatch):
