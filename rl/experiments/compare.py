@@ -20,7 +20,6 @@ from joblib.externals import loky
 from ..learning.settings import Flags, flag
 from ..roster import opened
 from ..runs.configure import FINDERS, Setup, configure
-from ..runs.signals import leave
 from ..runs.train import log as run_log
 from ..runs.train import train
 from ..storage.run_folder import RunFolder
@@ -28,6 +27,7 @@ from ..support import FlipqError, TrainingError, checked_number, usercode, worki
 from ..support.atomic import check_output, write_atomically
 from ..support.helper_modules import imported_by
 from ..support.hosting import describe_fault
+from ..support.signals import handled_by, leave
 from ..support.threads import allotted_cores
 from . import figure, results
 from .curves import Axis, Groups, RunLog, differing
@@ -223,7 +223,7 @@ def _workers(count: int) -> Iterator[ForEachRun]:
     )
 
     def for_each_run(plan: Comparison, work: Callable[[str, int], Any]) -> Iterator[Any]:
-        with _children_ignore_sigint():
+        with handled_by(signal.SIG_IGN, signal.SIGINT):  # or each new worker prints a traceback
             runs = {pool.submit(_perform, work, *run): run for run in plan.runs()}
         return ((runs[future], future.result()) for future in loky.as_completed(runs))
 
@@ -235,19 +235,6 @@ def _workers(count: int) -> Iterator[ForEachRun]:
             "A training process was killed, perhaps for lack of memory. "
             "Run the command again to go on, with a lower --jobs."
         ) from None
-
-
-@contextmanager
-def _children_ignore_sigint() -> Iterator[None]:
-    """Processes started here ignore Ctrl-C, which would make each print a traceback."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def _prepare_worker(stopped: Connection, orphaned: Connection, code: list[Path]) -> None:

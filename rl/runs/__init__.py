@@ -9,5 +9,4 @@ cluster.py    several processes that train one network
 
 watching.py   evaluation matches, the training games' metrics, the progress line, and callbacks
 metrics.py    writing and reading a run's metrics, for TensorBoard and as CSV
-signals.py    stopping after the current round on Ctrl-C or SIGTERM
 """

@@ -20,10 +20,10 @@ from ..storage.loading import read_stored, values_from
 from ..storage.run_folder import RunFolder
 from ..support import State, nest, unnest, working, write_with_fallback
 from ..support.errors import DamagedFileError, FlipqError, TrainingError, as_damage, log
+from ..support.signals import StopRequest
 from ..values.qfunction import QFunction
 from ..values.qtable import ENTRY_BYTES, Table
 from .configure import GIVEN, Setup, initial_source, same
-from .signals import StopRequest
 
 MOST_NAMED = 10  # bad games
 

@@ -1,6 +1,7 @@
 """Starting or resuming a run. Its config is on disk before anything slow is imported."""
 
 import logging
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -17,12 +18,12 @@ from ..roster import common_game, opened
 from ..storage.run_folder import Config, RunFolder, new_folder
 from ..support import FlipqError, nest, usercode, working
 from ..support.errors import NotFiniteError
+from ..support.signals import StopRequest, handled_by, leave, requests_to_end
 from . import state
 from .checks import warning_of_an_unused_target_network
 from .configure import Setup, configure, reconfigure
 from .hardware import AdjustThreads, launcher_layout, prepared, process_rank
 from .metrics import Metrics
-from .signals import StopRequest, leave
 from .state import Origin, Save, assemble
 from .watching import Callback, Evaluate, LogTraining, Run, ShowProgress, check_opponents
 
@@ -82,7 +83,8 @@ def start(
     flags: Flags, out: Path | None, resume: bool = False, callbacks: Sequence[Callback] = ()
 ) -> Outcome | None:
     """Train until the budget is spent or something asks to stop. Only rank 0 returns an outcome."""
-    with StopRequest(quiet=process_rank() > 0) as stop:
+    stop = StopRequest(quiet=process_rank() > 0)
+    with handled_by(stop.handle, signal.SIGINT, *requests_to_end()):
         setup = set_up(flags, out, resume)
         if process_rank() > 0:
             follow(setup, stop)

@@ -22,8 +22,8 @@ from ..learning.schedules import Progress, crossed
 from ..players.base import Player
 from ..players.learned import Learned
 from ..support import FlipqError, Job
+from ..support.signals import StopRequest
 from .metrics import Metrics
-from .signals import StopRequest
 
 LOG_POINTS = 200  # in a whole run
 SECONDS_TO_REDRAW = 0.25  # a notebook's progress bar

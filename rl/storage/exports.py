@@ -61,7 +61,7 @@ def encoded_export(
     if small:
         values = tensorfile.quantised(values)
     if half or small:
-        values = tensorfile.halved(values)
+        values = {n: a.astype("float16") if a.dtype == "float32" else a for n, a in values.items()}
     return tensorfile.encoded(
         replace(_without_folders(description), kind=tensorfile.EXPORT), values
     )

@@ -143,10 +143,6 @@ def _checksum(metadata: Metadata, arrays: State) -> str:
     return f"{crc:08x}"
 
 
-def halved(arrays: State) -> State:
-    return {n: a.astype(np.float16) if a.dtype == np.float32 else a for n, a in arrays.items()}
-
-
 def quantised(arrays: State) -> State:
     """Quantise each row of a large matrix to integers from -127 to 127, and a scale (its step).
 

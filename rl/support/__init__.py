@@ -8,6 +8,7 @@ usercode.py  names into classes: the registries, and users' own files
 helper_modules.py  keeping apart the modules that users' files import
 hosting.py   running users' code in another process
 threads.py   running work in other threads, on the cores that are allowed
+signals.py   Ctrl-C and SIGTERM: leaving at once, or at the next safe moment
 progress.py  the progress of long work
 display.py   text that people read or type
 figures.py   matplotlib figures: their style, saving them, and boards in them

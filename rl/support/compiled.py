@@ -25,6 +25,7 @@ import platformdirs
 from numba.core import caching, typeinfer
 
 from .errors import FlipqError, log
+from .signals import signals_postponed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -70,9 +71,12 @@ def share_threads(most: int | None = None) -> None:
         torch.set_num_threads(threads)
 
 
+@signals_postponed()
 def _dispatcher(function: Any, signature: object, folder: Path | None, options: Any) -> Any:
     """What `numba.njit(signature, cache=True)` does, but with our cache."""
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # A Ctrl-C that is raised in LLVM's bindings can be lost, or make them free memory twice.
+    dispatcher.compile = signals_postponed()(dispatcher.compile)  # this also loads from the cache
     if folder:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:

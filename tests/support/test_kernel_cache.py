@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import sys
 
 import pytest
@@ -48,6 +49,40 @@ def test_a_damaged_cache_is_compiled_again(load, ending, kept, tmp_path, caplog)
     compiled._say_damaged.cache_clear()
     assert [load(), load()] == [(2, False), (2, True)]
     assert "compiled again" in caplog.text
+
+
+INTERRUPTED = """
+import signal, sys
+from numba.core import event
+from flipq.rl.support.compiled import kernel
+from flipq.rl.support.signals import leave
+
+class Interrupter(event.Listener):
+    def on_start(self, event): pass
+    def on_end(self, event): signal.raise_signal(number)
+
+@kernel()
+def doubled(x):
+    return 2 * x
+
+number = int(sys.argv[1])
+signal.signal(number, leave)
+try:
+    with event.install_listener("numba:llvm_lock", Interrupter()):  # after every call to LLVM
+        doubled(1)
+except (KeyboardInterrupt, SystemExit):
+    ready, cached = bool(doubled.signatures), bool(doubled.stats.cache_hits)
+    print(ready, cached, doubled(21), signal.getsignal(number) is leave)
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_waits_until_a_kernel_is_compiled_or_loaded(number, launch, tmp_path):
+    (tmp_path / "script.py").write_text(INTERRUPTED)
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for cached in (False, True):
+        process = launch([sys.executable, tmp_path / "script.py", int(number)], env=variables)
+        assert (*process.communicate(), process.returncode) == (f"True {cached} 42 True\n", "", 0)
 
 
 def test_two_kinds_of_processor_keep_their_kernels_apart(load, monkeypatch):

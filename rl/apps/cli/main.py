@@ -7,9 +7,9 @@ import sys
 
 import click
 
-from ...runs.signals import leave, requests_to_end
 from ...support.errors import FlipqError, PersonLeftError
 from ...support.progress import interruptions_unwrapped
+from ...support.signals import leave, requests_to_end
 from ...support.usercode import raised_in_own_code
 from . import experiment, measure, play, train
 from .terminal import discard, prepare_streams, say, shown

@@ -1,12 +1,12 @@
-"""Turning Ctrl-C, SIGTERM and a closed terminal into a request to stop after this round."""
+"""Ctrl-C, SIGTERM and a closed terminal: leaving at once, or at the next safe moment."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, NoReturn, Self, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
 ACKNOWLEDGEMENT = b"\nStopping after this round, to save. Ctrl-C again leaves without saving.\n"
@@ -26,24 +26,35 @@ def requests_to_end() -> list[int]:
     return [signal.SIGTERM, *(each for each in known if signal.getsignal(each) != signal.SIG_IGN)]
 
 
+@contextmanager
+def handled_by(handler: Any, *numbers: int) -> Iterator[None]:
+    """Give these signals another handler meanwhile. Only the main thread sets and runs handlers."""
+    with ExitStack() as stack:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+@contextmanager
+def signals_postponed() -> Iterator[None]:
+    """Run Python's signal handlers only afterwards, so that none can raise in the middle."""
+    handled = [number for number in signal.valid_signals() if callable(signal.getsignal(number))]
+    received: set[int] = set()
+    try:
+        with handled_by(lambda number, frame: received.add(number), *handled):
+            yield
+    finally:
+        for number in received:
+            signal.raise_signal(number)
+
+
 class StopRequest:
-    """While entered, `number` holds the signal received, or 0. A second Ctrl-C exits at once."""
+    """`number` is the signal that `handle` has received, or 0. A second Ctrl-C exits at once."""
 
     def __init__(self, quiet: bool = False) -> None:
         self.number, self.quiet = 0, quiet
         self._asked_at = 0.0
         self._abandoning = False
-        self._handlers: dict[int, Any] = {}
-
-    def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, *requests_to_end()):
-                self._handlers[number] = signal.signal(number, self._handle)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
 
     def run_unless_stopped(self, work: Callable[[], T]) -> T | None:
         """Run `work`, which must be safe to abandon. Returns None at once on a stop signal."""
@@ -58,7 +69,7 @@ class StopRequest:
             return None
         return result
 
-    def _handle(self, number: int, frame: object) -> None:
+    def handle(self, number: int, frame: object) -> None:
         if not self._asked_at:
             self.number, self._asked_at = self.number or number, time.monotonic()
             if not self.quiet:
